@@ -1,0 +1,44 @@
+package cluster
+
+import (
+	"slices"
+	"sync"
+)
+
+// NewMemory returns a [Transport] between the goroutines of one process. It
+// loses only frames that are over [MaxFrame] or that nobody listens for.
+func NewMemory() Transport { return &memory{listeners: map[string][]*listener{}} }
+
+type memory struct {
+	mu        sync.RWMutex
+	listeners map[string][]*listener // a slice is replaced, never changed
+}
+
+type listener struct{ receive func([]byte) }
+
+func (m *memory) Send(address string, frame []byte) {
+	if len(frame) > MaxFrame {
+		return
+	}
+	m.mu.RLock()
+	listeners := m.listeners[address]
+	m.mu.RUnlock()
+	for _, l := range listeners {
+		l.receive(frame)
+	}
+}
+
+func (m *memory) Listen(address string, receive func([]byte)) (func(), error) {
+	l := &listener{receive}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.listeners[address] = append(slices.Clip(m.listeners[address]), l)
+	return func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		rest := slices.DeleteFunc(slices.Clone(m.listeners[address]), func(x *listener) bool { return x == l })
+		if m.listeners[address] = rest; len(rest) == 0 {
+			delete(m.listeners, address)
+		}
+	}, nil
+}

@@ -1,0 +1,151 @@
+package hypergraph
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// The limits of a graph.
+const (
+	MaxMembers    = 2_000_000
+	MaxCommittees = 4_000_000
+	MaxSeats      = 32_000_000 // the sum of the committees' sizes
+	MaxNameLength = 512        // bytes in a member's name
+)
+
+// ErrTooLarge is wrapped by the error for a graph that would pass a limit.
+var ErrTooLarge = errors.New("too large")
+
+// FromLists makes a graph with one committee for each list of members' names.
+func FromLists(committees [][]string) (*Graph, error) {
+	var b Builder
+	for i, members := range committees {
+		if err := b.Add(Committee{Members: members}); err != nil {
+			return nil, fmt.Errorf("committee %d: %w", i+1, err)
+		}
+	}
+	return b.Graph(), nil
+}
+
+// Builder collects a graph one committee at a time. The zero value is empty and
+// ready. A call that fails leaves it as it was.
+type Builder struct {
+	names   []string // in order of first appearance, which rosters refers to
+	ids     map[string]MemberID
+	lastIn  []int32 // per member: the count of committees when it last joined one
+	rosters table[MemberID]
+	labels  map[CommitteeID]label
+}
+
+// AddMember adds a member that need not be in any committee. Adding one twice
+// has no effect. A name is any non-blank UTF-8 text without control characters.
+func (b *Builder) AddMember(name string) error {
+	if err := b.admit([]string{name}); err != nil {
+		return err
+	}
+	b.intern(name)
+	return nil
+}
+
+// Add appends a committee, and adds those of its members that are new. A member
+// named twice in it counts once. Add keeps no reference to c.
+func (b *Builder) Add(c Committee) error {
+	id := CommitteeID(max(len(b.rosters.ends)-1, 0))
+	if len(c.Members) == 0 {
+		return errors.New("a committee needs at least one member")
+	}
+	if err := checkSize(0, int(id)+1, len(b.rosters.cells)+len(c.Members)); err != nil {
+		return err
+	}
+	if err := errors.Join(checkText(c.Name), b.admit(c.Members)); err != nil {
+		return err
+	}
+	for _, name := range c.Members {
+		if m := b.intern(name); b.lastIn[m] != int32(id)+1 {
+			b.lastIn[m] = int32(id) + 1
+			b.rosters.cells = append(b.rosters.cells, m)
+		}
+	}
+	if id == 0 {
+		b.rosters.ends = []int32{0}
+	}
+	b.rosters.ends = append(b.rosters.ends, int32(len(b.rosters.cells)))
+	if c.Name != "" || len(c.Attrs) > 0 {
+		if b.labels == nil {
+			b.labels = map[CommitteeID]label{}
+		}
+		b.labels[id] = label{c.Name, maps.Clone(c.Attrs)}
+	}
+	return nil
+}
+
+func (b *Builder) admit(names []string) error {
+	members := len(b.names)
+	for _, name := range names {
+		if _, known := b.ids[name]; !known {
+			if err := checkName(name); err != nil {
+				return err
+			}
+			members++
+		}
+	}
+	return checkSize(members, 0, 0)
+}
+
+func (b *Builder) intern(name string) MemberID {
+	m, known := b.ids[name]
+	if !known {
+		if b.ids == nil {
+			b.ids = map[string]MemberID{}
+		}
+		name = strings.Clone(name) // a slice of a file would keep all of it alive
+		m = MemberID(len(b.names))
+		b.ids[name] = m
+		b.names, b.lastIn = append(b.names, name), append(b.lastIn, 0)
+	}
+	return m
+}
+
+func checkSize(members, committees, seats int) error {
+	switch {
+	case members > MaxMembers:
+		return fmt.Errorf("%w: more than %d members", ErrTooLarge, MaxMembers)
+	case committees > MaxCommittees:
+		return fmt.Errorf("%w: more than %d committees", ErrTooLarge, MaxCommittees)
+	case seats > MaxSeats:
+		return fmt.Errorf("%w: the committees' sizes add up to more than %d", ErrTooLarge, MaxSeats)
+	}
+	return nil
+}
+
+// Graph returns what has been added so far.
+func (b *Builder) Graph() *Graph {
+	g := &Graph{members: slices.Clone(b.names), labels: maps.Clone(b.labels)}
+	slices.SortFunc(g.members, CompareNames)
+	sorted := make([]MemberID, len(b.names))
+	for m, name := range g.members {
+		sorted[b.ids[name]] = MemberID(m)
+	}
+
+	g.rosters = table[MemberID]{make([]int32, max(len(b.rosters.ends), 1)), make([]MemberID, len(b.rosters.cells))}
+	g.seats = table[CommitteeID]{make([]int32, len(b.names)+1), make([]CommitteeID, len(b.rosters.cells))}
+	copy(g.rosters.ends, b.rosters.ends)
+	for i, m := range b.rosters.cells {
+		g.rosters.cells[i] = sorted[m]
+		g.seats.ends[sorted[m]+1]++
+	}
+	for m := range b.names {
+		g.seats.ends[m+1] += g.seats.ends[m]
+	}
+	next := slices.Clone(g.seats.ends)
+	for c := range CommitteeID(g.NumCommittees()) {
+		for _, m := range g.MembersOf(c) {
+			g.seats.cells[next[m]] = c
+			next[m]++
+		}
+	}
+	return g
+}

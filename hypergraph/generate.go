@@ -1,0 +1,223 @@
+package hypergraph
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// ErrNoGenerator is wrapped by the error of [Generate] for text that does not
+// begin with a generator's name, and so may be a file's.
+var ErrNoGenerator = errors.New("no such generator")
+
+// Combinations makes one committee of every k of the members, each in the order
+// given. A name given twice counts once.
+func Combinations(members []string, k int) (*Graph, error) { return arrange(members, k, false) }
+
+// Permutations is like [Combinations], with a committee for every order of the k.
+func Permutations(members []string, k int) (*Graph, error) { return arrange(members, k, true) }
+
+func arrange(members []string, k int, ordered bool) (*Graph, error) {
+	var b Builder
+	for _, name := range members {
+		if err := b.AddMember(name); err != nil {
+			return nil, err
+		}
+	}
+	members, n := b.names, len(b.names)
+	if k < 1 || k > n {
+		return nil, fmt.Errorf("cannot take %d of %d members: the size must be from 1 to the number of members", k, n)
+	}
+	if err := checkArrangements(n, k, ordered); err != nil {
+		return nil, err
+	}
+	roster := make([]string, 0, k)
+	var extend func(from int) error
+	extend = func(from int) error {
+		if len(roster) == k {
+			return b.Add(Committee{Members: roster})
+		}
+		last := n - (k - len(roster))
+		if ordered {
+			from, last = 0, n-1
+		}
+		for i := from; i <= last; i++ {
+			if ordered && slices.Contains(roster, members[i]) {
+				continue
+			}
+			roster = append(roster, members[i])
+			if err := extend(i + 1); err != nil {
+				return err
+			}
+			roster = roster[:len(roster)-1]
+		}
+		return nil
+	}
+	if err := extend(0); err != nil {
+		return nil, err
+	}
+	return b.Graph(), nil
+}
+
+// checkArrangements counts before anything is built, stopping at the limit.
+func checkArrangements(n, k int, ordered bool) error {
+	count, factors := 1, min(k, n-k)
+	if ordered {
+		factors = k
+	}
+	for i := 0; i < factors && count <= MaxCommittees; i++ {
+		if count *= n - i; !ordered {
+			count /= i + 1
+		}
+	}
+	if err := checkSize(n, count, count*k); err != nil {
+		return fmt.Errorf("every %d of %d members: %w", k, n, err)
+	}
+	return nil
+}
+
+// generators maps a name to its usage, its default arguments given the first,
+// and its maker.
+var generators = map[string]struct {
+	usage    string
+	defaults func(n int) []int
+	make     func(args []int) (*Graph, error)
+}{
+	"ring":     {"ring:MEMBERS[:SIZE]", func(n int) []int { return []int{n, min(2, n)} }, ring},
+	"pairs":    {"pairs:MEMBERS", func(n int) []int { return []int{n} }, pairs},
+	"grid":     {"grid:WIDTH[xHEIGHT]", func(n int) []int { return []int{n, n} }, grid},
+	"random":   {"random:MEMBERS[:COMMITTEES[:SIZE[:SEED]]]", func(n int) []int { return []int{n, 2 * n, min(4, n), 1} }, random},
+	"replicas": {"replicas:MEMBERS[:COMMITTEES[:SIZE[:SEED]]]", func(n int) []int { return []int{n, 4 * n, min(3, n), 1} }, replicas},
+}
+
+// Generate makes a graph from a short description. Members are named 1, 2, 3…
+//
+//	ring:N[:K]                every K (2) neighbours around a ring of N
+//	pairs:N                   all pairs of N
+//	grid:W[xH]                adjacent pairs in a grid of W by H (W)
+//	random:N[:M[:K[:SEED]]]   M (2N) committees of 2 to K (4) random members
+//	replicas:N[:M[:K[:SEED]]] M (4N) sets of K (3), the first members taking turns
+//
+// A name alone stands for a graph of 16 members. The same description always
+// gives the same graph.
+func Generate(description string) (*Graph, error) {
+	name, rest, given := strings.Cut(description, ":")
+	gen, ok := generators[name]
+	if !ok {
+		return nil, fmt.Errorf("%q: %w; there are ring, pairs, grid, random and replicas", name, ErrNoGenerator)
+	}
+	if !given {
+		if rest = "16"; name == "grid" {
+			rest = "4"
+		}
+	}
+	var args []int
+	for i, field := range strings.Split(strings.Replace(rest, "x", ":", 1), ":") {
+		n, err := strconv.ParseInt(field, 10, 32)
+		if errors.Is(err, strconv.ErrRange) && n > 0 {
+			return nil, fmt.Errorf("%s: %w: %s", description, ErrTooLarge, field)
+		}
+		if i == 0 {
+			args = gen.defaults(int(n))
+		}
+		if err != nil || n < 1 || i >= len(args) {
+			return nil, fmt.Errorf("%s: write %s, with whole numbers from 1", description, gen.usage)
+		}
+		args[i] = int(n)
+	}
+	g, err := gen.make(args)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", description, err)
+	}
+	return g, nil
+}
+
+// numbered makes a graph of n members and m committees of up to k, each filled
+// in by roster with numbers from 0.
+func numbered(n, m, k int, roster func(c int, members []int) []int) (*Graph, error) {
+	if k > n {
+		return nil, fmt.Errorf("a committee of %d needs at least %d members", k, k)
+	}
+	if err := checkSize(n, m, m*k); err != nil {
+		return nil, err
+	}
+	var b Builder
+	for i := range n {
+		b.intern(strconv.Itoa(i + 1))
+	}
+	var numbers []int
+	var names []string
+	for c := range m {
+		numbers, names = roster(c, numbers[:0]), names[:0]
+		for _, i := range numbers {
+			names = append(names, b.names[i])
+		}
+		if err := b.Add(Committee{Members: names}); err != nil {
+			return nil, err
+		}
+	}
+	return b.Graph(), nil
+}
+
+func ring(args []int) (*Graph, error) {
+	n, m, k := args[0], args[0], args[1]
+	if k == n {
+		m = 1
+	}
+	return numbered(n, m, k, func(c int, members []int) []int {
+		for i := range k {
+			members = append(members, (c+i)%n)
+		}
+		return members
+	})
+}
+
+func pairs(args []int) (*Graph, error) {
+	n, a, b := args[0], 0, 0
+	return numbered(n, n*(n-1)/2, 2, func(_ int, members []int) []int {
+		if b++; b == n {
+			a, b = a+1, a+2
+		}
+		return append(members, a, b)
+	})
+}
+
+func grid(args []int) (*Graph, error) {
+	w, h := args[0], args[1]
+	across := (w - 1) * h
+	return numbered(w*h, across+w*(h-1), 2, func(c int, members []int) []int {
+		if c < across {
+			left := c/(w-1)*w + c%(w-1)
+			return append(members, left, left+1)
+		}
+		return append(members, c-across, c-across+w)
+	})
+}
+
+func random(args []int) (*Graph, error) {
+	n, m, k := args[0], args[1], args[2]
+	r := rand.New(rand.NewPCG(uint64(args[3]), 0))
+	return numbered(n, m, k, func(_ int, members []int) []int {
+		return draw(r, n, min(k, 2+r.IntN(max(k-1, 1))), append(members, r.IntN(n)))
+	})
+}
+
+func replicas(args []int) (*Graph, error) {
+	n, m, k := args[0], args[1], args[2]
+	r := rand.New(rand.NewPCG(uint64(args[3]), 0))
+	return numbered(n, m, k, func(c int, members []int) []int { return draw(r, n, k, append(members, c%n)) })
+}
+
+// draw adds distinct numbers below n to its one member until there are k.
+func draw(r *rand.Rand, n, k int, members []int) []int {
+	taken := map[int]bool{members[0]: true}
+	for len(members) < k {
+		if i := r.IntN(n); !taken[i] {
+			taken[i], members = true, append(members, i)
+		}
+	}
+	return members
+}

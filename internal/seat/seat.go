@@ -1,0 +1,45 @@
+// Package seat is the contract between package convene's public values and the
+// two hosts that stand behind them, the Hall and cluster. It exists so that both
+// can make a Meeting and read a call's options, and users can do neither.
+package seat
+
+import "context"
+
+// Seat is one member's place at its host. Every method takes the generation of
+// the meeting that it is meant for, and treats any other as stale.
+type Seat[T any] interface {
+	Describe(gen uint64) Facts[T]
+	Over(gen uint64) <-chan struct{}
+	Err(gen uint64) error
+	Exchange(ctx context.Context, gen uint64, value T) ([]T, error)
+	Elect(ctx context.Context, gen uint64) (bool, error)
+	Done(gen uint64) error
+	Leave(ctx context.Context, gen uint64) error
+	Committee(gen uint64) string
+}
+
+// Facts is what a member knows of its meeting. It is zero for a stale one.
+type Facts[T any] struct {
+	ID, Fence uint64
+	Members   []string
+	Values    []T
+}
+
+// Ticket names one meeting of one seat.
+type Ticket[T any] struct {
+	seat Seat[T]
+	gen  uint64
+}
+
+// NewTicket returns the ticket for meeting gen of s.
+func NewTicket[T any](s Seat[T], gen uint64) Ticket[T] { return Ticket[T]{s, gen} }
+
+// Gone is the channel of a meeting that is over. It is closed.
+var Gone = func() chan struct{} {
+	c := make(chan struct{})
+	close(c)
+	return c
+}()
+
+// Open returns the ticket's seat, nil for the zero ticket, and its generation.
+func (t Ticket[T]) Open() (Seat[T], uint64) { return t.seat, t.gen }

@@ -1,0 +1,44 @@
+package convene
+
+import (
+	"context"
+	"slices"
+
+	"github.com/convene-go/convene/internal/seat"
+)
+
+// Member is one party to the rendezvous. It makes one call at a time and is in
+// one meeting at a time. Get one from [Hall.Member] or from package cluster.
+type Member[T any] interface {
+	// Name returns the member's name in the graph.
+	Name() string
+
+	// Meet brings value to a meeting of one of the member's committees. It blocks
+	// until such a committee convenes, ctx ends or the member is closed.
+	//
+	// A call is all or none. If Meet returns a meeting, which it does even when
+	// ctx ended at the last moment, then the partners are in it too and the caller
+	// must leave it. If it returns an error, no meeting took the value; the one
+	// exception, between machines only, is [ErrInDoubt].
+	Meet(ctx context.Context, value T, options ...CallOption) (Meeting[T], error)
+
+	// Close says that the member will not call again, so that nobody waits for it.
+	// A call in progress returns [ErrClosed]. A meeting in which the member is not
+	// yet done is broken. Close may be called again, and from any goroutine.
+	Close() error
+}
+
+// CallOption narrows or ranks one call of [Member.Meet]. Options are immutable:
+// keep a slice of them and pass it to every call, and calls allocate nothing.
+type CallOption seat.Terms
+
+// Offer limits a call to the named committees, most wanted first. The member
+// must belong to each of them. Without it a call offers all its committees.
+func Offer(committees ...string) CallOption {
+	return CallOption(seat.Offering(slices.Clone(committees)))
+}
+
+// Urgency ranks a call among its neighbours' calls; the default is 0. When
+// several committees could convene, the most urgent caller among them chooses.
+// Urgency never overrides the promise of the policy.
+func Urgency(urgency int) CallOption { return CallOption(seat.Urging(urgency)) }
