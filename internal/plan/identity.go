@@ -1,0 +1,192 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/convene-go/convene/hypergraph"
+)
+
+// Digest is a hash that is the same on every host and in every release, because
+// journals keep it.
+type Digest [16]byte
+
+// String returns the digest in hexadecimal.
+func (d Digest) String() string { return hex.EncodeToString(d[:]) }
+
+// fields is the input of a digest. Each list and text is preceded by its length,
+// so that different inputs never run together into the same bytes.
+type fields []byte
+
+func (f fields) with(texts ...string) fields {
+	f = binary.AppendUvarint(f, uint64(len(texts)))
+	for _, text := range texts {
+		f = append(binary.AppendUvarint(f, uint64(len(text))), text...)
+	}
+	return f
+}
+
+func (f fields) digest() Digest {
+	sum := sha256.Sum256(f)
+	return Digest(sum[:len(Digest{})])
+}
+
+// Identity returns the key under which committee c's progress is kept. It covers
+// the committee's name, its members in order and its attributes, and nothing else:
+// not its place in the plan, nor its priority. Each call computes it anew.
+func (p *Plan) Identity(c hypergraph.CommitteeID) Digest {
+	committee := p.Graph.Committee(c)
+	f := make(fields, 0, 256).with(committee.Name).with(committee.Members...)
+	for _, key := range slices.Sorted(maps.Keys(committee.Attrs)) {
+		f = f.with(key, committee.Attrs[key])
+	}
+	return f.digest()
+}
+
+// CommandDigest covers what a success stands for: the command and who runs it, or
+// the roles' names and commands. Probes, cleanup and time limits are left out, so
+// that they can be tuned between runs.
+func (p *Plan) CommandDigest() Digest {
+	f := fields{}.with(string(p.RunOn)).with(p.Command...)
+	for _, role := range p.Roles {
+		f = f.with(role.Name).with(role.Command...)
+	}
+	return f.digest()
+}
+
+// Description maps each plan key on which agents should agree to a short text.
+// It takes about half a kilobyte whatever the plan's size, and holds no command,
+// path or password: those appear as digests or not at all.
+type Description map[string]string
+
+// Difference is a key on which two plans disagree.
+type Difference struct{ Key, Here, There string }
+
+// String returns the difference as in "timeout: 5m here, 10m there".
+func (d Difference) String() string {
+	return fmt.Sprintf("%s: %s here, %s there", d.Key, d.Here, d.There)
+}
+
+const unset = "none"
+
+// Describe returns the plan's description. It reads every committee: keep the result.
+func (p *Plan) Describe() Description {
+	var committees, priorities, hosts, roles set
+	for c := range hypergraph.CommitteeID(p.Graph.NumCommittees()) {
+		id := p.Identity(c)
+		committees.add(id)
+		if n := p.Priority(c); n != 0 {
+			priorities.add(fields(id[:]).with(strconv.Itoa(n)).digest())
+		}
+	}
+	for host, members := range p.Hosts {
+		hosts.add(fields{}.with(host).with(slices.Sorted(slices.Values(members))...).digest())
+	}
+	for i, r := range p.Roles {
+		terms := fmt.Sprint(i, r.Stage, r.Server, int64(r.ReadyWithin))
+		roles.add(fields{}.with(r.Name, terms).with(r.Command...).with(r.Ready...).digest())
+	}
+	var members, servers set
+	for _, name := range p.Graph.Members() {
+		members.add(fields{}.with(name).digest())
+	}
+	for _, address := range p.Cluster.Servers {
+		servers.add(fields{}.with(address).digest())
+	}
+	window := unset
+	if p.Schedule.Window != nil {
+		window = p.Schedule.Window.String()
+	}
+	return Description{
+		"members":              members.String(),
+		"committees":           committees.String(),
+		"priority":             priorities.String(),
+		"hosts":                hosts.String(),
+		"roles":                roles.String(),
+		"policy":               p.Policy.String(),
+		"command":              p.Command.describe(),
+		"cleanup":              p.Cleanup.describe(),
+		"run_on":               string(p.RunOn),
+		"timeout":              formatDuration(p.Timeout),
+		"retries":              strconv.Itoa(p.Retries),
+		"backoff":              formatDuration(p.Backoff),
+		"on_doubt":             string(p.OnDoubt),
+		"stop_within":          formatDuration(p.StopWithin),
+		"every":                formatDuration(p.Schedule.Every),
+		"window":               window,
+		"cluster.servers":      servers.String(),
+		"cluster.lease":        formatDuration(p.Cluster.Lease),
+		"cluster.absent_after": formatDuration(p.Cluster.AbsentAfter),
+	}
+}
+
+// Digest covers the whole description, for a quick comparison.
+func (d Description) Digest() Digest {
+	var f fields
+	for _, key := range slices.Sorted(maps.Keys(d)) {
+		f = f.with(key, d[key])
+	}
+	return f.digest()
+}
+
+// Diff returns the keys on which the other plan disagrees with d, sorted. A key
+// that only one of them has comes from another release, and is passed over.
+func (d Description) Diff(other Description) []Difference {
+	var diffs []Difference
+	for _, key := range slices.Sorted(maps.Keys(d)) {
+		if there, ok := other[key]; ok && there != d[key] {
+			diffs = append(diffs, Difference{key, d[key], printable(there)})
+		}
+	}
+	return diffs
+}
+
+func (c Command) describe() string {
+	if c == nil {
+		return unset
+	}
+	return "digest " + fields{}.with(c...).digest().short()
+}
+
+func (d Digest) short() string { return hex.EncodeToString(d[:6]) }
+
+// set summarises distinct digests, in whatever order they come.
+type set struct {
+	size int
+	sum  Digest
+}
+
+func (s *set) add(d Digest) {
+	s.size++
+	for i, b := range d {
+		s.sum[i] ^= b
+	}
+}
+
+func (s set) String() string {
+	if s.size == 0 {
+		return unset
+	}
+	return fmt.Sprintf("%d (digest %s)", s.size, s.sum.short())
+}
+
+// printable makes text from elsewhere short and harmless to a terminal.
+func printable(text string) string {
+	quoted := strconv.Quote(clip(text))
+	return strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
+}
+
+// clip shortens text for a message.
+func clip(text string) string {
+	const most = 80
+	if len(text) > most {
+		return strings.ToValidUTF8(text[:most], "") + "…"
+	}
+	return text
+}
