@@ -1,0 +1,312 @@
+// Package natsnet carries a cluster's frames over core NATS, in one of two ways.
+//
+// With [Config.Servers] there is nothing to install: a process that finds one of
+// the addresses to be its own machine's runs a server there. The servers know
+// nothing of each other. Every frame goes through all of them and the first copy
+// to arrive counts, so any one server is enough, losing one costs no time, and
+// processes may start in any order. One file from [WriteKey] gives mutual TLS.
+//
+// With [Config.URL] it is a client of an existing NATS cluster, which suits a
+// large fleet better.
+package natsnet
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	mathrand "math/rand/v2"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/convene-go/convene/cluster"
+)
+
+const (
+	defaultLease = 6 * time.Second
+	inboxSize    = 1 << 14 // messages received and not yet delivered
+
+	// Connect waits so long for the first word of all servers, and so long for
+	// the rest once one has let it in.
+	firstContact = time.Second
+	stragglers   = 100 * time.Millisecond
+)
+
+// Transport is a [cluster.Transport] over NATS. It is safe for concurrent use.
+type Transport struct {
+	config  Config
+	prefix  string        // of every subject
+	name    string        // of this process's connections
+	options []nats.Option // the credentials
+	links   []*link
+	host    *host
+
+	local cluster.Transport // this process's listeners, by subject
+	inbox chan *nats.Msg
+
+	lastID                  atomic.Uint64 // starts at random, so that senders do not collide
+	sent, received, dropped atomic.Uint64
+
+	mu       sync.Mutex
+	subjects map[string]int // the number of listeners of each
+	changed  chan struct{}  // closed and replaced when a link's state changes
+
+	closed     chan struct{}
+	closeOnce  sync.Once
+	delivering sync.WaitGroup
+}
+
+var _ cluster.Transport = (*Transport)(nil)
+
+// Connect starts a server if it should, and tries each server once, for about a
+// second at most. Servers that are down are no error: it goes on trying them until
+// Close, and [Transport.Wait] waits for one.
+//
+// The error wraps [ErrRefused] if a server refuses this process and none but its
+// own lets it in. The context bounds only this call.
+func Connect(ctx context.Context, config Config) (*Transport, error) {
+	if config.Lease <= 0 {
+		config.Lease = defaultLease
+	}
+	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
+	routes, err := config.routes()
+	if err != nil {
+		return nil, err
+	}
+	key, err := readKey(config.KeyFile, config.Logger)
+	if err != nil {
+		return nil, err
+	}
+	options, err := config.credentials(key)
+	if err != nil {
+		return nil, err
+	}
+	t := &Transport{
+		config:   config,
+		prefix:   "convene." + token(config.Namespace) + ".",
+		name:     memberPrefix + rand.Text(),
+		options:  options,
+		local:    cluster.NewMemory(),
+		inbox:    make(chan *nats.Msg, inboxSize),
+		subjects: map[string]int{},
+		changed:  make(chan struct{}),
+		closed:   make(chan struct{}),
+	}
+	if config.Guest {
+		t.name = guestName
+	}
+	t.lastID.Store(mathrand.Uint64())
+	var candidates []string
+	for _, choices := range routes {
+		t.links = append(t.links, newLink(t, choices))
+		if config.URL == "" && !config.Guest {
+			candidates = append(candidates, choices[0].name)
+		}
+	}
+	t.host = startHost(ctx, candidates, key, &t.config)
+	t.delivering.Go(t.deliver)
+	for _, l := range t.links {
+		go l.run()
+	}
+	if err := t.meetServers(ctx); err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+// meetServers waits for the outcome of the first attempts.
+func (t *Transport) meetServers(ctx context.Context) error {
+	patience := time.NewTimer(firstContact)
+	defer patience.Stop()
+	admitted := false
+	for {
+		servers, changed := t.servers()
+		own, pending := t.host.address(), false
+		for _, s := range servers {
+			pending = pending || errors.Is(s.Err, errNotTried)
+			if s.Err == nil && s.Address != own && !admitted {
+				admitted = true
+				patience.Reset(stragglers)
+			}
+		}
+		if pending {
+			select {
+			case <-changed:
+				continue
+			case <-ctx.Done():
+				return ctx.Err()
+			case <-patience.C:
+			}
+		}
+		if admitted {
+			return nil
+		}
+		return refusal(servers)
+	}
+}
+
+// Wait returns nil as soon as some server is connected. If none is and one
+// refuses this process, it returns an error that wraps [ErrRefused]. If ctx ends
+// first, the error wraps ctx's and says what is wrong with each server.
+func (t *Transport) Wait(ctx context.Context) error {
+	for {
+		servers, changed := t.servers()
+		var causes string
+		for _, s := range servers {
+			if s.Err == nil {
+				return nil
+			}
+			causes += fmt.Sprintf("; %s: %v", s.Address, s.Err)
+		}
+		if err := refusal(servers); err != nil {
+			return err
+		}
+		select {
+		case <-changed:
+		case <-t.closed:
+			return net.ErrClosed
+		case <-ctx.Done():
+			return fmt.Errorf("no server is reachable (%w)%s", ctx.Err(), causes)
+		}
+	}
+}
+
+// Send passes frame to everybody in the namespace who listens at address. It
+// never blocks. Listeners in this process get it at once, with or without a
+// server; a server that is away or far behind misses it.
+func (t *Transport) Send(address string, frame []byte) {
+	t.sent.Add(1)
+	if len(frame) > cluster.MaxFrame || t.isClosed() {
+		t.dropped.Add(1)
+		return
+	}
+	p := packet{t.prefix + token(address), seal(t.lastID.Add(1), frame)}
+	taken := false
+	for _, l := range t.links {
+		taken = l.offer(p) || taken
+	}
+	if !taken {
+		t.dropped.Add(1)
+	}
+	t.local.Send(p.subject, frame)
+}
+
+// Listen calls receive with each frame sent to address, until stop is called.
+// It does not wait for the servers, but each learns of it before any frame that
+// this process sends later, so an answer to such a frame is not missed.
+// It fails only after Close.
+func (t *Transport) Listen(address string, receive func(frame []byte)) (stop func(), err error) {
+	if t.isClosed() {
+		return nil, net.ErrClosed
+	}
+	subject := t.prefix + token(address)
+	stopLocal, err := t.local.Listen(subject, receive)
+	if err != nil {
+		return nil, err
+	}
+	t.countListener(subject, +1)
+	return sync.OnceFunc(func() {
+		stopLocal()
+		t.countListener(subject, -1)
+	}), nil
+}
+
+func (t *Transport) countListener(subject string, delta int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.subjects[subject] += delta; t.subjects[subject] == 0 {
+		delete(t.subjects, subject)
+	}
+	for _, l := range t.links {
+		select {
+		case l.resubscribe <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (t *Transport) wantedSubjects() map[string]int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return maps.Clone(t.subjects)
+}
+
+// deliver hands the first copy of each frame to the listeners.
+func (t *Transport) deliver() {
+	var seen recent
+	for {
+		select {
+		case <-t.closed:
+			return
+		case msg := <-t.inbox:
+			if id, frame, ok := unseal(msg.Data); !ok {
+				t.dropped.Add(1)
+			} else if seen.add(id) {
+				t.received.Add(1)
+				t.local.Send(msg.Subject, frame)
+			}
+		}
+	}
+}
+
+// Linger is for a process whose own work is over. It returns once the server
+// that it runs has no other client, which is at once if it runs none, or else
+// with ctx's error. Call Close afterwards.
+//
+// It first leaves the other servers for good, or two lingering processes would
+// wait for each other. Send and Listen still reach the clients of its own.
+func (t *Transport) Linger(ctx context.Context) error {
+	t.host.stopTrying()
+	t.leaveAllBut(t.host.address())
+	tick := time.NewTicker(50 * time.Millisecond)
+	defer tick.Stop()
+	for t.host.clients(t.name) > 0 {
+		select {
+		case <-tick.C:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// Close gives frames already sent half a second to leave, then ends the
+// connections and the server. It may be called again, but not by a listener.
+// The error is always nil.
+func (t *Transport) Close() error {
+	t.closeOnce.Do(func() {
+		close(t.closed)
+		t.host.stopTrying()
+		t.leaveAllBut("")
+		t.host.shutDown()
+		t.delivering.Wait()
+	})
+	return nil
+}
+
+func (t *Transport) leaveAllBut(address string) {
+	var leaving sync.WaitGroup
+	for _, l := range t.links {
+		if l.choices[0].name != address {
+			leaving.Go(l.leave)
+		}
+	}
+	leaving.Wait()
+}
+
+func (t *Transport) isClosed() bool {
+	select {
+	case <-t.closed:
+		return true
+	default:
+		return false
+	}
+}
