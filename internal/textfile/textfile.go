@@ -1,0 +1,144 @@
+// Package textfile reads text however it was saved, and returns it as UTF-8
+// with "\n" line ends and no byte-order mark. It undoes gzip, UTF-16, UTF-32
+// and Windows-1252, and leaves every line at its number.
+package textfile
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/convene-go/convene/hypergraph"
+)
+
+// Past freeGrowth bytes, gzip may expand at most maxGrowth times. Real dumps
+// shrink by a factor of 10 to 100, and a bomb by 1000.
+const (
+	freeGrowth = 32 << 20
+	maxGrowth  = 250
+)
+
+const chunkSize = 64 << 10
+
+// ReadFile is [Read] on a file. Its errors do not repeat the path.
+func ReadFile(path string, limit int) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", withoutPath(err)
+	}
+	defer f.Close()
+	return Read(f, limit)
+}
+
+// Read decodes all of r. It refuses binary data, and more than limit bytes
+// (after gzip) with an error that wraps [hypergraph.ErrTooLarge].
+func Read(r io.Reader, limit int) (string, error) {
+	size := 0
+	if f, ok := r.(fs.File); ok {
+		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
+			if info.Size() > int64(limit) {
+				return "", tooLarge(limit)
+			}
+			size = int(info.Size())
+		}
+	}
+	source := &counter{Reader: r}
+	in := bufio.NewReader(source)
+	head, _ := in.Peek(sniffSize)
+	if bytes.HasPrefix(head, []byte("\x1f\x8b")) {
+		unzipped, err := gzip.NewReader(in)
+		if err != nil {
+			return "", damaged(err)
+		}
+		in, size = bufio.NewReader(&inflater{from: unzipped, source: source}), 0
+		head, _ = in.Peek(sniffSize)
+	}
+	wide, err := sniff(head)
+	if err != nil {
+		return "", err
+	}
+	raw, err := readAll(in, size, limit)
+	if err != nil {
+		return "", withoutPath(err)
+	}
+	return decode(raw, wide)
+}
+
+// readAll gathers a stream in chunks, so that one that is refused has cost no
+// more than its length. A file of known size is a single chunk.
+func readAll(r io.Reader, size, limit int) (string, error) {
+	var chunks []string
+	buffer := make([]byte, 4<<10)
+	for total, want := 0, max(size+1, len(buffer)); ; want = chunkSize {
+		var chunk strings.Builder
+		chunk.Grow(want)
+		n, err := io.CopyBuffer(&chunk, io.LimitReader(r, int64(want)), buffer)
+		if err != nil {
+			return "", err
+		}
+		if total += int(n); total > limit {
+			return "", tooLarge(limit)
+		}
+		if chunks = append(chunks, chunk.String()); int(n) < want {
+			return strings.Join(chunks, ""), nil
+		}
+	}
+}
+
+// counter counts what it reads, and keeps returning the first error, which a
+// peek would otherwise swallow.
+type counter struct {
+	io.Reader
+	n   int64
+	err error
+}
+
+func (c *counter) Read(p []byte) (n int, err error) {
+	if c.err == nil {
+		n, c.err = c.Reader.Read(p)
+		c.n += int64(n)
+	}
+	return n, c.err
+}
+
+// inflater stops a gzip stream that grows too fast.
+type inflater struct {
+	from   *gzip.Reader
+	source *counter
+	n      int64
+}
+
+func (z *inflater) Read(p []byte) (int, error) {
+	n, err := z.from.Read(p)
+	if z.n += int64(n); z.n > max(freeGrowth, maxGrowth*z.source.n) {
+		return 0, fmt.Errorf("%w: the gzip data expands more than %d times; if that is meant, unpack it first", hypergraph.ErrTooLarge, maxGrowth)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = damaged(err)
+	}
+	return n, err
+}
+
+func damaged(err error) error {
+	return fmt.Errorf("the gzip data is damaged or cut short (%w); copy the file again", err)
+}
+
+func tooLarge(limit int) error {
+	if limit%(1<<20) == 0 {
+		return fmt.Errorf("%w: more than %d MiB", hypergraph.ErrTooLarge, limit>>20)
+	}
+	return fmt.Errorf("%w: more than %d bytes", hypergraph.ErrTooLarge, limit)
+}
+
+func withoutPath(err error) error {
+	if path, ok := errors.AsType[*fs.PathError](err); ok {
+		return path.Err
+	}
+	return err
+}
