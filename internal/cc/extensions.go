@@ -1,0 +1,90 @@
+package cc
+
+import "slices"
+
+// The paper's members never give up, accept any committee and, under CC2 and CC3,
+// never rest. Ours may, by three further actions:
+//
+//   - Withdraw ends a call that is not Ready.
+//   - Lapse says that an idle member is no longer expected back.
+//   - Void drops a token holder's choice that one of these has made hopeless.
+//
+// The promises then go to steady committees: those whose members offer them in
+// every call, and neither withdraw nor lapse. The danger is a restless neighbour
+// that keeps a holder busy for ever. Heard makes sure that the holder notices
+// each defection, and the cursor that it then moves on to another committee.
+//
+// Committees of one, and several with the same members, need nothing new.
+
+// Eligible reports whether every member of c offers it or is expected to again.
+func (s *System) Eligible(c Committee) bool {
+	for _, q := range s.Graph.MembersOf(c) {
+		if !s.State[q].Offers.Has(c) {
+			return false
+		}
+	}
+	return true
+}
+
+// Heard reports whether p may make this offer: no holder still points to a
+// committee that p has dropped and would now offer again. A weakly fair daemon
+// need never run a holder that is enabled only between p's calls.
+func (s *System) Heard(p Member, offer *Offer) bool {
+	if old := s.State[p].Offers; offer != old {
+		for _, c := range s.listed(p, offer) {
+			if !old.Has(c) && s.holderOf(c, nobody) != nobody {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Lapsing is the guard of Lapse.
+func (s *System) Lapsing(p Member, in *Input) bool {
+	return in.Lapse && s.State[p].S == Idle && s.State[p].Offers != nil
+}
+
+// FellThrough is the guard of Void.
+func (s *System) FellThrough(p Member) bool {
+	me := &s.State[p]
+	return me.T && me.S == Looking && me.P != Nil && !s.Eligible(me.P)
+}
+
+// Wants is p's request to the token module, which parks the token while there is
+// none. It holds without a break for a member that is starving.
+func (s *System) Wants(p Member, passedOver bool) bool {
+	return passedOver && (s.State[p].S == Looking || s.Algorithm == CC3) && s.hasUse(p)
+}
+
+// usable reports whether a holder could choose c, one of its own committees.
+func (s *System) usable(c Committee) bool {
+	if s.Algorithm == CC1 {
+		return s.Free(c)
+	}
+	return s.Eligible(c)
+}
+
+func (s *System) hasUse(p Member) bool { return slices.ContainsFunc(s.edges(p), s.usable) }
+
+// usesCursor reports whether holder p takes its committees in turn.
+func (s *System) usesCursor(p Member) bool { return s.Algorithm == CC3 || s.State[p].C != Nil }
+
+// fromCursor returns the first usable committee from C_p on, or Nil.
+func (s *System) fromCursor(p Member) Committee {
+	own := s.Graph.CommitteesOf(p)
+	start, _ := slices.BinarySearch(own, s.State[p].C)
+	for i := range own {
+		if c := own[(start+i)%len(own)]; s.usable(c) {
+			return c
+		}
+	}
+	return Nil
+}
+
+// after returns the committee that follows c in p's cyclic order.
+func (s *System) after(p Member, c Committee) Committee {
+	own := s.Graph.CommitteesOf(p)
+	i, _ := slices.BinarySearch(own, c+1)
+	return own[i%len(own)]
+}

@@ -1,0 +1,194 @@
+// Package spec states the problem once, as a monitor over a history of events. It
+// knows nothing of any algorithm, so tests, the simulator and the checker can all
+// be held to it.
+//
+// Safety is judged event by event. Liveness cannot fail in a finite history, so
+// for it the monitor says what is owed ([Monitor.Waits]) and what has been served.
+package spec
+
+import (
+	"fmt"
+
+	"github.com/convene-go/convene/hypergraph"
+)
+
+// Property names a promise, as reports spell it.
+type Property string
+
+// The properties.
+const (
+	Exclusion           Property = "exclusion"            // committees that share a member never meet at once
+	Synchronization     Property = "synchronization"      // a committee convenes only if all its members call for it, and takes all those calls
+	EssentialDiscussion Property = "essential_discussion" // nobody leaves before everybody is done
+	VoluntaryDiscussion Property = "voluntary_discussion" // nobody leaves without asking to
+	Closure             Property = "closure"              // a correct system stays correct
+	Stabilization       Property = "stabilization"        // every system becomes correct
+	Progress            Property = "progress"             // if a committee waits, one of its members meets
+	MaximalConcurrency  Property = "maximal_concurrency"  // if committees wait, one convenes even if no meeting ends
+	MemberFairness      Property = "member_fairness"      // every member meets again and again
+	CommitteeFairness   Property = "committee_fairness"   // every committee meets again and again
+)
+
+// Violation is a broken safety property.
+type Violation struct {
+	Property Property
+	Detail   string
+}
+
+func (v *Violation) Error() string { return string(v.Property) + ": " + v.Detail }
+
+type (
+	member    = hypergraph.MemberID
+	committee = hypergraph.CommitteeID
+)
+
+// Offer tells which of its committees a call accepts. A nil Offer accepts all.
+type Offer interface{ Has(committee) bool }
+
+// Monitor follows one history. Each event's method returns the violation that it
+// commits, if any, and the history may go on after one. It is not safe for
+// concurrent use.
+//
+// An observer of goroutines reports Call, Done, AskOut and Break before making
+// them, and the other events after seeing them. Then it raises no false alarm.
+type Monitor struct {
+	g       *hypergraph.Graph
+	members []standing
+	served  []int // meetings per committee
+	spare   []*meeting
+}
+
+type standing struct {
+	calling      bool
+	offer        Offer
+	in           *meeting
+	done, asking bool
+	served       int
+}
+
+type meeting struct {
+	committee        committee
+	id               uint64
+	talking, present int
+	broken           bool
+}
+
+// New returns a monitor for a history in which everybody starts idle.
+func New(g *hypergraph.Graph) *Monitor {
+	return &Monitor{g: g, members: make([]standing, g.NumMembers()), served: make([]int, g.NumCommittees())}
+}
+
+func (m *Monitor) fail(property Property, p member, format string, c committee) error {
+	return &Violation{property, fmt.Sprintf(format, m.g.MemberName(p), m.g.CommitteeName(c))}
+}
+
+// Call records that p asks for a meeting.
+func (m *Monitor) Call(p member, offer Offer) { m.members[p].calling, m.members[p].offer = true, offer }
+
+// Withdraw records that p's call has ended without a meeting.
+func (m *Monitor) Withdraw(p member) error {
+	s := &m.members[p]
+	if s.calling = false; s.in != nil {
+		return m.fail(Synchronization, p, "%s withdrew a call that %s had taken", s.in.committee)
+	}
+	return nil
+}
+
+// Convene records that c begins meeting id.
+func (m *Monitor) Convene(c committee, id uint64) (err error) {
+	roster := m.g.MembersOf(c)
+	var now *meeting
+	if n := len(m.spare); n > 0 {
+		now, m.spare = m.spare[n-1], m.spare[:n-1]
+	} else {
+		now = new(meeting)
+	}
+	*now = meeting{committee: c, id: id, talking: len(roster), present: len(roster)}
+	m.served[c]++
+	for _, p := range roster {
+		s := &m.members[p]
+		switch {
+		case s.in != nil:
+			err = m.fail(Exclusion, p, "%s was still in a meeting when %s convened", c)
+		case err != nil:
+		case !s.calling:
+			err = m.fail(Synchronization, p, "%s was not calling when %s convened", c)
+		case s.offer != nil && !s.offer.Has(c):
+			err = m.fail(Synchronization, p, "%s did not offer %s, which convened", c)
+		}
+		*s = standing{in: now, served: s.served + 1}
+	}
+	return err
+}
+
+// Meet records that p has been told of meeting id of c, for an observer who sees
+// members one by one. The first to be told convenes it.
+func (m *Monitor) Meet(p member, c committee, id uint64) error {
+	if in := m.members[p].in; in != nil && in.committee == c && in.id == id {
+		return nil
+	}
+	return m.Convene(c, id)
+}
+
+// Done records the end of p's essential discussion.
+func (m *Monitor) Done(p member) {
+	if s := &m.members[p]; s.in != nil && !s.done {
+		s.done = true
+		s.in.talking--
+	}
+}
+
+// AskOut records that p asks to leave.
+func (m *Monitor) AskOut(p member) { m.members[p].asking = true }
+
+// Break records that p's meeting is broken, which excuses its essential discussion.
+func (m *Monitor) Break(p member) {
+	if in := m.members[p].in; in != nil {
+		in.broken = true
+	}
+}
+
+// Leave records that p is out of its meeting. One that began before the last
+// fault carries no promise.
+func (m *Monitor) Leave(p member) (err error) {
+	s := &m.members[p]
+	switch in := s.in; {
+	case in == nil:
+	case in.talking > 0 && !in.broken:
+		err = m.fail(EssentialDiscussion, p, "%s left %s before everybody was done", in.committee)
+	case !s.asking:
+		err = m.fail(VoluntaryDiscussion, p, "%s was put out of %s without asking", in.committee)
+	}
+	m.Forget(p)
+	return err
+}
+
+// Forget makes p idle and asks nothing of how it got there, as after a fault.
+func (m *Monitor) Forget(p member) {
+	s := &m.members[p]
+	if in := s.in; in != nil {
+		in.broken = in.broken || !s.done
+		if in.present--; in.present == 0 {
+			m.spare = append(m.spare, in)
+		}
+	}
+	*s = standing{served: s.served}
+}
+
+// Waits reports whether all members of c are calling for it. While that lasts,
+// Progress owes one of them a meeting, and MaximalConcurrency owes one to some
+// committee that waits.
+func (m *Monitor) Waits(c committee) bool {
+	for _, p := range m.g.MembersOf(c) {
+		if s := &m.members[p]; !s.calling || s.offer != nil && !s.offer.Has(c) {
+			return false
+		}
+	}
+	return true
+}
+
+// MemberServed counts p's meetings, which MemberFairness keeps growing.
+func (m *Monitor) MemberServed(p member) int { return m.members[p].served }
+
+// CommitteeServed counts c's meetings, which CommitteeFairness keeps growing.
+func (m *Monitor) CommitteeServed(c committee) int { return m.served[c] }
