@@ -1,12 +1,117 @@
 package plan
 
-import "errors"
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"time"
 
-// Error is a mistake in a plan.
-type Error struct{}
+	"github.com/convene-go/convene"
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/textfile"
+)
 
-// Load reads the plan at path, and the files that it takes members and committees from.
-func Load(path string) (*Plan, error) { return Parse(path, nil) }
+// Error is a reason why a plan is refused.
+type Error struct {
+	File   string
+	Line   int // from 1, or 0 if the cause is not in one place
+	Cause  string
+	Remedy string // empty if Cause includes it
+}
 
-// Parse is like [Load] for a plan whose text is at hand; path need not exist.
-func Parse(path string, data []byte) (*Plan, error) { return nil, errors.New("not written yet") }
+func (e *Error) Error() string {
+	text := fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Cause)
+	if e.Line == 0 {
+		text = e.File + ": " + e.Cause
+	}
+	if e.Remedy != "" {
+		text += "; " + e.Remedy
+	}
+	return text
+}
+
+// Load reads the plan at path, and the files that it takes members and committees
+// from. A fault in any of them is an [*Error].
+func Load(path string) (*Plan, error) {
+	text, err := textfile.ReadFile(path, maxBytes)
+	return parse(path, text, err)
+}
+
+// Parse is like [Load] for a plan whose bytes are at hand; path need not exist.
+func Parse(path string, data []byte) (*Plan, error) {
+	text, err := textfile.Read(bytes.NewReader(data), maxBytes)
+	return parse(path, text, err)
+}
+
+func parse(path, text string, readErr error) (*Plan, error) {
+	abs, err := filepath.Abs(path)
+	switch err := cmp.Or(readErr, err); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, &Error{File: path, Cause: err.Error(), Remedy: "check the path, or write a plan with 'convene init'"}
+	case errors.Is(err, hypergraph.ErrTooLarge):
+		return nil, &Error{File: path, Cause: err.Error(), Remedy: moveToFile}
+	case err != nil:
+		return nil, &Error{File: path, Cause: err.Error()}
+	}
+	p := &Plan{Path: abs, Dir: filepath.Dir(abs)}
+	r := &reader{file: path, dir: p.Dir, text: text}
+	if root := r.document(); root != nil {
+		p.read(value{reader: r, node: root, at: root.Line})
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	p.Warnings = r.warnings
+	return p, nil
+}
+
+// read takes the cheap keys first, so that a slip is reported before a large
+// graph is built.
+func (p *Plan) read(root value) {
+	get := root.fields(planKeys, "a plan has keys such as committees and command; 'convene init' writes one")
+	p.Name = readName(get("name"), p.Path)
+	p.StateDir = filepath.Join(p.Dir, ".convene", FileName(p.Name))
+	p.Schedule = Schedule{Every: get("every").duration(0, time.Millisecond), Window: readWindow(get("window"))}
+	p.Policy = readPolicy(get("policy"), p.Schedule)
+	p.Metrics = readMetrics(get("metrics"))
+	p.Cluster = readCluster(get("cluster"))
+	if !get("committees").given() {
+		root.failAt(0, committeesRemedy, "the plan has no committees")
+	}
+	p.readWork(get)
+	p.readGraph(get("members"), get("committees"))
+	if root.err != nil {
+		return
+	}
+	p.fitWork(get("roles"), get("max_processes"))
+	p.readPriorities(get("priority"))
+	p.readHosts(get("hosts"))
+}
+
+func readName(v value, path string) string {
+	const most = 128
+	if !v.given() {
+		base := strings.TrimSuffix(filepath.Base(path), ".gz")
+		return printable(cmp.Or(strings.TrimSuffix(base, filepath.Ext(base)), base, "plan"))
+	}
+	name := v.word()
+	if len(name) > most {
+		v.fail("shorten it", "it has more than %d bytes", most)
+	}
+	return name
+}
+
+func readPolicy(v value, s Schedule) convene.Policy {
+	policy := convene.Concurrent
+	if s.Every > 0 {
+		policy = convene.LocalFair
+	}
+	name := choice(v, policy.String(), convene.Concurrent.String(), convene.MemberFair.String(),
+		convene.CommitteeFair.String(), convene.LocalFair.String())
+	v.check(policy.UnmarshalText([]byte(name)), "")
+	return policy
+}

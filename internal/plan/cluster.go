@@ -1,0 +1,183 @@
+package plan
+
+import (
+	"fmt"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	defaultPort        = "7400"
+	defaultLease       = 6 * time.Second
+	defaultAbsentAfter = 2 * time.Minute
+	maxServers         = 64
+)
+
+// readCluster opens none of the files that it names: "convene run" needs none,
+// and a key is often made after the plan.
+func readCluster(v value) Cluster {
+	get := v.fields(clusterKeys, "write its keys indented below it, such as 'servers: [node01:7400]'")
+	c := Cluster{
+		Servers:     readServers(get("servers")),
+		Key:         get("key").path(),
+		URL:         readURL(get("url")),
+		Credentials: get("credentials").path(),
+		NKey:        get("nkey").path(),
+		TLSCA:       get("tls_ca").path(),
+		TLSCert:     get("tls_cert").path(),
+		TLSKey:      get("tls_key").path(),
+		Lease:       get("lease").duration(defaultLease, 60*time.Millisecond),
+		AbsentAfter: get("absent_after").duration(defaultAbsentAfter, 0),
+	}
+	for _, key := range []string{"credentials", "nkey", "tls_ca", "tls_cert", "tls_key"} {
+		if get(key).given() && c.URL == "" {
+			get(key).fail("add url, or for embedded servers use key, which 'convene keygen' writes", "it applies only to an existing NATS cluster")
+		}
+	}
+	switch {
+	case c.URL != "" && c.Servers != nil:
+		get("url").fail("keep servers for agents to embed them, or url for an existing NATS cluster", "the plan also has servers")
+	case c.Credentials != "" && c.NKey != "":
+		get("nkey").fail("keep one: a credentials file holds its own seed", "the plan also has credentials")
+	case (c.TLSCert == "") != (c.TLSKey == ""):
+		v.fail("give both, or neither", "tls_cert and tls_key go together")
+	case c.Key != "" && c.TLSCA+c.TLSCert != "":
+		get("key").fail("keep key, or the tls_ files", "the plan also has other TLS files")
+	}
+	return c
+}
+
+func readServers(v value) (servers []string) {
+	const remedy = `write host:port, such as node01:7400 or "[2001:db8::1]:7400"`
+	for _, item := range v.items() {
+		texts := []string{item.scalar(remedy)}
+		if strings.Contains(texts[0], "://") {
+			item.fail("for an existing NATS cluster use url; here, "+remedy, "found a URL")
+		}
+		if !strings.HasPrefix(texts[0], "[") { // or the brackets are IPv6's, not a range's
+			texts = item.expand(texts[0], true)
+		}
+		for _, text := range texts {
+			if !strings.Contains(text, ":") {
+				text += ":" + defaultPort
+			}
+			if host, ok := hostIn(text); !ok || host == "" {
+				item.fail(remedy, "%q is not an address", clip(text))
+			} else if len(servers) == maxServers {
+				item.fail("three are usually enough, since every agent sends through all of them", "there are more than %d", maxServers)
+			} else if !slices.Contains(servers, text) {
+				servers = append(servers, text)
+			}
+		}
+	}
+	if v.given() && servers == nil {
+		v.fail(remedy, "the list is empty")
+	}
+	return servers
+}
+
+var hostName = regexp.MustCompile(`^[\w.:%-]*$`)
+
+// hostIn returns the host of host:port, and whether the whole is well formed.
+func hostIn(address string) (string, bool) {
+	host, port, err := net.SplitHostPort(address)
+	n, _ := strconv.Atoi(port)
+	return host, err == nil && 0 < n && n < 1<<16 && hostName.MatchString(host)
+}
+
+// readURL never quotes a URL, which may hold a password.
+func readURL(v value) string {
+	const remedy = "write nats://host:4222, or tls://, ws:// or wss://"
+	var urls []string
+	for _, item := range v.items() {
+		for text := range strings.SplitSeq(item.scalar(remedy), ",") {
+			if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
+				text = "nats://" + text
+			}
+			u, err := url.Parse(text)
+			if err != nil || u.Hostname() == "" || !slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme) {
+				item.fail(remedy, "number %d is not a NATS URL", len(urls)+1)
+			}
+			urls = append(urls, text)
+		}
+	}
+	if v.given() && urls == nil {
+		v.fail(remedy, "the list is empty")
+	}
+	return strings.Join(urls, ",")
+}
+
+func readMetrics(v value) string {
+	address := v.word()
+	if _, ok := hostIn(address); v.given() && !ok {
+		v.fail("write 127.0.0.1:9464 for this machine alone, or :9464 for every interface", "%q is not an address", clip(address))
+	}
+	return address
+}
+
+// readHosts drops members that are in no committee, with a warning: a disk that
+// holds no data today is no reason to refuse the plan.
+func (p *Plan) readHosts(v value) {
+	entries := v.entries("write each host with its members, such as 'store1: [0-3]'")
+	if len(entries) == 0 {
+		return
+	}
+	p.Hosts, p.hostOf = map[string][]string{}, map[string]string{}
+	var unknown []string
+	for _, host := range entries {
+		if !hostName.MatchString(host.name) || host.name == "" {
+			host.fail("write one host's name or address", "%q is not a host", clip(host.name))
+		}
+		for _, member := range p.served(host.value) {
+			if _, ok := p.Graph.FindMember(member); !ok {
+				unknown = append(unknown, member)
+			} else if other, taken := p.hostOf[member]; !taken {
+				p.hostOf[member], p.Hosts[host.name] = host.name, append(p.Hosts[host.name], member)
+			} else if other != host.name {
+				host.fail("give each member one host", "member %q is also served by %q", clip(member), clip(other))
+			}
+		}
+	}
+	members := p.Graph.Members()
+	if len(p.hostOf) == 0 {
+		v.fail(fmt.Sprintf("write them as the committees do, such as %q", clip(members[0])), "it names none of the plan's members")
+	}
+	if unknown != nil {
+		v.warn("ignoring %s: not among the plan's members", sample(unknown))
+	}
+	if left := slices.DeleteFunc(slices.Clone(members), func(m string) bool { return p.hostOf[m] != "" }); len(left) > 0 {
+		v.warn("no host is given for %s; each needs a host of that name, or an agent started with --as", sample(left))
+	}
+}
+
+var bareRange = regexp.MustCompile(`^\d+-\d+$`)
+
+// served returns a host's members. In "store1: [0-3]" YAML takes the range's
+// brackets for a list's, so "0-3" is a range here unless it is a member.
+func (p *Plan) served(v value) (members []string) {
+	for _, name := range v.names() {
+		if _, known := p.Graph.FindMember(name); !known && bareRange.MatchString(name) {
+			members = append(members, v.expand("["+name+"]", false)...)
+		} else {
+			members = append(members, name)
+		}
+	}
+	return members
+}
+
+// sample quotes the first few names for a message.
+func sample(names []string) string {
+	var quoted []string
+	for _, name := range names[:min(len(names), 3)] {
+		quoted = append(quoted, strconv.Quote(clip(name)))
+	}
+	if more := len(names) - len(quoted); more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), more)
+	}
+	return strings.Join(quoted, ", ")
+}

@@ -1,0 +1,190 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"sort"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// The limits of a plan's text. Larger inputs belong in a file of their own, which
+// package format reads at a far lower cost.
+const (
+	maxBytes  = 4 << 20
+	maxValues = 250_000 // counted by their punctuation, before parsing
+	maxDepth  = 16
+	// What the text may come to once aliases are replaced by what they stand for.
+	maxAliasedValues = 4 * maxValues
+	maxAliasedBytes  = 4 * maxBytes
+)
+
+const moveToFile = "put long lists in a file of their own, as in committees: {file: committees.txt}"
+
+// YAML cannot read [node[01-16]], which is what people write. So the punctuation
+// of a range is swapped for noncharacters while it is parsed, and swapped back in
+// every text afterwards: no valid document changes its meaning.
+var (
+	hostRange    = regexp.MustCompile(`[\pL\d_.-](\[\d[\d,/ -]*\])+`)
+	maskRange    = strings.NewReplacer("[", "\uFDD0", "]", "\uFDD1", ",", "\uFDD2")
+	restoreRange = strings.NewReplacer("\uFDD0", "[", "\uFDD1", "]", "\uFDD2", ",")
+)
+
+// document parses the plan's text within the limits, or fails and returns nil.
+func (r *reader) document() *yaml.Node {
+	if line := overflowLine(r.text); line > 0 {
+		r.failAt(line, moveToFile, "the plan has more than %d values", maxValues)
+		return nil
+	}
+	text := hostRange.ReplaceAllStringFunc(r.text, maskRange.Replace)
+	docs, err := decode(text)
+	switch {
+	case err != nil:
+		r.failSyntax(text, err)
+	case len(docs) == 0:
+		r.failAt(0, "'convene init' writes one to start from", "the plan is empty")
+	case len(docs) > 1:
+		r.failAt(docs[1].Line, "give each plan a file of its own", "a second YAML document begins here")
+	default:
+		r.vet(docs[0], nil, 0, &budget{maxAliasedValues, maxAliasedBytes})
+	}
+	if r.err != nil {
+		return nil
+	}
+	return docs[0]
+}
+
+// overflowLine returns the line at which text passes maxValues, or 0.
+func overflowLine(text string) int {
+	line, values := 1, 0
+	for i := range len(text) {
+		switch text[i] {
+		case '\n':
+			line++
+		case ',', '[', '{', ':', '?':
+			values++
+		case '-':
+			if i+1 < len(text) && (text[i+1] <= ' ' || text[i+1] >= 0x80) {
+				values++
+			}
+		}
+		if values > maxValues {
+			return line
+		}
+	}
+	return 0
+}
+
+// decode returns the first two documents that are not empty.
+func decode(text string) (docs []*yaml.Node, err error) {
+	for dec := yaml.NewDecoder(strings.NewReader(text)); len(docs) < 2; {
+		var doc yaml.Node
+		if err := dec.Decode(&doc); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if len(doc.Content) == 1 && !isNull(doc.Content[0]) {
+			docs = append(docs, doc.Content[0])
+		}
+	}
+	return docs, nil
+}
+
+func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!!null" }
+
+type budget struct{ values, bytes int }
+
+// vet walks n as it will be read, so that reading is bounded, and restores its
+// ranges. The outermost alias on the way takes the blame for what is behind it.
+func (r *reader) vet(n, alias *yaml.Node, depth int, left *budget) {
+	if n.Kind == yaml.AliasNode {
+		if alias == nil {
+			alias = n
+		}
+		n = n.Alias
+	}
+	line := n.Line
+	if alias != nil {
+		line = alias.Line
+	}
+	left.values--
+	left.bytes -= len(n.Value)
+	switch {
+	case left.values < 0 || left.bytes < 0:
+		r.failAt(line, moveToFile, "YAML aliases expand the plan to more than %d values or %d MB", maxAliasedValues, maxAliasedBytes>>20)
+	case depth > maxDepth:
+		r.failTooDeep(line)
+	case n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str":
+		r.failAt(line, "put quotes around text that begins with !", "YAML reads %q as a tag", clip(n.Tag))
+	case alias == nil:
+		n.Value = restoreRange.Replace(n.Value)
+	}
+	for _, child := range n.Content {
+		if r.err == nil {
+			r.vet(child, alias, depth+1, left)
+		}
+	}
+}
+
+func (r *reader) failTooDeep(line int) {
+	r.failAt(line, "no key needs that: look for stray brackets, or an alias inside its own anchor",
+		"the plan is nested more than %d levels deep", maxDepth)
+}
+
+var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+
+// failSyntax reports the parser's complaint about text with its line and a remedy.
+func (r *reader) failSyntax(text string, err error) {
+	parts := yamlError.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(parts[1])
+	line, cause := max(line, 1), parts[2]
+	// The parser often names the start of the enclosing block, or no line. The
+	// shortest beginning of the text that draws the same complaint is exact.
+	if len(text) < 64<<10 {
+		lines := strings.SplitAfter(text, "\n")
+		line = 1 + sort.Search(len(lines)-1, func(i int) bool {
+			_, again := decode(strings.Join(lines[:i+1], ""))
+			return again != nil && again.Error() == err.Error()
+		})
+	}
+	if strings.Contains(cause, "max depth") {
+		r.failTooDeep(line)
+		return
+	}
+	r.failAt(line, syntaxRemedy(cause, r.line(line)), "not valid YAML: %s", printable(cause))
+}
+
+var (
+	commandLine = regexp.MustCompile(`^[ -]*(command|cleanup|ready): *[^|> ]`)
+	tabIndent   = regexp.MustCompile(`^ *\t`)
+)
+
+func syntaxRemedy(cause, line string) string {
+	switch command := commandLine.FindStringSubmatch(line); {
+	case tabIndent.MatchString(line):
+		return "indent with spaces, not tabs"
+	case command != nil:
+		return fmt.Sprintf("write '%s: |' and the command indented on the next line, where it needs no quotes", command[1])
+	case strings.Contains(cause, "unknown anchor"):
+		return "define the anchor first, or put quotes around text that begins with *"
+	case strings.Contains(cause, "expected ','"):
+		return "close the bracket, and put quotes around any item with [ ] { } or a comma in it"
+	}
+	return "check the indentation, and put quotes around text that contains ': ' or begins with punctuation"
+}
+
+// line returns a line of the plan's text, counting from 1.
+func (r *reader) line(n int) string {
+	if r.lines == nil {
+		r.lines = strings.Split(r.text, "\n")
+	}
+	if n < 1 || n > len(r.lines) {
+		return ""
+	}
+	return r.lines[n-1]
+}
