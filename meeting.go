@@ -21,7 +21,9 @@ func (m Meeting[T]) open() (seat.Seat[T], uint64) { return seat.Ticket[T](m).Ope
 
 func (m Meeting[T]) facts() seat.Facts[T] {
 	if s, gen := m.open(); s != nil {
-		return s.Describe(gen)
+		if facts := s.Describe(gen); facts != nil {
+			return *facts
+		}
 	}
 	return seat.Facts[T]{}
 }
@@ -47,7 +49,7 @@ func (m Meeting[T]) Fence() uint64 { return m.facts().Fence }
 func (m Meeting[T]) Members() []string { return m.facts().Members }
 
 // Values returns what each member brought to Meet, in the order of Members. The
-// slice is shared, and valid until this member's next Exchange or Leave.
+// slice is shared, and valid until this member leaves.
 func (m Meeting[T]) Values() []T { return m.facts().Values }
 
 // Over returns a channel that is closed when the essential phase ends, because

@@ -14,7 +14,8 @@ type Member[T any] interface {
 	Name() string
 
 	// Meet brings value to a meeting of one of the member's committees. It blocks
-	// until such a committee convenes, ctx ends or the member is closed.
+	// until such a committee convenes, ctx ends or the member is closed. A partner
+	// that has closed is simply not calling: only ctx ends a wait for it.
 	//
 	// A call is all or none. If Meet returns a meeting, which it does even when
 	// ctx ended at the last moment, then the partners are in it too and the caller

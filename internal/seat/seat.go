@@ -8,7 +8,7 @@ import "context"
 // Seat is one member's place at its host. Every method takes the generation of
 // the meeting that it is meant for, and treats any other as stale.
 type Seat[T any] interface {
-	Describe(gen uint64) Facts[T]
+	Describe(gen uint64) *Facts[T] // nil if stale
 	Over(gen uint64) <-chan struct{}
 	Err(gen uint64) error
 	Exchange(ctx context.Context, gen uint64, value T) ([]T, error)
@@ -18,7 +18,7 @@ type Seat[T any] interface {
 	Committee(gen uint64) string
 }
 
-// Facts is what a member knows of its meeting. It is zero for a stale one.
+// Facts is what a member knows of its meeting.
 type Facts[T any] struct {
 	ID, Fence uint64
 	Members   []string

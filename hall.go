@@ -1,0 +1,146 @@
+package convene
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/cc"
+)
+
+// Hall hosts the members of a graph in one process, where they exchange values of
+// type T. It is safe for concurrent use.
+//
+// A Hall has no goroutine of its own. Its callers do the work, each under locks
+// that cover only the neighbourhood of its member.
+type Hall[T any] struct {
+	graph   *hypergraph.Graph
+	engine  *cc.Engine
+	members []hallMember[T]
+	rooms   []*room[T] // per committee, made for its first meeting
+	regions []region
+	linger  time.Duration // 0 if the policy waits for nobody
+	epoch   time.Time
+}
+
+// Option configures a [Hall].
+type Option func(*config)
+
+type config struct {
+	policy Policy
+	linger time.Duration
+}
+
+// WithPolicy sets the policy. The default is [Concurrent].
+func WithPolicy(policy Policy) Option { return func(c *config) { c.policy = policy } }
+
+// WithLinger sets how long after a meeting a member is still expected to call
+// again. Under a fair policy, its partners may be kept waiting for that long. The
+// default is 100 ms.
+func WithLinger(d time.Duration) Option { return func(c *config) { c.linger = d } }
+
+// New returns a Hall for the members of g.
+func New[T any](g *hypergraph.Graph, options ...Option) (*Hall[T], error) {
+	c := config{linger: 100 * time.Millisecond}
+	for _, option := range options {
+		option(&c)
+	}
+	algorithm, ok := map[Policy]cc.Algorithm{Concurrent: cc.CC1, MemberFair: cc.CC2, CommitteeFair: cc.CC3}[c.policy]
+	switch {
+	case g == nil:
+		return nil, errors.New("convene: the graph is nil")
+	case c.policy == LocalFair:
+		return nil, errors.New("convene: a Hall has no local-fair policy: use CommitteeFair, or package cluster with cluster.NewMemory")
+	case !ok:
+		return nil, fmt.Errorf("convene: unknown policy %v", c.policy)
+	case c.linger <= 0:
+		return nil, fmt.Errorf("convene: the linger time must be positive, not %v", c.linger)
+	case c.policy == Concurrent:
+		c.linger = 0
+	}
+	h := &Hall[T]{
+		graph: g, engine: cc.NewEngine(g, algorithm), linger: c.linger, epoch: time.Now(),
+		members: make([]hallMember[T], g.NumMembers()), rooms: make([]*room[T], g.NumCommittees()),
+	}
+	var guards [][]*region
+	h.regions, guards = partition(g)
+	for p := range h.members {
+		m := &h.members[p]
+		m.hall, m.id, m.guards = h, cc.Member(p), guards[p]
+	}
+	return h, nil
+}
+
+// Member returns the member of that name, the same one every time.
+func (h *Hall[T]) Member(name string) (Member[T], error) {
+	m, err := h.find(name)
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (h *Hall[T]) find(name string) (*hallMember[T], error) {
+	p, ok := h.graph.FindMember(name)
+	if !ok {
+		return nil, fmt.Errorf("%w %q", ErrUnknownMember, name)
+	}
+	return &h.members[p], nil
+}
+
+// Status is what a member is doing at one moment.
+type Status struct {
+	Calling  bool   // it waits in Meet
+	Meeting  string // the committee that it is meeting in, if any
+	Reserved string // the committee that a fair policy keeps it for, if any
+	Token    bool   // it holds the token, and so the right to make that choice
+}
+
+// Status tells what the member of that name is doing, and so why it waits.
+func (h *Hall[T]) Status(name string) (Status, error) {
+	m, err := h.find(name)
+	if err != nil {
+		return Status{}, err
+	}
+	m.lock()
+	defer m.unlock()
+	s := Status{Calling: m.phase == calling, Token: h.engine.TC.Token(m.id)}
+	if m.phase > calling {
+		s.Meeting = h.graph.CommitteeName(m.room.committee)
+	}
+	if holder := h.engine.MaxHolder(m.id); holder >= 0 {
+		s.Reserved = h.graph.CommitteeName(h.engine.State[holder].P)
+	}
+	return s, nil
+}
+
+// Close closes every member, and may be called again. It always returns nil.
+func (h *Hall[T]) Close() error {
+	// All are marked first, so that none meets, or sees its meeting broken, in between.
+	h.lockAll()
+	for p := range h.members {
+		h.members[p].closed = true
+	}
+	h.unlockAll()
+	for p := range h.members {
+		_ = h.members[p].Close()
+	}
+	return nil
+}
+
+// recover brings the engine back from a corrupt state. Calls go on, and meetings
+// that are still in their essential phase are broken.
+func (h *Hall[T]) recover(mv *move[T]) {
+	h.lockAll()
+	defer h.unlockAll()
+	convened := h.engine.Settle()
+	for _, r := range h.rooms {
+		if r != nil && !r.over {
+			h.end(r, ErrBroken, mv)
+		}
+	}
+	for _, c := range convened {
+		h.open(c, mv)
+	}
+}

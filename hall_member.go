@@ -1,0 +1,186 @@
+package convene
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/convene-go/convene/internal/cc"
+	"github.com/convene-go/convene/internal/seat"
+)
+
+// phase is where a member's own program stands.
+type phase uint8
+
+const (
+	idle       phase = iota
+	calling          // in Meet
+	talking          // in the essential phase
+	exchanging       // the same, and in Exchange
+	done             // in the voluntary phase
+	leaving          // done, and gone as soon as the others are done too
+)
+
+// hallMember is a Member of a Hall. Its fields are guarded by its own region,
+// which every neighbour's guards include.
+type hallMember[T any] struct {
+	hall   *Hall[T]
+	guards []*region
+	id     cc.Member
+	phase  phase
+	closed bool
+	// use is twice the generation of the present or next meeting, plus one while a
+	// blocking method runs. Only that method changes it.
+	use atomic.Uint64
+
+	value   T
+	room    *room[T] // cannot be used again until this member calls again
+	place   int32    // in the room's roster
+	elected verdict
+	fence   uint64
+
+	waiter[T]
+
+	named    *seat.Offer // the last offer, and
+	resolved *cc.Offer   // what it means in this graph
+
+	idleSince time.Duration // after the Hall's epoch
+	timer     *time.Timer
+	timing    bool
+}
+
+func (m *hallMember[T]) Name() string { return m.hall.graph.MemberName(m.id) }
+
+func (m *hallMember[T]) Meet(ctx context.Context, value T, options ...CallOption) (Meeting[T], error) {
+	use := m.use.Load()
+	if use&1 != 0 || !m.use.CompareAndSwap(use, use+1) {
+		return Meeting[T]{}, ErrBusy
+	}
+	err := m.call(ctx, value, options)
+	if m.use.Store(use); err != nil {
+		return Meeting[T]{}, err
+	}
+	return Meeting[T](seat.NewTicket[T](m, use/2)), nil
+}
+
+func (m *hallMember[T]) call(ctx context.Context, value T, options []CallOption) error {
+	named, urgency := seat.Merge(options)
+	offer, err := m.resolve(named)
+	if err != nil {
+		return err
+	}
+	var mv move[T]
+	m.lock()
+	if m.phase == leaving && !m.closed {
+		if m.waitsIn = leaving; m.wait(ctx, &mv) {
+			m.lock()
+		}
+	}
+	switch {
+	case m.closed:
+		err = ErrClosed
+	case m.phase != idle && m.phase != leaving:
+		err = ErrBusy
+	default:
+		err = ctx.Err()
+	}
+	if err != nil {
+		m.unlock()
+		return err
+	}
+
+	m.phase, m.waitsIn, m.value = calling, calling, value
+	m.hall.open(m.hall.engine.Call(m.id, offer, urgency, &mv.agenda), &mv)
+	if m.wait(ctx, &mv) {
+		return m.result
+	}
+	m.withdraw(nil, &mv)
+	m.commit(&mv)
+	return ctx.Err()
+}
+
+// resolve is called only by the goroutine that has marked the member as in use.
+func (m *hallMember[T]) resolve(named *seat.Offer) (*cc.Offer, error) {
+	g := m.hall.graph
+	own := g.CommitteesOf(m.id)
+	switch {
+	case named == nil && len(own) > 0:
+		return cc.Everything, nil
+	case named == nil || len(named.Committees) == 0:
+		return nil, fmt.Errorf("%w: %q has no committee to offer", ErrBadOffer, m.Name())
+	case named == m.named || m.named != nil && slices.Equal(named.Committees, m.named.Committees):
+		return m.resolved, nil
+	}
+	ids := make([]cc.Committee, len(named.Committees))
+	for i, name := range named.Committees {
+		c, known := g.FindCommittee(name)
+		if _, belongs := slices.BinarySearch(own, c); !known || !belongs {
+			return nil, fmt.Errorf("%w: %q is in no committee named %q", ErrBadOffer, m.Name(), name)
+		}
+		ids[i] = c
+	}
+	m.named, m.resolved = named, cc.NewOffer(ids)
+	return m.resolved, nil
+}
+
+func (m *hallMember[T]) withdraw(result error, mv *move[T]) {
+	var zero T
+	m.value = zero
+	m.resume(idle, result, mv)
+	m.hall.engine.Cancel(m.id, &mv.agenda)
+	m.linger(mv)
+}
+
+func (m *hallMember[T]) Close() error {
+	var mv move[T]
+	m.lock()
+	m.closed = true
+	switch m.phase {
+	case calling:
+		m.withdraw(ErrClosed, &mv)
+	case talking, exchanging:
+		m.hall.breakUp(m.room, &mv)
+	}
+	if m.phase >= done {
+		m.resume(leaving, ErrClosed, &mv)
+		if m.room.over {
+			m.depart(ErrClosed, &mv)
+		}
+	}
+	m.unwatch()
+	if m.timer != nil {
+		m.timer.Stop()
+	}
+	if m.hall.linger > 0 {
+		m.hall.engine.Retire(m.id, &mv.agenda)
+	}
+	m.commit(&mv)
+	return nil
+}
+
+// linger retires a member that others have awaited for too long, or sets a timer
+// to look again. A member that holds nobody up needs no timer.
+func (m *hallMember[T]) linger(mv *move[T]) {
+	h := m.hall
+	if m.phase != idle || m.timing || !h.engine.Awaited(m.id) {
+		return
+	}
+	left := m.idleSince + h.linger - time.Since(h.epoch)
+	if left <= 0 || m.closed {
+		h.engine.Retire(m.id, &mv.agenda)
+		return
+	}
+	if m.timing = true; m.timer != nil {
+		m.timer.Reset(left)
+		return
+	}
+	m.timer = time.AfterFunc(left, func() {
+		var mv move[T]
+		m.lock()
+		m.timing = false
+		m.linger(&mv)
+		m.commit(&mv)
+	})
+}

@@ -1,0 +1,295 @@
+package convene
+
+import (
+	"context"
+	"time"
+
+	"github.com/convene-go/convene/elect"
+	"github.com/convene-go/convene/internal/cc"
+	"github.com/convene-go/convene/internal/seat"
+)
+
+// room holds a committee's present meeting. A committee cannot meet again before
+// all its members have left, so one room serves for all its meetings. Any
+// member's guards cover it.
+type room[T any] struct {
+	committee cc.Committee
+	roster    []cc.Member
+	facts     seat.Facts[T]
+
+	over     bool
+	someDone bool
+	err      error         // why it is over, if not because all were done
+	signal   chan struct{} // made only if somebody asks for it
+
+	// Exchange fills one slice while slow members still read the other.
+	rounds   [2][]T
+	gathered int
+	ballot   elect.Bits
+}
+
+type verdict uint8
+
+const (
+	notRun verdict = iota
+	won
+	lost
+)
+
+// open starts the meeting of c, which the engine has convened, unless c is Nil.
+func (h *Hall[T]) open(c cc.Committee, mv *move[T]) {
+	if c == cc.Nil {
+		return
+	}
+	r := h.rooms[c]
+	if r == nil {
+		r = h.newRoom(c)
+	}
+	r.over, r.someDone, r.err, r.signal, r.gathered = false, false, nil, nil, 0
+	clear(r.ballot)
+	var fence uint64
+	for _, p := range r.roster {
+		fence = max(fence, h.members[p].fence+1)
+	}
+	// A member's fences never repeat, so neither does this number.
+	r.facts.Fence, r.facts.ID = fence, (fence-1)*uint64(len(h.members))+uint64(r.roster[0])+1
+	var zero T
+	for i, p := range r.roster {
+		m := &h.members[p]
+		r.facts.Values[i], m.value = m.value, zero
+		m.room, m.place, m.fence, m.elected = r, int32(i), fence, notRun
+		m.resume(talking, nil, mv)
+	}
+}
+
+func (h *Hall[T]) newRoom(c cc.Committee) *room[T] {
+	r := &room[T]{committee: c, roster: h.graph.MembersOf(c)}
+	r.facts.Values, r.facts.Members = make([]T, len(r.roster)), make([]string, len(r.roster))
+	for i, p := range r.roster {
+		r.facts.Members[i] = h.graph.MemberName(p)
+	}
+	h.rooms[c] = r
+	return r
+}
+
+// end ends the essential phase, and lets those go who were only waiting for that.
+func (h *Hall[T]) end(r *room[T], err error, mv *move[T]) {
+	if r.over, r.err = true, err; r.signal != nil {
+		close(r.signal)
+	}
+	for _, p := range r.roster {
+		switch m := &h.members[p]; m.phase {
+		case talking, exchanging:
+			m.resume(done, err, mv)
+		case leaving:
+			m.depart(err, mv)
+		}
+	}
+}
+
+// breakUp cuts every member's essential discussion short.
+func (h *Hall[T]) breakUp(r *room[T], mv *move[T]) {
+	for _, p := range r.roster {
+		if h.members[p].phase < done {
+			h.engine.Finish(p, &mv.agenda)
+		}
+	}
+	h.end(r, ErrBroken, mv)
+}
+
+// finish marks the member done, if it is not, and puts it in phase next.
+func (m *hallMember[T]) finish(next phase, mv *move[T]) {
+	h, r := m.hall, m.room
+	if m.phase >= done {
+		m.phase = max(m.phase, next)
+		return
+	}
+	if r.someDone = true; r.gathered > 0 {
+		h.endRound(r, ErrDone, mv)
+	}
+	if m.phase = next; h.engine.Finish(m.id, &mv.agenda) {
+		h.end(r, nil, mv)
+	}
+}
+
+func (h *Hall[T]) endRound(r *room[T], result error, mv *move[T]) {
+	r.gathered = 0
+	for _, p := range r.roster {
+		if m := &h.members[p]; m.phase == exchanging {
+			m.resume(talking, result, mv)
+		}
+	}
+}
+
+func (m *hallMember[T]) depart(result error, mv *move[T]) {
+	h := m.hall
+	if h.engine.Leave(m.id, &mv.agenda); h.linger > 0 {
+		if mv.now == 0 {
+			mv.now = time.Since(h.epoch)
+		}
+		m.idleSince = mv.now
+	}
+	m.resume(idle, result, mv)
+}
+
+func (m *hallMember[T]) current(gen uint64) bool { return m.use.Load()/2 == gen }
+
+// enter locks, and returns why meeting gen cannot be acted on, if it cannot.
+func (m *hallMember[T]) enter(gen uint64) error {
+	m.lock()
+	switch {
+	case !m.current(gen):
+		return ErrStale
+	case m.closed:
+		return ErrClosed
+	}
+	return nil
+}
+
+// occupy marks the member as being in a blocking method of meeting gen.
+func (m *hallMember[T]) occupy(gen uint64) error {
+	switch {
+	case m.use.CompareAndSwap(2*gen, 2*gen+1):
+		return nil
+	case m.current(gen):
+		return ErrBusy
+	}
+	return ErrStale
+}
+
+// Describe needs no lock: the facts do not change while the member is in the room.
+func (m *hallMember[T]) Describe(gen uint64) *seat.Facts[T] {
+	if !m.current(gen) {
+		return nil
+	}
+	return &m.room.facts
+}
+
+func (m *hallMember[T]) Committee(gen uint64) string {
+	if !m.current(gen) {
+		return ""
+	}
+	return m.hall.graph.CommitteeName(m.room.committee)
+}
+
+func (m *hallMember[T]) Over(gen uint64) <-chan struct{} {
+	defer m.unlock()
+	if m.enter(gen) != nil || m.room.over {
+		return seat.Gone
+	}
+	if m.room.signal == nil {
+		m.room.signal = make(chan struct{})
+	}
+	return m.room.signal
+}
+
+func (m *hallMember[T]) Err(gen uint64) error {
+	defer m.unlock()
+	if err := m.enter(gen); err != nil {
+		return err
+	}
+	return m.room.err
+}
+
+// essential returns why the member is not in an essential phase, if it is not.
+func (m *hallMember[T]) essential(gen uint64) error {
+	switch err := m.enter(gen); {
+	case err != nil:
+		return err
+	case m.room.err != nil:
+		return m.room.err
+	case m.phase != talking && m.phase != exchanging:
+		return ErrDone
+	}
+	return nil
+}
+
+func (m *hallMember[T]) Exchange(ctx context.Context, gen uint64, value T) ([]T, error) {
+	if err := m.occupy(gen); err != nil {
+		return nil, err
+	}
+	defer m.use.Store(2 * gen)
+	err := m.essential(gen)
+	r := m.room
+	if err == nil && r.someDone {
+		err = ErrDone
+	}
+	if err != nil {
+		m.unlock()
+		return nil, err
+	}
+	var mv move[T]
+	if ctx.Err() == nil {
+		if r.rounds[0] == nil {
+			r.rounds[0] = make([]T, len(r.roster))
+		}
+		values := r.rounds[0]
+		values[m.place], m.phase, m.waitsIn = value, exchanging, exchanging
+		if r.gathered++; r.gathered == len(values) {
+			r.rounds[0], r.rounds[1] = r.rounds[1], values
+			m.hall.endRound(r, nil, &mv)
+		}
+		if m.wait(ctx, &mv) {
+			if m.result != nil {
+				return nil, m.result
+			}
+			return values, nil
+		}
+	}
+	m.finish(done, &mv)
+	m.commit(&mv)
+	return nil, ctx.Err()
+}
+
+func (m *hallMember[T]) Elect(_ context.Context, gen uint64) (bool, error) {
+	defer m.unlock()
+	if err := m.essential(gen); err != nil {
+		return false, err
+	}
+	if r := m.room; m.elected == notRun {
+		if r.ballot == nil {
+			r.ballot = make(elect.Bits, len(r.roster))
+		}
+		if m.elected = lost; elect.Run(r.ballot, len(r.roster), int(m.place)) {
+			m.elected = won
+		}
+	}
+	return m.elected == won, nil
+}
+
+func (m *hallMember[T]) Done(gen uint64) error {
+	var mv move[T]
+	err := m.enter(gen)
+	if err == nil && m.phase > calling {
+		m.finish(done, &mv)
+	}
+	m.commit(&mv)
+	return err
+}
+
+func (m *hallMember[T]) Leave(ctx context.Context, gen uint64) error {
+	if err := m.occupy(gen); err != nil {
+		return err
+	}
+	err := m.leave(ctx)
+	m.use.Store(2*gen + 2)
+	return err
+}
+
+func (m *hallMember[T]) leave(ctx context.Context) error {
+	m.lock()
+	if m.closed {
+		m.unlock()
+		return ErrClosed
+	}
+	var mv move[T]
+	m.waitsIn = leaving
+	if m.finish(leaving, &mv); m.phase == leaving && m.room.over {
+		m.depart(m.room.err, &mv)
+	}
+	if m.wait(ctx, &mv) {
+		return m.result
+	}
+	m.unlock()
+	return ctx.Err()
+}

@@ -1,0 +1,146 @@
+package convene
+
+import (
+	"context"
+	"time"
+
+	"github.com/convene-go/convene/internal/cc"
+)
+
+// move collects what a critical section leaves to be done after it.
+type move[T any] struct {
+	agenda cc.Agenda
+	woken  *hallMember[T] // a list through waiter.next
+	now    time.Duration  // read at most once
+}
+
+// waiter is where a member's goroutine sleeps. Whoever clears parked, under the
+// lock, owes it exactly one message.
+type waiter[T any] struct {
+	waitsIn phase // the phase that a blocking method waits to see the end of, or idle
+	parked  bool
+	repeat  uint8     // how often in a row it has waited on last
+	wake    chan bool // true: result is set; false: look again, the context has ended
+	next    *hallMember[T]
+	result  error // of the blocking method; not written again before that returns
+
+	// A select on a context's channel costs as much as the rest of a meeting, and
+	// members that share a context contend for its lock. So a context that keeps
+	// coming back gets one callback instead.
+	last, watched <-chan struct{}
+	stopWatch     func() bool
+}
+
+// watchAfter is the number of waits that makes a callback worth its allocations.
+const watchAfter = 8
+
+// resume moves the member to phase next, which ends a wait in its present one.
+func (m *hallMember[T]) resume(next phase, result error, mv *move[T]) {
+	if m.waitsIn == m.phase && m.waitsIn != idle {
+		if m.waitsIn, m.result = idle, result; m.closed && next != talking {
+			m.result = ErrClosed
+		}
+		if m.parked {
+			m.parked, m.next, mv.woken = false, mv.woken, m
+		}
+	}
+	m.phase = next
+}
+
+// commit unlocks, wakes those whom the move resumed, and works off its agenda.
+func (m *hallMember[T]) commit(mv *move[T]) {
+	for h := m.hall; ; {
+		m.unlock()
+		if mv.agenda.Fault {
+			mv.agenda.Fault = false
+			h.recover(mv)
+		}
+		for mv.woken != nil {
+			w := mv.woken
+			mv.woken = w.next
+			w.wake <- true
+		}
+		p, more := mv.agenda.Next()
+		if !more {
+			return
+		}
+		m = &h.members[p]
+		m.lock()
+		h.open(h.engine.Attend(&mv.agenda), mv)
+		m.linger(mv)
+	}
+}
+
+// wait commits the move and blocks until the member is resumed, when it returns
+// true, unlocked. If ctx ends first it returns false, locked again.
+func (m *hallMember[T]) wait(ctx context.Context, mv *move[T]) bool {
+	if m.waitsIn == idle {
+		m.commit(mv)
+		return true
+	}
+	if m.wake == nil {
+		m.wake = make(chan bool, 1)
+	}
+	ended := ctx.Done()
+	plain := m.watch(ctx, ended) && ctx.Err() == nil
+	m.parked = true
+	m.commit(mv)
+
+	if plain {
+		if <-m.wake {
+			return true
+		}
+	} else {
+		select {
+		case resumed := <-m.wake:
+			if resumed {
+				return true
+			}
+		case <-ended:
+			m.lock()
+			owed := !m.parked
+			m.parked = false
+			if m.unlock(); owed && <-m.wake {
+				return true
+			}
+		}
+	}
+	m.lock()
+	if m.waitsIn == idle {
+		m.unlock()
+		return true
+	}
+	m.waitsIn = idle
+	return false
+}
+
+// watch reports whether a wait on ctx can do without a select.
+func (m *hallMember[T]) watch(ctx context.Context, ended <-chan struct{}) bool {
+	if ended != m.last {
+		m.last, m.repeat = ended, 0
+	}
+	if ended == nil || ended == m.watched {
+		return true
+	}
+	if m.repeat++; m.repeat < watchAfter {
+		return false
+	}
+	m.unwatch()
+	m.watched = ended
+	m.stopWatch = context.AfterFunc(ctx, func() {
+		m.lock()
+		defer m.unlock()
+		if m.parked && m.last == ended {
+			m.parked = false
+			m.wake <- false
+		}
+	})
+	return true
+}
+
+func (m *hallMember[T]) unwatch() {
+	if m.stopWatch != nil {
+		m.stopWatch()
+		m.watched, m.stopWatch = nil, nil
+	}
+}

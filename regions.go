@@ -1,0 +1,112 @@
+package convene
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/convene-go/convene/hypergraph"
+)
+
+// region is the lock for a cluster of nearby members. It fills a cache line.
+type region struct {
+	sync.Mutex
+	_ [56]byte
+}
+
+// regionSize trades the number of locks that a move takes against the distance
+// at which two moves stop contending.
+const regionSize = 16
+
+// partition divides g into regions, and returns for each member, in locking
+// order, those that hold it or a neighbour.
+func partition(g *hypergraph.Graph) (regions []region, guards [][]*region) {
+	home, count := growRegions(g)
+	regions = make([]region, count)
+
+	spans := make([][]int32, g.NumCommittees()) // per committee, its members' regions
+	var pool []int32
+	for c := range spans {
+		start := len(pool)
+		for _, p := range g.MembersOf(hypergraph.CommitteeID(c)) {
+			pool = append(pool, home[p])
+		}
+		spans[c] = distinct(pool[start:])
+		pool = pool[:start+len(spans[c])]
+	}
+
+	guards = make([][]*region, g.NumMembers())
+	var near, last []int32
+	for p := range guards {
+		near = append(near[:0], home[p])
+		for _, c := range g.CommitteesOf(hypergraph.MemberID(p)) {
+			near = append(near, spans[c]...)
+		}
+		if near = distinct(near); slices.Equal(near, last) {
+			guards[p] = guards[p-1]
+			continue
+		}
+		for _, r := range near {
+			guards[p] = append(guards[p], &regions[r])
+		}
+		near, last = last, near
+	}
+	return regions, guards
+}
+
+func distinct(list []int32) []int32 {
+	slices.Sort(list)
+	return slices.Compact(list)
+}
+
+// growRegions grows each region breadth first from a member that has none. It takes
+// whole neighbourhoods, so that a dense graph gets one lock and not all of many.
+func growRegions(g *hypergraph.Graph) (home []int32, count int32) {
+	home = slices.Repeat([]int32{-1}, g.NumMembers())
+	taken := make([]bool, g.NumCommittees())
+	var grown []hypergraph.MemberID
+	for seed := range hypergraph.MemberID(len(home)) {
+		if home[seed] >= 0 {
+			continue
+		}
+		home[seed], grown = count, append(grown[:0], seed)
+		for i := 0; i < len(grown) && len(grown) < regionSize; i++ {
+			for _, c := range g.CommitteesOf(grown[i]) {
+				if taken[c] {
+					continue
+				}
+				taken[c] = true
+				for _, q := range g.MembersOf(c) {
+					if home[q] < 0 {
+						home[q], grown = count, append(grown, q)
+					}
+				}
+			}
+		}
+		count++
+	}
+	return home, count
+}
+
+func (m *hallMember[T]) lock() {
+	for _, r := range m.guards {
+		r.Lock()
+	}
+}
+
+func (m *hallMember[T]) unlock() {
+	for _, r := range m.guards {
+		r.Unlock()
+	}
+}
+
+func (h *Hall[T]) lockAll() {
+	for i := range h.regions {
+		h.regions[i].Lock()
+	}
+}
+
+func (h *Hall[T]) unlockAll() {
+	for i := range h.regions {
+		h.regions[i].Unlock()
+	}
+}
