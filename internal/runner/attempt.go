@@ -1,0 +1,185 @@
+package runner
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/convene-go/convene"
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/plan"
+)
+
+// pulse is how often a member whose command runs takes part in an exchange. A
+// partner's failure goes unnoticed for that long at most.
+const pulse = time.Second
+
+// attempt is one member's part in one attempt.
+//
+// The members go through a series of exchanges, in which each says how far it is.
+// All see the same words and draw the same conclusions: which stage may start,
+// whether to stop, and the verdict. An exchange waits for everybody, so a member
+// holds it up only while the others can do nothing but wait for its command.
+type attempt struct {
+	*Member
+	meeting   convene.Meeting[Word]
+	plan      *plan.Plan
+	committee hypergraph.CommitteeID
+	position  int
+	role      plan.Role
+	record    fleet.Attempt
+	part      *fleet.Part
+	began     time.Time
+
+	// halted ends, with a [*halt] as its cause, when the command must stop.
+	halted context.Context
+	halt   context.CancelCauseFunc
+
+	mine    Word
+	command *command // nil unless it has been started and has not ended
+	err     error    // the journal's
+}
+
+// run returns the word that decides the attempt and, if somebody failed, who.
+func (a *attempt) run() (verdict Word, culprit string) {
+	a.mine = Word{Progress: pending}
+	for {
+		words, err := a.meeting.Exchange(context.Background(), a.mine)
+		if err != nil {
+			a.abandon()
+			return Word{Outcome: journal.Interrupted, Cause: errBroken.cause}, ""
+		}
+		scene := a.survey(words)
+		if scene.over {
+			if verdict = words[scene.worst]; verdict.Outcome == journal.Failed || verdict.Outcome == journal.TimedOut {
+				culprit = a.meeting.Members()[scene.worst]
+			}
+			return verdict, culprit
+		}
+		a.step(scene)
+		if a.err != nil {
+			return Word{}, "" // without a record there is nothing to tell
+		}
+	}
+}
+
+// scene is what one exchange shows.
+type scene struct {
+	over    bool // everybody has ended
+	worst   int  // the position whose outcome counts
+	failing bool // somebody has ended without success
+	stage   int  // the earliest one that is not ready, or -1
+	served  bool // only servers are left
+}
+
+// gravity ranks outcomes: the gravest is the attempt's.
+var gravity = []journal.Outcome{"", journal.Succeeded, journal.Stopped, journal.Interrupted, journal.Failed, journal.TimedOut, journal.Aborted}
+
+func (a *attempt) survey(words []Word) scene {
+	s := scene{over: true, stage: -1, served: true}
+	for i, w := range words {
+		role := a.plan.RoleAt(i)
+		if w.Progress != ended {
+			s.over = false
+			s.served = s.served && role.Server
+		}
+		if w.Progress < running && (s.stage < 0 || role.Stage < s.stage) {
+			s.stage = role.Stage
+		}
+		s.failing = s.failing || w.Progress == ended && w.Outcome != journal.Succeeded
+		if slices.Index(gravity, w.Outcome) > slices.Index(gravity, words[s.worst].Outcome) {
+			s.worst = i
+		}
+	}
+	return s
+}
+
+// step does what the scene asks of this member, until it is time for the next exchange.
+func (a *attempt) step(s scene) {
+	if s.failing {
+		a.halt(errPartnerFailed)
+	}
+	switch {
+	case a.mine.Progress == ended:
+	case a.mine.Progress == pending:
+		a.start(s)
+	case a.halted.Err() != nil:
+		a.await(nil)
+	case s.served:
+		a.command.dismiss()
+		a.await(nil)
+	case a.mine.Progress == starting:
+		a.await(a.command.ready)
+	case s.stage < 0 && !a.role.Server:
+		a.await(nil)
+	default:
+		select {
+		case <-a.command.done:
+			a.collect()
+		default:
+		}
+	}
+}
+
+func (a *attempt) start(s scene) {
+	switch h := haltOf(a.halted); {
+	case a.role.Command == nil && (h == nil || h == errPartnerFailed):
+		a.end(journal.Result{Outcome: journal.Succeeded, Idle: true})
+	case h != nil:
+		a.end(journal.Result{Outcome: h.outcome, Idle: true, Cause: h.cause})
+	case a.role.Stage > s.stage:
+	case s.served:
+		a.end(journal.Result{Outcome: journal.Succeeded, Idle: true}) // its clients have ended without it
+	default:
+		a.command = a.launch()
+		if a.mine.Progress = running; a.role.Ready != nil {
+			a.mine.Progress = starting
+		}
+	}
+}
+
+// await waits for the command to end or become ready, for one pulse at most.
+func (a *attempt) await(ready <-chan struct{}) {
+	beat := time.NewTimer(pulse)
+	defer beat.Stop()
+	select {
+	case <-a.command.done:
+		a.collect()
+	case <-ready:
+		a.mine.Progress = running
+	case <-a.meeting.Over():
+	case <-beat.C:
+	}
+}
+
+// abandon ends this member's part when its partners cannot be told any more.
+func (a *attempt) abandon() {
+	a.halt(errBroken)
+	switch {
+	case a.command != nil:
+		<-a.command.done
+		a.collect()
+	case a.mine.Progress != ended:
+		a.end(journal.Result{Outcome: journal.Interrupted, Idle: true, Cause: errBroken.cause})
+	}
+}
+
+func (a *attempt) collect() {
+	result := a.command.result
+	a.command = nil
+	a.end(result)
+}
+
+// end makes the result durable, and only then lets the partners have it.
+func (a *attempt) end(result journal.Result) {
+	result.Role = a.role.Name
+	a.err = a.part.End(result)
+	a.mine = Word{Progress: ended, Outcome: result.Outcome}
+	if result.Outcome != journal.Succeeded {
+		room := min(200, 4096/len(a.meeting.Members())) // everybody may have a cause to tell
+		a.mine.Cause = strings.ToValidUTF8(result.Cause[:min(len(result.Cause), room)], "")
+	}
+}

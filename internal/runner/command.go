@@ -1,0 +1,156 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/convene-go/convene/internal/job"
+	"github.com/convene-go/convene/internal/journal"
+)
+
+// halt is a reason to stop a command, and the outcome that it then has.
+type halt struct {
+	outcome journal.Outcome
+	cause   string
+}
+
+func (h *halt) Error() string { return h.cause }
+
+var (
+	errKilled        = &halt{journal.Interrupted, "convene was told to stop"}
+	errBroken        = &halt{journal.Interrupted, "a partner was lost"}
+	errAborted       = &halt{journal.Aborted, "aborted by an operator"}
+	errPartnerFailed = &halt{journal.Stopped, "a partner did not succeed"}
+)
+
+// haltOf returns why ctx has ended, or nil if it has not.
+func haltOf(ctx context.Context) *halt {
+	h, _ := errors.AsType[*halt](context.Cause(ctx))
+	return h
+}
+
+// command is a member's job with its probe and its lease. It looks after itself,
+// since the member's own goroutine is mostly blocked in an exchange.
+type command struct {
+	dismiss func()
+	ready   chan struct{} // closed if the probe passes
+	done    chan struct{} // closed once result is set
+	result  journal.Result
+}
+
+func (a *attempt) launch() *command {
+	p := a.plan
+	id, _ := p.Graph.FindMember(a.name)
+	spec := job.Spec{
+		Command: job.Command(a.role.Command), Dir: p.Dir, Cleanup: job.Command(p.Cleanup), StopWithin: p.StopWithin,
+		Log: a.logFile(a.name, a.record.Committee, a.record.Number),
+		Env: append(p.Environment(a.committee, id),
+			"CONVENE_MEETING="+strconv.FormatUint(a.record.Meeting, 10),
+			"CONVENE_FENCE="+strconv.FormatUint(a.record.Fence, 10),
+			"CONVENE_ATTEMPT="+strconv.Itoa(a.record.Number)),
+	}
+	// A server has no limit of its own, or it would take the blame for a client that hangs.
+	if !a.role.Server {
+		spec.Timeout = a.timeLeft()
+	}
+	var lease time.Duration
+	if a.seat.Lease != nil {
+		spec.Deadline, lease = a.deadline()
+	}
+	j := a.config.Start(spec)
+	c := &command{dismiss: j.Dismiss, ready: make(chan struct{}), done: make(chan struct{})}
+	go func() {
+		defer close(c.done)
+		var renewing sync.WaitGroup
+		defer renewing.Wait()
+		if a.seat.Lease != nil {
+			renewing.Go(func() { a.renew(j, lease) })
+		}
+		defer context.AfterFunc(a.halted, func() { j.Stop(context.Cause(a.halted).Error()) })()
+		unready := a.probe(j, c.ready)
+		c.result = a.resultOf(j.Wait(), unready)
+		c.result.Log = spec.Log
+	}()
+	return c
+}
+
+// timeLeft returns what remains of the attempt's timeout, or 0 if there is none.
+func (a *attempt) timeLeft() time.Duration {
+	if a.plan.Timeout == 0 {
+		return 0
+	}
+	return max(a.plan.Timeout-time.Since(a.began), time.Nanosecond)
+}
+
+// deadline reads the clock first, so that a freeze in between errs early.
+func (a *attempt) deadline() (job.Instant, time.Duration) {
+	now := job.Now()
+	lease := a.seat.Lease()
+	return now.Add(lease), lease
+}
+
+// renew keeps the job alive for as long as this process is, and hears its partners.
+func (a *attempt) renew(j Job, lease time.Duration) {
+	for {
+		select {
+		case <-j.Done():
+			return
+		case <-time.After(max(lease/12, 5*time.Millisecond)):
+			var deadline job.Instant
+			deadline, lease = a.deadline()
+			j.Renew(deadline)
+		}
+	}
+}
+
+// probe closes ready once the role's probe passes. If it never does, the job is stopped.
+func (a *attempt) probe(j Job, ready chan<- struct{}) error {
+	if a.role.Ready == nil {
+		return nil
+	}
+	within := a.role.ReadyWithin
+	if left := a.timeLeft(); left > 0 && left < within {
+		within = a.plan.Timeout
+	}
+	ctx, cancel := context.WithTimeoutCause(a.halted, within, fmt.Errorf("not ready within %v", within))
+	defer cancel()
+	switch err := j.Ready(ctx, job.Command(a.role.Ready)); {
+	case err == nil:
+		close(ready)
+		return nil
+	case a.halted.Err() != nil:
+		return nil
+	default:
+		j.Stop("not ready")
+		return err
+	}
+}
+
+// resultOf judges an outcome. Unready is the probe's complaint, if it has one.
+func (a *attempt) resultOf(o job.Outcome, unready error) journal.Result {
+	for _, warning := range o.Warnings {
+		a.config.Log.Warn(warning, "member", a.name, "committee", a.record.Committee)
+	}
+	r := journal.Result{Exit: o.Exit, Signal: o.Signal, Output: o.Tail, Numbers: o.Numbers}
+	switch h := haltOf(a.halted); {
+	case o.Stopped == job.Lapsed || o.Stopped == job.SupervisorLost:
+		r.Outcome, r.Cause = journal.Interrupted, o.String()
+	case o.Stopped == job.TimedOut:
+		r.Outcome, r.Step, r.Cause = journal.TimedOut, "command", fmt.Sprintf("timed out after %v", a.plan.Timeout)
+	case o.Stopped == job.NotStopped && !o.Succeeded():
+		r.Outcome, r.Step, r.Cause = journal.Failed, "command", o.String()
+	case unready != nil && o.Stopped != job.Dismissed:
+		r.Outcome, r.Step, r.Cause = journal.Failed, "ready", unready.Error()
+	case o.Succeeded() || o.Stopped == job.Dismissed:
+		r.Outcome = journal.Succeeded
+	case h != nil:
+		r.Outcome, r.Cause = h.outcome, h.cause
+	default:
+		r.Outcome, r.Cause = journal.Interrupted, o.String()
+	}
+	return r
+}

@@ -1,0 +1,165 @@
+package runner
+
+import (
+	"context"
+	"encoding/binary"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/convene-go/convene"
+	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/plan"
+)
+
+// attend sees a meeting through, and leaves it only when no process of this member
+// is left. Once ctx has ended it lets no attempt begin.
+//
+// Exchanges take no deadline: a partner either answers or is lost, and then the
+// meeting breaks.
+func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Word]) error {
+	defer meeting.Leave(context.Background()) //nolint:errcheck // a break has been recorded, or came too late to matter
+
+	members := meeting.Members()
+	// One member speaks for all those of its process.
+	speaker := members[slices.IndexFunc(members, func(name string) bool { return name == m.name || m.serves(name) })] == m.name
+	admitted := true
+	if speaker {
+		var release func()
+		release, admitted = m.admit(ctx, meeting)
+		defer release()
+	}
+
+	m.refresh()
+	p := m.backlog.plan
+	c, known := p.Graph.FindCommittee(meeting.Committee())
+	var mine Word
+	if t := m.backlog.tasks[c]; known && t != nil && admitted && ctx.Err() == nil && slices.Equal(p.Graph.Committee(c).Members, members) {
+		identity := p.Identity(c)
+		mine = Word{Version: wordVersion, Identity: binary.BigEndian.Uint32(identity[:]), Period: t.period, Failures: t.failures}
+	}
+	agreed, ok := m.agree(ctx, meeting, mine)
+	if !ok {
+		return nil
+	}
+
+	a := &attempt{
+		Member: m, meeting: meeting, plan: p, committee: c, position: slices.Index(members, m.name),
+		record: fleet.Attempt{
+			Member: m.name, Committee: meeting.Committee(), Meeting: meeting.ID(), Fence: m.seat.Base + meeting.Fence(),
+			Period: agreed.Period, Number: agreed.Failures + 1,
+		},
+	}
+	a.role = p.RoleAt(a.position)
+	if p.RunOn == plan.RunOnElected {
+		won, err := meeting.Elect(context.Background())
+		if err != nil {
+			return nil // the meeting broke before anything was begun
+		}
+		if !won {
+			a.role.Command = nil
+		}
+	}
+	return m.undertake(a, speaker)
+}
+
+// admit waits until the meeting's commands in this process fit under the limit.
+func (m *Member) admit(ctx context.Context, meeting convene.Meeting[Word]) (release func(), ok bool) {
+	p := m.backlog.plan
+	var commands int64
+	spansHosts := false
+	for i, name := range meeting.Members() {
+		if !m.serves(name) {
+			spansHosts = true
+		} else if p.RoleAt(i).Command != nil {
+			commands++
+		}
+	}
+	if p.RunOn == plan.RunOnElected {
+		commands = 1
+	}
+	commands = min(commands, int64(m.config.MaxProcesses)) // a reload may have brought a larger committee
+	release = func() { m.slots.Release(commands) }
+	if commands == 0 || m.slots.TryAcquire(commands) {
+		return release, true
+	}
+	m.report(fleet.Activity{Phase: fleet.Queued, Committee: meeting.Committee()})
+	if spansHosts {
+		// Two meetings may each hold on one host what the other waits for, so one must yield.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Second+rand.N(time.Second))
+		defer cancel()
+	}
+	if m.slots.Acquire(ctx, commands) != nil {
+		return func() {}, false
+	}
+	return release, true
+}
+
+// agree finds out whether all members still want the attempt, which they may have
+// offered before they learnt of a pause or a result, and which attempt it is.
+func (m *Member) agree(ctx context.Context, meeting convene.Meeting[Word], mine Word) (agreed Word, ok bool) {
+	words, err := meeting.Exchange(context.Background(), mine)
+	if err != nil || slices.Contains(words, Word{}) {
+		return Word{}, false
+	}
+	agreed = mine
+	for i, w := range words {
+		if w.Version != mine.Version || w.Identity != mine.Identity {
+			m.config.Log.Warn("a partner has another plan or release", "member", m.name, "committee", meeting.Committee(), "partner", meeting.Members()[i])
+			select { // both will offer it again, and must not spin
+			case <-time.After(time.Second):
+			case <-ctx.Done():
+			}
+			return Word{}, false
+		}
+		if w.Period > agreed.Period || w.Period == agreed.Period && w.Failures > agreed.Failures {
+			agreed = w
+		}
+	}
+	return agreed, true
+}
+
+// undertake records the attempt, runs it and records the verdict.
+func (m *Member) undertake(a *attempt, speaker bool) error {
+	var err error
+	if a.part, err = m.config.Fleet.Begin(a.record); err != nil {
+		return err // the partners find this member done, and start nothing
+	}
+	a.began = time.Now()
+	a.halted, a.halt = context.WithCancelCause(m.killed)
+	defer a.halt(nil)
+	m.mu.Lock()
+	m.abort = a.halt
+	m.mu.Unlock()
+	m.report(fleet.Activity{Phase: fleet.Meeting, Committee: a.record.Committee, Meeting: a.record.Meeting, Attempt: a.record.Number})
+
+	event := Event{Committee: a.record.Committee, Attempt: a.record.Number}
+	if speaker {
+		m.config.Observe(event)
+	}
+	verdict, culprit := a.run()
+	if a.err != nil {
+		return a.err
+	}
+	if err := a.part.Conclude(verdict.Outcome); err != nil {
+		return err
+	}
+
+	event.Outcome, event.Took = verdict.Outcome, time.Since(a.began)
+	if m.typical == 0 {
+		m.typical = event.Took
+	}
+	m.typical += (event.Took - m.typical) / 4
+	if verdict.Outcome != journal.Succeeded {
+		event.Member, event.Cause = culprit, verdict.Cause
+		if culprit != "" && m.serves(culprit) {
+			event.Log = m.logFile(culprit, event.Committee, event.Attempt)
+		}
+	}
+	if speaker {
+		m.config.Observe(event)
+	}
+	return nil
+}

@@ -1,0 +1,183 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/convene-go/convene"
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/fleet"
+)
+
+// Seat is a member's way to its partners.
+type Seat struct {
+	convene.Member[Word]
+	// Graph is the one that the seat was made for.
+	Graph *hypergraph.Graph
+	// Base is added to the meetings' fences, for a Hall, which counts from 1.
+	Base uint64
+
+	// Reload changes the graph. It is nil in a Hall, and only there.
+	Reload func(*hypergraph.Graph) error
+	// Lease returns how much longer the meeting is valid without further news. If
+	// it is nil, no partner can move on without this process, and jobs have no deadline.
+	Lease func() time.Duration
+}
+
+// Member is the loop of one member. Activity and Abort may be called at any time.
+type Member struct {
+	*Runner
+	name string
+
+	// These belong to Serve.
+	seat    Seat
+	watcher *fleet.Watcher
+	backlog *backlog
+	typical time.Duration // a moving average of the length of its attempts
+
+	mu       sync.Mutex
+	activity fleet.Activity
+	abort    context.CancelCauseFunc // of the attempt under way
+}
+
+// Member returns the loop of a member that this process serves. Make just one for
+// each: it takes over the member's [fleet.Watcher].
+func (r *Runner) Member(name string) *Member {
+	return &Member{Runner: r, name: name, activity: fleet.Activity{Member: name, Phase: fleet.Idle, Since: time.Now()}}
+}
+
+// Serve takes part in meetings until ctx ends; a job under way is finished first.
+// It goes on when nothing is left to do, since a committee may fall due again.
+//
+// It also returns nil once the plan has a graph that the seat cannot take, and
+// may then be called again with another seat. An error means that the member
+// cannot go on: its journal has failed, or its seat has been closed.
+func (m *Member) Serve(ctx context.Context, seat Seat) error {
+	m.seat, m.watcher = seat, m.config.Fleet.Watch(m.name)
+	defer m.report(fleet.Activity{Phase: fleet.Draining})
+	for w := m.firstWindow(); ctx.Err() == nil; {
+		m.refresh()
+		if g := m.backlog.plan.Graph; g != m.seat.Graph {
+			if _, stays := g.FindMember(m.name); !stays || seat.Reload == nil {
+				return nil
+			}
+			if err := seat.Reload(g); err != nil {
+				return fmt.Errorf("%s cannot take the new plan: %w", m.name, err)
+			}
+			m.seat.Graph = g
+		}
+		terms := m.backlog.offer(w)
+		if len(terms.committees) == 0 {
+			m.report(fleet.Activity{Phase: fleet.Idle})
+			select {
+			case <-m.watcher.C:
+			case <-ctx.Done():
+			}
+			w = m.firstWindow()
+			continue
+		}
+		switch meeting, err := m.call(ctx, terms, &w); {
+		case err == nil:
+			if err := m.attend(ctx, meeting); err != nil {
+				return err
+			}
+			w = m.firstWindow()
+		case errors.Is(err, convene.ErrInDoubt):
+			m.config.Log.Warn("lost a partner while a meeting was being agreed", "member", m.name)
+		case !errors.Is(err, context.Canceled):
+			return fmt.Errorf("%s cannot call: %w", m.name, err)
+		}
+	}
+	return nil
+}
+
+func (m *Member) firstWindow() window { return firstWindow(m.seat.Reload != nil, m.typical) }
+
+// refresh takes in what has changed since it was last called.
+func (m *Member) refresh() {
+	p, changes := m.watcher.Changes()
+	if m.backlog == nil || m.backlog.plan != p {
+		m.backlog = newBacklog(m.orderOf(p))
+	}
+	m.backlog.apply(changes)
+	if id, ok := p.Graph.FindMember(m.name); ok {
+		m.backlog.left[id].Store(int32(len(m.backlog.tasks)))
+	}
+}
+
+// call makes one call, and widens w while that stalls. Once the terms are not
+// what the member would offer now, it withdraws the call with [context.Canceled],
+// unless a meeting has taken it by then.
+func (m *Member) call(ctx context.Context, terms offer, w *window) (convene.Meeting[Word], error) {
+	activity := fleet.Activity{Phase: fleet.Calling}
+	if terms.partial {
+		activity.Offers = terms.committees[:min(len(terms.committees), 32)]
+	}
+	m.report(activity)
+
+	ctx, withdraw := context.WithCancel(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		defer withdraw()
+		m.awaitChange(ctx, terms, w)
+	})
+	defer watching.Wait()
+	defer withdraw()
+	return m.seat.Meet(ctx, Word{}, terms.options()...)
+}
+
+func (m *Member) awaitChange(ctx context.Context, terms offer, w *window) {
+	stalled := time.NewTimer(w.patience)
+	defer stalled.Stop()
+	for now := terms; ; {
+		widen := stalled.C
+		if now.widest {
+			widen = nil
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-m.watcher.C:
+			m.refresh()
+		case <-widen:
+			*w = w.wider()
+			stalled.Reset(w.patience)
+		}
+		if now = m.backlog.offer(*w); m.backlog.plan.Graph != m.seat.Graph || !now.same(terms) {
+			return
+		}
+	}
+}
+
+// report publishes what the member does. Since stays while that is the same thing.
+func (m *Member) report(a fleet.Activity) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	a.Member, a.Since = m.name, m.activity.Since
+	if a.Phase != m.activity.Phase || a.Meeting != m.activity.Meeting {
+		a.Since = time.Now()
+	}
+	m.activity = a
+}
+
+// Activity says what the member is doing, as far as its loop knows.
+func (m *Member) Activity() fleet.Activity {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.activity
+}
+
+// Abort begins to stop the member's attempt if it is in that meeting, and reports
+// whether it is. The partners' jobs are stopped in turn.
+func (m *Member) Abort(meeting uint64) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.activity.Phase != fleet.Meeting || m.activity.Meeting != meeting {
+		return false
+	}
+	m.abort(errAborted)
+	return true
+}

@@ -1,0 +1,100 @@
+// Package runner is the loop of one member: call, meet, run the job, record it.
+//
+// There is no queue and no dispatcher. A member learns from package fleet which
+// of its own committees are ready, offers them through a [convene.Member], and
+// settles all else with its partners inside the meeting. So the loop is the same
+// whether the partners are goroutines or machines.
+package runner
+
+import (
+	"context"
+	"log/slog"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/job"
+	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/plan"
+)
+
+// Config is what the members of one process share.
+type Config struct {
+	Fleet *fleet.Fleet
+	Start func(job.Spec) Job
+	// MaxProcesses bounds the commands that run at once.
+	MaxProcesses int
+	// LogDir gets the output of every command: see [Event.Log].
+	LogDir string
+	// Serves reports whether a member's loop runs in this process. If it is nil,
+	// all do.
+	Serves func(member string) bool
+	// Observe is told once of each attempt's start and end, by many goroutines.
+	Observe func(Event)
+	Log     *slog.Logger
+}
+
+// Job is a running command: a [*job.Job], or a stand-in on a fake clock.
+type Job interface {
+	Ready(ctx context.Context, probe job.Command) error
+	Renew(deadline job.Instant)
+	Stop(reason string)
+	Dismiss()
+	Done() <-chan struct{}
+	Wait() job.Outcome
+}
+
+// Event is the start of an attempt or, if it has an outcome, its end.
+type Event struct {
+	Committee string
+	Attempt   int
+	Outcome   journal.Outcome
+	Took      time.Duration
+
+	// Unless the attempt succeeded: who is to blame if anybody is, what for, and
+	// the file with that member's output if it is on this host.
+	Member, Cause, Log string
+}
+
+// Runner makes the members of one process.
+type Runner struct {
+	config Config
+	slots  *semaphore.Weighted
+
+	killed context.Context
+	kill   context.CancelCauseFunc
+
+	mu    sync.Mutex
+	order *order // of the newest plan
+}
+
+// New returns a Runner with no members.
+func New(config Config) *Runner {
+	r := &Runner{config: config, slots: semaphore.NewWeighted(int64(config.MaxProcesses))}
+	r.killed, r.kill = context.WithCancelCause(context.Background())
+	return r
+}
+
+// Kill stops every job, now and from now on. The attempts count as interrupted.
+func (r *Runner) Kill() { r.kill(errKilled) }
+
+func (r *Runner) serves(member string) bool { return r.config.Serves == nil || r.config.Serves(member) }
+
+// orderOf works the order out once for all members.
+func (r *Runner) orderOf(p *plan.Plan) *order {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.order == nil || r.order.plan != p {
+		r.order = newOrder(p)
+	}
+	return r.order
+}
+
+// logFile has a folder for each member, so hosts that share LogDir never collide.
+func (r *Runner) logFile(member, committee string, attempt int) string {
+	return filepath.Join(r.config.LogDir, plan.FileName(member), plan.FileName(committee)+"."+strconv.Itoa(attempt)+".log")
+}

@@ -1,0 +1,47 @@
+package runner
+
+import (
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/convene-go/convene/internal/journal"
+)
+
+// Word is what a member tells its partners in one exchange. It takes some twenty
+// bytes, since the words of a whole meeting travel in one frame.
+type Word struct {
+	// In the first exchange, if the member is willing to go on.
+	Version  int    `cbor:"1,keyasint,omitempty"`
+	Identity uint32 `cbor:"2,keyasint,omitempty"` // the start of [plan.Plan.Identity]
+	Period   int64  `cbor:"3,keyasint,omitempty"`
+	Failures int    `cbor:"4,keyasint,omitempty"`
+
+	// In the later ones.
+	Progress progress        `cbor:"5,keyasint,omitempty"`
+	Outcome  journal.Outcome `cbor:"6,keyasint,omitempty"`
+	Cause    string          `cbor:"7,keyasint,omitempty"`
+}
+
+// wordVersion changes with the meaning or the sequence of the exchanges.
+const wordVersion = 1
+
+// progress is how far a member's part in an attempt has come.
+type progress uint8
+
+const (
+	pending  progress = iota + 1 // recorded as begun, and waiting for its stage
+	starting                     // its probe has not passed yet
+	running
+	ended // its processes are gone and its result is on disk
+)
+
+// Codec carries words between machines.
+type Codec struct{}
+
+// Marshal encodes w.
+func (Codec) Marshal(w Word) ([]byte, error) { return cbor.Marshal(w) }
+
+// Unmarshal decodes a word.
+func (Codec) Unmarshal(data []byte) (w Word, err error) {
+	err = cbor.Unmarshal(data, &w)
+	return w, err
+}
