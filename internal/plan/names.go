@@ -11,7 +11,8 @@ import (
 
 // FileName turns the name of a plan, member or committee into one harmless
 // element of a path, of at most 120 bytes. Different names give different results,
-// and ordinary ones such as "node01+node02" and "10.0.0.1" stay as they are.
+// also where case is ignored, and ordinary ones such as "node01+node02" and
+// "10.0.0.1" stay as they are.
 func FileName(name string) string {
 	const most = 120
 	var b strings.Builder
@@ -23,7 +24,7 @@ func FileName(name string) string {
 		}
 	}
 	escaped := b.String()
-	if escaped != "" && len(escaped) <= most {
+	if escaped != "" && len(escaped) <= most && name == strings.ToLower(name) {
 		return escaped
 	}
 	suffix := "~" + fields{}.with(name).digest().String()
@@ -35,24 +36,18 @@ func isWordByte(c byte) bool {
 }
 
 // Environment returns, as NAME=value, what the plan tells the commands of member m
-// in committee c: CONVENE_PLAN, CONVENE_COMMITTEE, CONVENE_MEMBER, CONVENE_MEMBERS,
-// CONVENE_PEERS, CONVENE_PEER_HOSTS, CONVENE_ROLE and the committee's attributes.
+// in committee c: CONVENE_COMMITTEE, CONVENE_MEMBER, CONVENE_MEMBERS, CONVENE_PEERS,
+// CONVENE_ROLE and the committee's attributes.
 // The caller adds CONVENE_MEETING, CONVENE_FENCE, CONVENE_ATTEMPT and CONVENE_RESULT.
 func (p *Plan) Environment(c hypergraph.CommitteeID, m hypergraph.MemberID) []string {
 	committee := p.Graph.Committee(c)
 	position := slices.Index(p.Graph.MembersOf(c), m)
 	peers := slices.Delete(slices.Clone(committee.Members), position, position+1)
-	hosts := make([]string, len(peers))
-	for i, peer := range peers {
-		hosts[i] = p.HostOf(peer)
-	}
 	env := []string{
-		"CONVENE_PLAN=" + p.Name,
 		"CONVENE_COMMITTEE=" + committee.Name,
 		"CONVENE_MEMBER=" + committee.Members[position],
 		"CONVENE_MEMBERS=" + strings.Join(committee.Members, ","),
 		"CONVENE_PEERS=" + strings.Join(peers, ","),
-		"CONVENE_PEER_HOSTS=" + strings.Join(hosts, ","),
 		"CONVENE_ROLE=" + p.RoleAt(position).Name,
 	}
 	for _, key := range slices.Sorted(maps.Keys(committee.Attrs)) {
@@ -63,8 +58,7 @@ func (p *Plan) Environment(c hypergraph.CommitteeID, m hypergraph.MemberID) []st
 
 // ownVariables are the variables that convene sets itself, without their prefix.
 var ownVariables = []string{
-	"PLAN", "COMMITTEE", "MEMBER", "MEMBERS", "PEERS", "PEER_HOSTS", "ROLE",
-	"MEETING", "FENCE", "ATTEMPT", "RESULT",
+	"COMMITTEE", "MEMBER", "MEMBERS", "PEERS", "ROLE", "MEETING", "FENCE", "ATTEMPT", "RESULT",
 }
 
 // variable returns the environment variable for an attribute. One that would
