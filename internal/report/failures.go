@@ -114,8 +114,8 @@ func (f Failures) write(t *text) {
 	describe := func(c hypergraph.CommitteeID) []string {
 		return []string{f.graph.CommitteeName(c), f.verdict(c).Cause}
 	}
-	f.Failed.write(t, "failed", describe)
-	f.Skipped.write(t, "were skipped", describe)
+	f.Failed.write(t, theyFailed, describe)
+	f.Skipped.write(t, theyWereSkipped, describe)
 }
 
 func (g Grouping) write(t *text, what string, describe func(hypergraph.CommitteeID) []string) {

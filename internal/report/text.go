@@ -12,11 +12,22 @@ import (
 // Printable spells out, as Go escapes, whatever in s would make a terminal do
 // more than show one line of text: control characters, the marks that reorder
 // text, and bytes that are not UTF-8.
-func Printable(s string) string {
+func Printable(s string) string { return escape(s, "") }
+
+// Lines is like [Printable] for text of several lines: it keeps tabs and line breaks.
+func Lines(s string) string { return escape(lineBreaks.Replace(s), "\n\t") }
+
+var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+func escape(s, keep string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return s
+	}
 	var b strings.Builder
 	for len(s) > 0 {
 		r, size := utf8.DecodeRuneInString(s)
-		if r == utf8.RuneError && size == 1 || unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+		control := unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) && !strings.ContainsRune(keep, r)
+		if control || r == utf8.RuneError && size == 1 {
 			quoted := strconv.QuoteToASCII(s[:size])
 			b.WriteString(quoted[1 : len(quoted)-1])
 		} else {
@@ -46,7 +57,7 @@ func (t *text) gap() {
 // not widen every row.
 const maxColumn = 48
 
-// table writes rows with their columns aligned.
+// table writes rows with their columns aligned. A row of one cell runs across them.
 func (t *text) table(indent string, rows [][]string) {
 	var widths []int
 	for _, row := range rows {
@@ -54,7 +65,9 @@ func (t *text) table(indent string, rows [][]string) {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], min(utf8.RuneCountInString(Printable(cell)), maxColumn))
+			if len(row) > 1 {
+				widths[i] = max(widths[i], min(utf8.RuneCountInString(Printable(cell)), maxColumn))
+			}
 		}
 	}
 	for _, row := range rows {

@@ -1,0 +1,130 @@
+package report
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/convene-go/convene/hypergraph"
+)
+
+// A value is an outlier if it is far from the median both by the spread of the
+// rest and in proportion, so that a very even fleet raises no alarm over nothing.
+const (
+	fewestSamples = 5
+	outlierSpread = 3.5 / 0.6745 // median absolute deviations: a modified z-score of 3.5
+	outlierShare  = 0.1          // of the median
+)
+
+// Number sums up one name that jobs wrote to $CONVENE_RESULT. Of each committee
+// it counts the last attempt that wrote any number.
+type Number struct {
+	Name     string    `json:"name"`
+	Count    int       `json:"count"`
+	Min      float64   `json:"min"`
+	Median   float64   `json:"median"`
+	Max      float64   `json:"max"`
+	Outliers []Sample  `json:"outliers"`
+	Suspects []Suspect `json:"suspects"` // members that stand out among the outliers
+	Samples  []Sample  `json:"-"`
+}
+
+// Sample is one value of a number.
+type Sample struct {
+	Committee string                 `json:"committee"`
+	Member    string                 `json:"member"`
+	Value     float64                `json:"value"`
+	Side      Side                   `json:"side,omitempty"`
+	ID        hypergraph.CommitteeID `json:"-"`
+
+	attempt int // index in the committee's
+}
+
+// Side says on which side of the median an outlier lies. It is empty for others.
+type Side string
+
+// The sides.
+const (
+	Low  Side = "low"
+	High Side = "high"
+)
+
+func gatherNumbers(g *hypergraph.Graph, committees []Committee) []Number {
+	byName := map[string][]Sample{}
+	for id, c := range committees {
+		for i, attempt := range slices.Backward(c.Attempts) {
+			wrote := false
+			for _, job := range attempt.Jobs {
+				for name, value := range job.Numbers {
+					sample := Sample{Committee: c.Name, Member: job.Member, Value: value, ID: hypergraph.CommitteeID(id), attempt: i}
+					byName[name], wrote = append(byName[name], sample), true
+				}
+			}
+			if wrote {
+				break
+			}
+		}
+	}
+	numbers := []Number{}
+	for _, name := range slices.SortedFunc(maps.Keys(byName), hypergraph.CompareNames) {
+		numbers = append(numbers, newNumber(g, name, byName[name]))
+	}
+	return numbers
+}
+
+func newNumber(g *hypergraph.Graph, name string, samples []Sample) Number {
+	values := make([]float64, len(samples))
+	for i, s := range samples {
+		values[i] = s.Value
+	}
+	n := Number{
+		Name: name, Count: len(values), Min: slices.Min(values), Median: median(values), Max: slices.Max(values),
+		Outliers: []Sample{}, Suspects: []Suspect{}, Samples: samples,
+	}
+	if n.Count < fewestSamples {
+		return n
+	}
+	for i, x := range values {
+		values[i] = math.Abs(x - n.Median)
+	}
+	usual := max(outlierSpread*median(values), outlierShare*math.Abs(n.Median))
+	marks := map[hypergraph.CommitteeID]mark{}
+	for i, s := range samples {
+		marks[s.ID] = max(marks[s.ID], good)
+		if math.Abs(s.Value-n.Median) <= usual {
+			continue
+		}
+		samples[i].Side = High
+		if s.Value < n.Median {
+			samples[i].Side = Low
+		}
+		marks[s.ID], n.Outliers = bad, append(n.Outliers, samples[i])
+	}
+	if len(n.Outliers) > 1 {
+		n.Suspects = weigh(g, func(c hypergraph.CommitteeID) mark { return marks[c] }).suspects()
+	}
+	return n
+}
+
+// median sorts values.
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return values[(len(values)-1)/2]/2 + values[len(values)/2]/2
+}
+
+// place names where a job's number stands in a report.
+type place struct {
+	committee    hypergraph.CommitteeID
+	attempt      int
+	member, name string
+}
+
+func (r *Report) outliers() map[place]Side {
+	sides := map[place]Side{}
+	for _, n := range r.Numbers {
+		for _, s := range n.Outliers {
+			sides[place{s.ID, s.attempt, s.Member, n.Name}] = s.Side
+		}
+	}
+	return sides
+}

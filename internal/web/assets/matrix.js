@@ -1,0 +1,162 @@
+// A cell for each two members, which sums up the committees that they share. If
+// the graph has pairs in both orders, a pair's first member is its row.
+class Matrix extends Surface {
+  constructor(app) {
+    super(app, "matrix", "Matrix of pairs. The arrow keys choose two members.");
+  }
+
+  measure() {
+    const n = Math.max(this.source.members.length, 1);
+    this.gutter = this.nameWidth(100) + 16;
+    this.head = this.gutter - 4;
+    const fit = Math.min(this.room - this.gutter, this.depth - this.head) / n;
+    const least = clamp(fit, 1, 64);
+    this.maxZoom = Math.max(64 / least, 1);
+    this.cell = least * this.zoom;
+    this.extent = [this.gutter + n * this.cell, this.head + n * this.cell];
+  }
+
+  /** Calls visit with each column of the row and a committee in that cell. */
+  eachInRow(row, visit) {
+    const { seats, committees, directed } = this.source;
+    for (const c of seats[row]) {
+      const { members } = committees[c];
+      if (directed && members.length === 2 && members[0] !== row) continue;
+      for (const column of members) if (column !== row || members.length === 1) visit(column, c);
+    }
+  }
+
+  committeesAt(row, column) {
+    const found = [];
+    this.eachInRow(row, (m, c) => m === column && found.push(c));
+    return found;
+  }
+
+  /** The most pressing look among the committees, and the mean of their values. */
+  summarize(row, committees) {
+    const { metric } = this.app, { looks, pressing } = this.source;
+    let look = looks[committees[0]], sum = 0, count = 0, outlier = 0;
+    for (const c of committees) {
+      if (pressing.indexOf(looks[c]) < pressing.indexOf(look)) look = looks[c];
+      const sample = metric?.sample(c, row);
+      if (sample) [sum, count, outlier] = [sum + sample.value, count + 1, outlier || sample.outlier];
+    }
+    return { look, value: count ? sum / count : undefined, outlier };
+  }
+
+  draw(ctx) {
+    const { cell } = this, n = this.source.members.length;
+    const inSight = (scroll, size) => range(Math.ceil(size / cell) + 1).map((i) => i + Math.floor(scroll / cell)).filter((m) => m < n);
+    const rows = inSight(this.top, this.height - this.head), columns = inSight(this.left, this.width - this.gutter);
+    const snap = (x) => Math.round(x * devicePixelRatio) / devicePixelRatio;
+    const xOf = (m) => snap(this.gutter + m * cell - this.left), yOf = (m) => snap(this.head + m * cell - this.top);
+    const gap = cell >= 7 ? 1 : 0, urgent = [];
+    for (const row of rows) {
+      const cells = [];
+      this.eachInRow(row, (column, c) => {
+        if (column >= columns[0] && column <= columns.at(-1)) (cells[column - columns[0]] ??= []).push(c);
+      });
+      cells.forEach((committees, i) => {
+        const column = columns[i], summary = this.summarize(row, committees);
+        const box = [xOf(column), yOf(row), xOf(column + 1) - xOf(column) - gap, yOf(row + 1) - yOf(row) - gap];
+        // One failure among tens of thousands must not vanish into a pixel.
+        const lone = summary.look === "failed" && this.source.counts.failed <= 32 && !this.app.metric;
+        if (cell < 4 && lone) urgent.push([summary, box[0] - 1, box[1] - 1, 4, 4]);
+        else this.drawCell(ctx, summary, ...box);
+      });
+    }
+    for (const args of urgent) this.drawCell(ctx, ...args);
+    ctx.globalAlpha = 1;
+    this.drawSelection(ctx, xOf, yOf);
+    ctx.clearRect(0, 0, this.width, this.head - 1);
+    ctx.clearRect(0, 0, this.gutter - 1, this.height);
+    for (const m of this.labelled(rows)) {
+      if (yOf(m + 0.5) > this.head) this.writeName(ctx, m, this.gutter - 6, yOf(m + 0.5), { align: "right", width: this.gutter - 6 });
+    }
+    ctx.rotate(-Math.PI / 2);
+    for (const m of this.labelled(columns)) {
+      if (xOf(m + 0.5) > this.gutter) this.writeName(ctx, m, 5 - this.head, xOf(m + 0.5), { width: this.head - 4 });
+    }
+  }
+
+  /** As many of the members as have room for a name, the selected and suspects first. */
+  labelled(members) {
+    const every = Math.ceil(13 / this.cell), taken = [];
+    const wanted = [(m) => this.app.chosenMembers.has(m), (m) => this.source.suspects.has(m), (m) => m % every === 0];
+    for (const m of wanted.flatMap((test) => members.filter(test))) {
+      if (taken.every((other) => Math.abs(other - m) >= every)) taken.push(m);
+    }
+    return taken;
+  }
+
+  drawCell(ctx, { look, value, outlier }, x, y, width, height) {
+    const { metric } = this.app, centre = [x + width / 2, y + height / 2 + 0.5];
+    if (this.app.only) ctx.globalAlpha = this.app.dims(look) ? 0.12 : 1;
+    if (value === undefined) {
+      // Beside numbers, only a failure keeps its look: any other would pass for a value.
+      if (metric && look !== "failed") {
+        ctx.fillStyle = palette.colour("faint");
+        ctx.fillRect(x, y, width, height);
+        return;
+      }
+      ctx.fillStyle = width >= 6 ? palette.patterned(look) : palette.solid(look);
+      ctx.fillRect(x, y, width, height);
+      const { sign } = LOOKS[look];
+      if (sign && width >= 15) write(ctx, sign, ...centre, { align: "center", colour: palette.ink(look), halo: palette.solid(look) });
+      return;
+    }
+    const shade = palette.heat(metric.most > metric.least ? clamp((value - metric.least) / (metric.most - metric.least), 0, 1) : 0.5);
+    ctx.fillStyle = shade.fill;
+    ctx.fillRect(x, y, width, height);
+    const sign = outlier < 0 ? "▼" : outlier > 0 ? "▲" : "", options = { align: "center", colour: shade.ink };
+    const text = width >= 34 ? metric.format(value) : "", fits = text && text.length * 6.6 < width;
+    if (fits) write(ctx, text, centre[0], centre[1] + (sign ? 6 : 0), options);
+    if (sign && width >= 9) write(ctx, sign, centre[0], centre[1] - (fits ? 7 : 0), options);
+  }
+
+  drawSelection(ctx, xOf, yOf) {
+    const { selection } = this.app, n = this.source.members.length;
+    if (!selection) return;
+    const [row, column] = this.cellOf(selection);
+    if (row === column && !selection.pair) outline(ctx, xOf(0), yOf(row) - 1, n * this.cell, this.cell + 1);
+    else outline(ctx, xOf(column) - 1, yOf(row) - 1, this.cell + 1, this.cell + 1);
+  }
+
+  cellOf(selection) {
+    if (selection.pair) return selection.pair;
+    if (selection.committee === undefined) return [selection.member, selection.member];
+    const { members } = this.source.committees[selection.committee];
+    return [members[0], members[1] ?? members[0]];
+  }
+
+  selectionAt(row, column) {
+    const committees = this.committeesAt(row, column), pair = [row, column];
+    if (committees.length === 1) return { committee: committees[0], row, pair };
+    return row === column && !committees.length ? { member: row, pair } : { committees, row, pair };
+  }
+
+  pick(x, y) {
+    const row = Math.floor((y + this.top - this.head) / this.cell), column = Math.floor((x + this.left - this.gutter) / this.cell);
+    const exists = (m) => m >= 0 && m < this.source.members.length;
+    if (x < this.gutter) return y >= this.head && exists(row) ? { member: row } : null;
+    if (y < this.head) return exists(column) ? { member: column } : null;
+    return exists(row) && exists(column) ? this.selectionAt(row, column) : null;
+  }
+
+  move(dx, dy) {
+    const [row, column] = this.app.selection ? this.cellOf(this.app.selection) : [0, 0], last = this.source.members.length - 1;
+    return this.selectionAt(clamp(row + dy, 0, last), clamp(column + dx, 0, last));
+  }
+
+  locate(selection) {
+    const [row, column] = this.cellOf(selection);
+    return [this.gutter + (column + 0.5) * this.cell, this.head + (row + 0.5) * this.cell];
+  }
+
+  legend() {
+    const { metric } = this.app, order = this.source.directed && el("span", {}, "row: first of the pair");
+    if (!metric) return [legendOf(this.source.committeeLooks.filter((look) => this.source.counts[look])), order];
+    const scale = el("span", {}, metric.format(metric.least), el("span", { class: "ramp" }), metric.format(metric.most));
+    return [scale, metric.outliers > 0 && el("span", {}, "▼ ▲ outlier"), this.source.counts.failed > 0 && legendOf(["failed"]), order];
+  }
+}

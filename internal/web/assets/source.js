@@ -1,0 +1,74 @@
+const LISTED = 50; // items of a list in the details, until more are asked for
+
+// What the views draw: a graph, and what happened on it. Plan and Replay add:
+//   start, end         the times that the timeline spans
+//   lanes, tokenLanes  for each member, its bars {start, end, committee, look} in order
+//   marks              labelled times
+//   last               the greatest position of the cursor
+//   seek(position)     sets position, time, moment and, through setLooks, each committee's look
+//   positionAt(time)   the cursor's position for a time
+//   memberState(m)     {look, token, pointer} at the cursor
+//   metrics, findings  numbers for the matrix, and sentences for the summary
+//   describeMember(m), describeCommittee(c), describeMoment()   nodes for the details
+class Source {
+  suspects = new Set();
+  tokenLanes = [];
+  marks = [];
+  metrics = [];
+  findings = [];
+
+  constructor({ mode, title, policy, shape, members, committees }) {
+    Object.assign(this, { mode, title, policy, shape, members, committees });
+    this.longestName = members.reduce((a, b) => (b.length > a.length ? b : a), "");
+    this.seats = members.map(() => []);
+    this.lanes = members.map(() => []);
+    const pairs = new Set();
+    committees.forEach(({ members: roster }, c) => {
+      for (const m of roster) this.seats[m].push(c);
+      if (roster.length === 2) pairs.add(roster[0] * members.length + roster[1]);
+    });
+    this.directed = pairs.size > 0 && [...pairs].every((p) => pairs.has((p % members.length) * members.length + Math.floor(p / members.length)));
+  }
+
+  setLooks(looks) {
+    this.looks = looks;
+    this.counts = Object.fromEntries(this.committeeLooks.map((look) => [look, 0]));
+    for (const look of looks) this.counts[look]++;
+  }
+
+  /** What a bar in a member's lane says: the partner, or else the committee. */
+  labelIn(m, c) {
+    const { name, members } = this.committees[c];
+    return members.length === 2 ? this.members[members[0] === m ? members[1] : members[0]] : name;
+  }
+
+  /** The bar of a member's lane that holds a time, if any. */
+  barAt(m, time) {
+    const bar = this.lanes[m][leading(this.lanes[m], (b) => b.start <= time) - 1];
+    return bar && time < bar.end ? bar : undefined;
+  }
+
+  memberLink(m) { return link("member", m, this.members[m]); }
+  committeeLink(c) { return link("committee", c, this.committees[c].name); }
+
+  /** A list that is cut short until the reader asks for more. */
+  list(items, describe) {
+    const most = this.listed ?? LISTED, rest = items.length - most;
+    return el("ul", {}, items.slice(0, most).map((item) => el("li", {}, describe(item))),
+      rest > 0 && el("li", {}, link("more", most * 4, `and ${whole(rest)} more`)));
+  }
+
+  /** Lists committees, the most pressing first. */
+  committeeList(committees, remark = (c) => labelOf(this.looks[c])) {
+    const sorted = this.pressing.flatMap((look) => committees.filter((c) => this.looks[c] === look));
+    return this.list(sorted, (c) => [swatch(this.looks[c]), this.committeeLink(c), " ", el("span", { class: "quiet" }, remark(c))]);
+  }
+}
+
+/** About count round numbers from one time to another: multiples of a unit, if any are given. */
+function roundTimes(from, to, count, units = [], offset = 0) {
+  const least = (to - from) / count, power = 10 ** Math.floor(Math.log10(least));
+  const decimal = [1, 2, 5, 10].map((k) => k * power).find((k) => k >= least);
+  const step = (least > 0.5 && units.find((unit) => unit >= least)) || decimal, first = Math.ceil((from - offset) / step - 1e-6);
+  return { step, times: range(Math.ceil(count) + 1).map((i) => offset + (first + i) * step).filter((t) => t <= to) };
+}

@@ -1,0 +1,119 @@
+// What the three views share: a canvas that scrolls and zooms, and answers to
+// the mouse and the keyboard. Only what is in sight is drawn.
+//
+// A view adds:
+//   measure()     sets this.extent, the size of the whole picture at this.zoom
+//   draw(ctx)     paints what is in sight
+//   pick(x, y)    the selection at a point of the canvas, or null
+//   move(dx, dy)  the selection after an arrow key, or null
+//   locate(s)     the point of the whole picture that shows a selection, or null
+//   legend()      its legend's nodes
+class Surface {
+  zoom = 1;
+  maxZoom = 64;
+  gutter = 0; // the width and height of the labels that do not scroll
+  head = 0;
+
+  constructor(app, id, label) {
+    this.app = app;
+    this.canvas = el("canvas");
+    this.spacer = el("div", { class: "extent" });
+    this.box = el("div", { class: "surface", tabindex: 0, role: "application", "aria-label": label }, this.canvas, this.spacer);
+    this.caption = el("div", { class: "legend" });
+    const zoomButton = (text, name, factor) => {
+      const button = el("button", { type: "button", "aria-label": `Zoom ${name}: ${id}`, title: `Zoom ${name}` }, text);
+      button.onclick = () => this.zoomBy(factor);
+      return button;
+    };
+    byId(id).querySelector(".bar").append(el("span", { class: "zoom" }, zoomButton("−", "out", 0.5), zoomButton("+", "in", 2)));
+    byId(id).append(this.box, this.caption);
+
+    new ResizeObserver(() => this.invalidate()).observe(this.box);
+    this.box.onscroll = () => this.invalidate();
+    this.box.onkeydown = (event) => this.key(event);
+    this.box.addEventListener("wheel", (event) => {
+      if (!event.ctrlKey && !event.metaKey) return;
+      event.preventDefault();
+      this.zoomBy(event.deltaY < 0 ? 1.25 : 0.8, event.offsetX, event.offsetY);
+    }, { passive: false });
+    this.canvas.onclick = (event) => app.select(this.pick(event.offsetX, event.offsetY), this);
+    this.canvas.onmousemove = (event) => {
+      const found = this.pick(event.offsetX, event.offsetY);
+      this.canvas.style.cursor = found ? "pointer" : "";
+      app.hint(found, event);
+    };
+    this.canvas.onmouseleave = () => app.hint(null);
+  }
+
+  get source() { return this.app.source; }
+
+  invalidate() {
+    this.frame ??= requestAnimationFrame(() => {
+      this.frame = null;
+      this.layOut();
+      const ratio = devicePixelRatio, ctx = this.canvas.getContext("2d");
+      Object.assign(this.canvas, { width: this.width * ratio, height: this.height * ratio });
+      ctx.scale(ratio, ratio);
+      this.draw(ctx);
+      fill(this.caption, this.legend());
+    });
+  }
+
+  layOut() {
+    const size = (node, [width, height]) => Object.assign(node.style, { width: `${Math.floor(width)}px`, height: `${Math.floor(height)}px` });
+    // The outer size decides the picture's, so that scroll bars cannot come and go for ever.
+    [this.room, this.depth] = [this.box.offsetWidth, this.box.offsetHeight];
+    this.measure();
+    size(this.canvas, [0, 0]);
+    size(this.spacer, this.extent);
+    [this.width, this.height] = [this.box.clientWidth, this.box.clientHeight];
+    size(this.canvas, [this.width, this.height]);
+    [this.left, this.top] = [this.box.scrollLeft, this.box.scrollTop];
+  }
+
+  /** Zooms about a point of the canvas: by default the selection, or else the middle. */
+  zoomBy(factor, x, y) {
+    const chosen = this.app.selection && this.locate(this.app.selection);
+    x ??= clamp(chosen ? chosen[0] - this.left : this.width / 2, this.gutter, this.width);
+    y ??= clamp(chosen ? chosen[1] - this.top : this.height / 2, this.head, this.height);
+    const { left, top, gutter, head, extent: [width, height] } = this;
+    this.zoom = clamp(this.zoom * factor, 1, this.maxZoom);
+    this.layOut();
+    const follow = (at, margin, before, after) => margin + ((at - margin) * (after - margin)) / (before - margin);
+    this.box.scrollTo(follow(left + x, gutter, width, this.extent[0]) - x, follow(top + y, head, height, this.extent[1]) - y);
+    this.invalidate();
+  }
+
+  /** Scrolls a point of the whole picture into sight. */
+  reveal(point) {
+    if (!point) return;
+    const [x, y] = point, { scrollLeft, scrollTop } = this.box;
+    if (x < scrollLeft + this.gutter || x > scrollLeft + this.width) this.box.scrollLeft = x - (this.gutter + this.width) / 2;
+    if (y < scrollTop + this.head + 6 || y > scrollTop + this.height - 6) this.box.scrollTop = y - (this.head + this.height) / 2;
+  }
+
+  key(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const arrow = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key];
+    const factor = { "+": 2, "=": 2, "-": 0.5, 0: 0 }[event.key];
+    if (arrow && this.source.members.length) this.app.select(this.move(...arrow) ?? this.app.selection, this);
+    else if (factor !== undefined) this.zoomBy(factor);
+    else if (event.key === "Enter") byId("details").focus();
+    else return;
+    event.preventDefault();
+  }
+
+  /** The width that the members' names need, within reason. */
+  nameWidth(most) {
+    const ctx = this.canvas.getContext("2d");
+    ctx.font = `600 ${FONT}`;
+    return Math.min(Math.ceil(ctx.measureText(this.source.longestName).width * 1.08) + 2, most);
+  }
+
+  /** Writes a member's name: bold if selected, and with a mark if it is a suspect. */
+  writeName(ctx, m, x, y, options) {
+    const suspect = this.source.suspects.has(m), chosen = this.app.chosenMembers.has(m);
+    const colour = palette.colour(suspect ? "failed" : chosen ? "ink" : "quiet");
+    write(ctx, (suspect ? "! " : "") + this.source.members[m], x, y, { colour, bold: suspect || chosen, ...options });
+  }
+}

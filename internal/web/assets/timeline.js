@@ -1,0 +1,145 @@
+const SCROLL_BAR = 12;
+
+// A lane for each member, with time running to the right.
+class Timeline extends Surface {
+  maxZoom = 4096;
+  head = 22;
+
+  constructor(app) {
+    super(app, "timeline", "Timeline. Up and down choose a member, left and right its meetings.");
+  }
+
+  measure() {
+    const lanes = this.source.members.length;
+    this.lane = lanes <= 8 ? 26 : lanes <= 16 ? 19 : 15;
+    this.gutter = this.nameWidth(170) + 20;
+    this.span = Math.max(this.room - this.gutter - SCROLL_BAR - 4, 1) * this.zoom;
+    this.extent = [this.gutter + this.span + 4, this.head + lanes * this.lane];
+    this.box.style.height = `${Math.min(this.extent[1] + (this.zoom > 1 ? SCROLL_BAR : 0), 390)}px`;
+  }
+
+  xOf(time) { return this.gutter + ((time - this.source.start) / (this.source.end - this.source.start)) * this.span; }
+  timeAt(x) { return this.source.start + ((x + this.left - this.gutter) / this.span) * (this.source.end - this.source.start); }
+  yOf(m) { return this.head + (m + 0.5) * this.lane; }
+
+  draw(ctx) {
+    const first = Math.floor(this.top / this.lane);
+    const inSight = range(Math.ceil(this.height / this.lane)).map((i) => first + i).filter((m) => m < this.source.members.length);
+    for (const m of inSight) {
+      ctx.fillStyle = palette.colour(this.app.chosenMembers.has(m) ? "wash" : m % 2 ? "card" : "faint");
+      ctx.fillRect(0, this.yOf(m) - this.top - this.lane / 2, this.width, this.lane);
+      this.writeName(ctx, m, this.gutter - 8, this.yOf(m) - this.top, { align: "right", width: this.gutter - 10 });
+    }
+    ctx.clearRect(0, 0, this.width, this.head);
+    ctx.beginPath();
+    ctx.rect(this.gutter - 4, 0, this.width, this.height);
+    ctx.clip();
+    this.drawAxis(ctx);
+    ctx.save();
+    ctx.beginPath();
+    ctx.rect(0, this.head, this.width, this.height);
+    ctx.clip();
+    for (const m of inSight) this.drawLane(ctx, m);
+    ctx.restore();
+    this.drawMarks(ctx);
+  }
+
+  drawAxis(ctx) {
+    const [from, to] = [this.timeAt(this.gutter), this.timeAt(this.width)];
+    for (const [time, text] of this.source.ticks(from, to, Math.max((this.width - this.gutter) / 110, 1))) {
+      const x = Math.round(this.xOf(time) - this.left) + 0.5;
+      stroke(ctx, palette.colour("line"), 1, [x, 4], [x, this.height]);
+      write(ctx, text, x + 4, 10, { width: this.width - x > ctx.measureText(text).width + 8 ? Infinity : 0 });
+    }
+  }
+
+  /** Calls visit with each bar in sight, and its left edge and width. */
+  eachBar(bars, visit) {
+    const [from, to] = [this.timeAt(this.gutter), this.timeAt(this.width)];
+    for (let i = Math.max(leading(bars, (bar) => bar.start <= from) - 1, 0); i < bars.length && bars[i].start <= to; i++) {
+      const x = Math.max(this.xOf(bars[i].start) - this.left, this.gutter - 8);
+      const width = Math.min(this.xOf(bars[i].end) - this.left, this.width + 8) - x;
+      if (width >= 0) visit(bars[i], x, Math.max(width > 4 ? width - 1 : width, 1));
+    }
+  }
+
+  drawLane(ctx, m) {
+    const y = this.yOf(m) - this.top, full = this.lane - 4, urgent = [], chosen = [];
+    const paint = (bar, x, width) => {
+      const height = full * (LOOKS[bar.look].height ?? 1);
+      ctx.globalAlpha = this.app.dims(bar.look) ? 0.15 : 1;
+      ctx.fillStyle = palette.patterned(bar.look);
+      ctx.fillRect(x, y - height / 2, width, height);
+      if (width < 36 || height < full || bar.committee < 0) return;
+      write(ctx, this.source.labelIn(m, bar.committee), x + 4, y + 0.5, { width: width - 7, colour: palette.ink(bar.look), halo: palette.solid(bar.look) });
+    };
+    this.eachBar(this.source.lanes[m], (bar, x, width) => {
+      // A short failure is drawn last and wide enough to see, or its neighbours would hide it.
+      if (bar.look === "failed") urgent.push([bar, x, Math.max(width, 2)]);
+      else paint(bar, x, width);
+      if (bar.committee === this.app.selection?.committee && !LOOKS[bar.look].height) chosen.push([x, width]);
+    });
+    for (const args of urgent) paint(...args);
+    ctx.globalAlpha = 1;
+    for (const [x, width] of chosen) outline(ctx, x, y - full / 2, width, full);
+    this.eachBar(this.source.tokenLanes[m] ?? [], (_, x, width) => {
+      stroke(ctx, palette.colour("token"), 3, [x, y + full / 2], [x + width, y + full / 2]);
+      if (width > 6) drawToken(ctx, x, y + full / 2 - 1, 3);
+    });
+  }
+
+  drawMarks(ctx) {
+    const { marks, time, end } = this.source;
+    let free = -Infinity; // where the last label ends
+    for (const mark of marks) {
+      const x = this.xOf(mark.time) - this.left;
+      if (x < 0 || x > this.width || x < free - 66) continue;
+      const colour = palette.colour(mark.alarming ? "failed" : "accent");
+      ctx.setLineDash([4, 3]);
+      stroke(ctx, colour, 1.5, [x, 2], [x, this.height]);
+      ctx.setLineDash([]);
+      if (x < free) continue;
+      const left = Math.min(x + 1, this.width - 66);
+      ctx.clearRect(left, 0, 66, this.head - 2);
+      write(ctx, mark.text, left + 3, 10, { colour, bold: true });
+      free = x + 70;
+    }
+    if (time >= end) return;
+    const x = this.xOf(time) - this.left;
+    ctx.globalAlpha = 0.55;
+    ctx.fillStyle = palette.colour("card");
+    ctx.fillRect(x, this.head, this.width - x, this.height);
+    ctx.globalAlpha = 1;
+    stroke(ctx, palette.colour("ink"), 2, [x, this.head - 4], [x, this.height]);
+  }
+
+  pick(x, y) {
+    const member = Math.floor((y + this.top - this.head) / this.lane), time = this.timeAt(x);
+    if (y < this.head) return x < this.gutter ? null : { seek: time };
+    if (member >= this.source.members.length) return null;
+    if (x < this.gutter) return { member };
+    const bars = this.source.lanes[member], bar = bars[leading(bars, (b) => b.start <= this.timeAt(x + 1)) - 1];
+    return bar && bar.end >= this.timeAt(x - 2) ? this.selectionOf(member, bar) : { member, time };
+  }
+
+  selectionOf(member, bar) {
+    return bar.committee < 0 ? { member, bar } : { committee: bar.committee, row: member, bar };
+  }
+
+  move(dx, dy) {
+    const { selection } = this.app, row = selection && this.app.rowOf(selection);
+    if (!selection) return { member: 0 };
+    if (dy) return { member: clamp(row + dy, 0, this.source.members.length - 1) };
+    const bars = this.source.lanes[row];
+    const at = selection.bar ? bars.findIndex((b) => b.start === selection.bar.start) : dx > 0 ? -1 : bars.length;
+    return bars[at + dx] ? this.selectionOf(row, bars[at + dx]) : null;
+  }
+
+  locate(selection) {
+    const row = this.app.rowOf(selection);
+    const bar = selection.bar ?? this.source.lanes[row].findLast((b) => b.committee === selection.committee);
+    return [bar ? this.xOf(bar.start) : this.left + (this.gutter + this.width) / 2, this.yOf(row)];
+  }
+
+  legend() { return legendOf(this.source.laneLooks, "bar"); }
+}

@@ -1,0 +1,90 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/report"
+	"github.com/convene-go/convene/internal/trace"
+)
+
+// Replay returns the page that steps through a trace.
+func Replay(t *trace.Trace) http.Handler {
+	p := newPage("replay", cmp.Or(t.Title, "trace"), t.Policy, t.Graph)
+	p.Trace = &traceData{t.Command, t.Unit, t.Steps}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { sendPage(w, p) })
+	return mux
+}
+
+// Live returns the page that follows a plan. However many browsers watch, it
+// takes one snapshot at a time, and at most two a second.
+func Live(snapshot func(context.Context) (*fleet.Snapshot, error)) http.Handler {
+	latest := &latest{snapshot: snapshot}
+	mux := http.NewServeMux()
+	handle := func(pattern string, serve func(http.ResponseWriter, *http.Request, view)) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			if v, err := latest.get(r.Context()); err != nil {
+				http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			} else {
+				serve(w, r, v)
+			}
+		})
+	}
+	handle("GET /{$}", func(w http.ResponseWriter, _ *http.Request, v view) { sendPage(w, v.page("live")) })
+	handle("GET /state", func(w http.ResponseWriter, _ *http.Request, v view) { sendJSON(w, v.page("live")) })
+	handle("GET /detail", func(w http.ResponseWriter, r *http.Request, v view) {
+		g, query := v.snapshot.Plan.Graph, r.URL.Query()
+		if m, ok := g.FindMember(query.Get("member")); ok {
+			sendJSON(w, v.member(m))
+		} else if c, ok := g.FindCommittee(query.Get("committee")); ok {
+			sendJSON(w, v.committee(c))
+		} else {
+			http.Error(w, "the plan has no such member or committee", http.StatusNotFound)
+		}
+	})
+	return mux
+}
+
+// freshFor is how long a snapshot is served before another is taken.
+const freshFor = 500 * time.Millisecond
+
+type latest struct {
+	snapshot func(context.Context) (*fleet.Snapshot, error)
+
+	mu    sync.Mutex
+	view  view
+	taken time.Time
+}
+
+func (l *latest) get(ctx context.Context) (view, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if time.Since(l.taken) >= freshFor {
+		s, err := l.snapshot(ctx)
+		if err != nil {
+			return view{}, err
+		}
+		l.view, l.taken = view{s, report.New(s)}, time.Now()
+	}
+	return l.view, nil
+}
+
+func sendPage(w http.ResponseWriter, p *page) {
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	if err := p.writeHTML(w); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+	}
+}
+
+func sendJSON[T *page | detail](w http.ResponseWriter, value T) {
+	w.Header().Set("Content-Type", "application/json")
+	if err := json.NewEncoder(w).Encode(value); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+	}
+}
