@@ -129,11 +129,14 @@ func parseURLs(list string) ([]endpoint, error) {
 		if s = strings.TrimSpace(s); s == "" {
 			continue
 		}
+		// This may be the end of a password with a comma, whose start was taken for a host.
+		split := false
 		if !strings.Contains(s, "://") {
+			split = i > 0 && strings.Contains(s, "@")
 			s = "nats://" + s
 		}
 		u, err := url.Parse(s)
-		if err != nil || u.Hostname() == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") ||
+		if split || err != nil || u.Hostname() == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") ||
 			!slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme) {
 			return nil, fmt.Errorf("NATS URL number %d is malformed; want nats://[user:password@]host[:port] (or tls, ws, wss), with punctuation in the password percent-encoded", i+1)
 		}
