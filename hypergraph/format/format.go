@@ -8,6 +8,7 @@
 package format
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
@@ -18,6 +19,10 @@ import (
 // MaxSize is the most bytes that are read, counted after gzip. Errors for this
 // and every other limit wrap [hypergraph.ErrTooLarge].
 const MaxSize = 512 << 20
+
+// ErrPlan is wrapped by the error for a plan of the convene command, which says
+// more than who meets whom and is not read here.
+var ErrPlan = errors.New("this is a plan, not a file of committees")
 
 // Format is the name of a file format.
 type Format string
@@ -83,14 +88,15 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	text := e.Err.Error()
-	if e.Line > 0 {
-		text = fmt.Sprintf("line %d: %s", e.Line, text)
+	switch {
+	case e.File != "" && e.Line > 0:
+		return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err)
+	case e.File != "":
+		return fmt.Sprintf("%s: %v", e.File, e.Err)
+	case e.Line > 0:
+		return fmt.Sprintf("line %d: %v", e.Line, e.Err)
 	}
-	if e.File != "" {
-		text = e.File + ": " + text
-	}
-	return text
+	return e.Err.Error()
 }
 
 func (e *Error) Unwrap() error { return e.Err }

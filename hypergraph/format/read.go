@@ -1,20 +1,139 @@
 package format
 
 import (
+	"errors"
+	"fmt"
+	"iter"
+	"path/filepath"
 	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/hostrange"
 )
 
-func read(path string, _ Options, load func() (string, error)) (*Result, error) {
+// reader holds one file while it is read. Places in it are byte offsets, which
+// become line numbers only when there is something to say.
+type reader struct {
+	Options
+	text      string
+	extension string // in lower case, without ".gz"
+
+	builder    hypergraph.Builder
+	committees int
+	named      map[string]struct{}
+	hosts      []string
+	expanded   struct{ names, bytes int }
+
+	notes, warnings remarks
+}
+
+func read(path string, opts Options, load func() (string, error)) (*Result, error) {
+	if err := opts.check(); err != nil {
+		return nil, err
+	}
 	text, err := load()
 	if err != nil {
 		return nil, &Error{File: path, Err: err}
 	}
-	var lists [][]string
-	for line := range strings.Lines(text) {
-		lists = append(lists, strings.Fields(line))
+	r := &reader{
+		Options:   opts,
+		text:      tidy(text),
+		extension: filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")),
+		named:     map[string]struct{}{},
 	}
-	g, err := hypergraph.FromLists(lists)
-	return &Result{Graph: g, Format: List}, err
+	if err := r.readAny(); err != nil {
+		if bad, ok := errors.AsType[*Error](err); ok {
+			bad.File = path
+		}
+		return nil, err
+	}
+	g := r.builder.Graph()
+	r.warnOfLookalikes(g)
+	return &Result{Graph: g, Format: r.Format, Hosts: r.hosts, Notes: r.notes.list(r), Warnings: r.warnings.list(r)}, nil
 }
+
+// check also accepts the other names that people try.
+func (o *Options) check() error {
+	switch f := Format(strings.ToLower(string(o.Format))); f {
+	case "", List, CSV, Hosts, HMETIS, HIF, Describering, Ceph, Kafka:
+		o.Format = f
+	case "tsv":
+		o.Format = CSV
+	case "hmetis":
+		o.Format = HMETIS
+	default:
+		return fmt.Errorf("cannot read the format %q; choose list, csv, hosts, hgr, hif, describering, ceph or kafka", o.Format)
+	}
+	if o.Header != "" && o.Header != WithHeader && o.Header != WithoutHeader {
+		return fmt.Errorf("header is yes or no, not %q", o.Header)
+	}
+	if o.Assignment != "" && o.Assignment != Current && o.Assignment != Proposed {
+		return fmt.Errorf("assignment is current or proposed, not %q", o.Assignment)
+	}
+	return nil
+}
+
+// lines yields the lines that say something, trimmed, each with its offset.
+func (r *reader) lines() iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		at := 0
+		for line := range strings.Lines(r.text) {
+			if text := strings.TrimSpace(line); !isFiller(text) && !yield(at, text) {
+				return
+			}
+			at += len(line)
+		}
+	}
+}
+
+// lineAt returns the number of the line that holds an offset.
+func (r *reader) lineAt(at int) int { return 1 + strings.Count(r.text[:at], "\n") }
+
+func (r *reader) errorAt(at int, format string, args ...any) error {
+	return &Error{Line: r.lineAt(at), Err: fmt.Errorf(format, args...)}
+}
+
+// add appends a committee that was found at an offset.
+func (r *reader) add(at int, c hypergraph.Committee) error {
+	c.Name = strings.Clone(c.Name) // a slice of the text would keep all of it alive
+	for key, value := range c.Attrs {
+		c.Attrs[key] = strings.Clone(value)
+	}
+	if err := r.builder.Add(c); err != nil {
+		return r.errorAt(at, "%w", err)
+	}
+	r.committees++
+	if c.Name != "" && r.named != nil {
+		before := len(r.named)
+		if r.named[c.Name] = struct{}{}; len(r.named) == before {
+			r.warnings.add(at, "the committee %.64q is listed again, and counts again", c.Name)
+		}
+	}
+	return nil
+}
+
+// expand appends the names that a pattern stands for.
+func (r *reader) expand(at int, names []string, pattern string) ([]string, error) {
+	if !hasBracket(pattern) {
+		return append(names, pattern), nil
+	}
+	p, err := hostrange.Parse(pattern)
+	if err != nil {
+		return nil, r.errorAt(at, "%w", err)
+	}
+	// The allowance grows with the file, so the cost of reading stays linear.
+	r.expanded.names += p.Len()
+	r.expanded.bytes += p.Size()
+	if r.expanded.names > hostrange.MaxNames+len(r.text) || r.expanded.bytes > hostrange.MaxBytes+8*len(r.text) {
+		return nil, r.errorAt(at, "%w: together the ranges stand for more than %d names or %d MiB", hypergraph.ErrTooLarge, hostrange.MaxNames, hostrange.MaxBytes>>20)
+	}
+	return p.Append(names), nil
+}
+
+func hasBracket(s string) bool {
+	return strings.IndexByte(s, '[') >= 0 || strings.IndexByte(s, ']') >= 0
+}
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
+
+func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }

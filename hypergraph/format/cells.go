@@ -1,0 +1,133 @@
+package format
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/convene-go/convene/hypergraph"
+)
+
+// readRows adds the committees, and returns the last row.
+func (r *reader) readRows(l layout) (last row, err error) {
+	var found memberships
+	var c hypergraph.Committee
+	merge := isMembershipTable(l.columns)
+	for w, err := range r.rows(l.from, l.separator) {
+		if err != nil {
+			return last, err
+		}
+		if l.header != nil && slices.Equal(w.cells, l.header.cells) {
+			continue // files joined end to end
+		}
+		c = hypergraph.Committee{Members: c.Members[:0]}
+		if err := r.readCells(w, l, &c); err != nil {
+			return last, err
+		}
+		switch {
+		case len(c.Members) == 0:
+			return last, r.errorAt(w.at, "the row %.80q has no member; fill it in or remove it", w.line)
+		case merge && c.Name == "":
+			return last, r.errorAt(w.at, "the row %.80q names no committee; fill it in on every row", w.line)
+		case merge:
+			found.add(w.at, c.Name, c.Members...)
+		default:
+			if err := r.add(w.at, c); err != nil {
+				return last, err
+			}
+		}
+		last = w
+	}
+	// The cells of last have been reused, so it is read again.
+	if rows := r.sample(last.at, l.separator); len(rows) > 0 {
+		last = rows[0]
+	}
+	return last, r.addAll(found)
+}
+
+func (r *reader) readCells(w row, l layout, c *hypergraph.Committee) (err error) {
+	if len(w.line) > 16 && strings.Contains(w.line[:16], ":") && l.header == nil && logLine.MatchString(w.line) {
+		return r.savedError(w.at, w.line)
+	}
+	for i, field := range w.cells {
+		col := column{role: memberColumn}
+		if i < len(l.columns) {
+			col = l.columns[i]
+		} else if n := len(l.columns); n > 0 && (!l.columns[n-1].holdsMembers() || isMembershipTable(l.columns)) {
+			return r.errorAt(w.at, "the row has %d cells, but the header has %d; quote a cell that holds the separator", len(w.cells), n)
+		}
+		text := field.text
+		if l.separator != anySeparator {
+			text = unguard(text)
+		}
+		switch {
+		case text == "" || col.role == ignoredColumn:
+		case col.role == attributeColumn:
+			if c.Attrs == nil {
+				c.Attrs = map[string]string{}
+			}
+			c.Attrs[col.key] = text
+		case isSpreadsheetError(field.text):
+			return r.errorAt(w.at, "the cell %.32q is a spreadsheet's error, not a name; fix the formula and save again", text)
+		case col.role == nameColumn:
+			c.Name = text
+		case !field.quoted && (isLabel(text) || strings.Contains(text, ": ")):
+			if isComplaint(w.line) {
+				return r.savedError(w.at, w.line)
+			}
+			return r.errorAt(w.at, "%.120q is a message or a label, not a committee; put # before it, or quote a name that has a colon", w.line)
+		case col.role == rosterColumn:
+			c.Members, err = r.expandRoster(w.at, c.Members, text)
+		default:
+			if l.header == nil && l.separator != anySeparator && !field.quoted && strings.ContainsAny(text, ",;") && !hasBracket(text) {
+				r.warnings.add(w.at, "took %.64q as one name; to split at every comma, semicolon and space, use --format list", text)
+			}
+			c.Members, err = r.expand(w.at, c.Members, text)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// expandRoster appends the members of a cell that lists several: between commas
+// or semicolons if it has any, and otherwise between spaces.
+func (r *reader) expandRoster(at int, members []string, text string) (_ []string, err error) {
+	if inside, ok := strings.CutPrefix(text, "["); ok && !hasBracket(strings.TrimSuffix(inside, "]")) && !isAddress(strings.TrimSuffix(inside, "]")) && rangeLength(text) == 0 {
+		text = strings.TrimSuffix(inside, "]") // a list as a program prints it
+	}
+	separator := byte(anySeparator)
+	for _, s := range []byte("|,;") {
+		if plainLength(text, s) < len(text) {
+			separator = s
+		}
+	}
+	for text != "" && err == nil {
+		length := plainLength(text, separator)
+		if name := strings.Trim(text[:length], `"' `); name != "" {
+			members, err = r.expand(at, members, name)
+		}
+		text = text[min(length+1, len(text)):]
+	}
+	return members, err
+}
+
+// guard keeps a spreadsheet from running a cell as a formula, and unguard undoes it.
+func guard(text string) string {
+	if isFormula(text) {
+		return "'" + text
+	}
+	return text
+}
+
+func unguard(text string) string {
+	if strings.HasPrefix(text, "'") && isFormula(text) {
+		return text[1:]
+	}
+	return text
+}
+
+func isFormula(text string) bool {
+	bare := strings.TrimLeft(text, "'")
+	return bare != "" && strings.IndexByte("=+-@", bare[0]) >= 0 && (bare[0] != '-' || !isDigits(bare[1:]))
+}

@@ -1,0 +1,102 @@
+package format
+
+import (
+	"regexp"
+	"strings"
+)
+
+// sampleBytes is how much of a file is searched for a sign that must be near its top.
+const sampleBytes = 32 << 10
+
+// readAny reads the text in r.Format, which it sets if it is empty. The formats
+// with the most telling marks come first, and lists, which any text could be, last.
+func (r *reader) readAny() error {
+	head := r.text[:min(len(r.text), sampleBytes)]
+	if r.Format == "" && strings.HasPrefix(head, listMark) {
+		r.Format = List
+	}
+	may := func(f Format) bool { return r.Format == "" || r.Format == f }
+	if found := planKey.FindStringIndex(head); found != nil && r.Format == "" {
+		return r.errorAt(found[0], "%w", ErrPlan)
+	}
+	switch {
+	case r.Format == Hosts:
+		return r.readHosts()
+	case r.Format == HMETIS:
+		return r.readHMETIS()
+	case r.Format == List, r.Format == CSV:
+		return r.readTable()
+	case may(Describering) && strings.Contains(r.text, tokenRangeMark):
+		return r.readRing()
+	case may(Kafka) && r.hasLine(isPartitionLine):
+		return r.readKafkaText()
+	case may(Ceph) && r.hasLine(isCephLine):
+		return r.readCephText()
+	}
+	if documents, err := r.findJSON(); err != nil {
+		return err
+	} else if len(documents) > 0 {
+		return r.readJSON(documents)
+	}
+	if r.Format != "" {
+		return r.nothingOf(r.Format)
+	}
+	for _, other := range otherKinds {
+		if found := other.mark.FindStringIndex(head); found != nil {
+			return r.errorAt(found[0], "this is %s", other.advice)
+		}
+	}
+	if hostSetting.MatchString(head) {
+		return r.readHosts()
+	}
+	if yes, err := r.isHMETIS(); err != nil {
+		return err
+	} else if yes {
+		return r.readHMETIS()
+	}
+	return r.readTable()
+}
+
+func (r *reader) hasLine(is func(string) bool) bool {
+	for _, line := range r.lines() {
+		if is(line) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *reader) nothingOf(f Format) error {
+	switch f {
+	case Ceph:
+		return r.nothing("placement groups with an acting set", "save the output of 'ceph pg dump pgs_brief'")
+	case Kafka:
+		return r.nothing("partitions with replicas", "save the output of 'kafka-topics.sh --describe', or a reassignment's JSON")
+	case Describering:
+		return r.nothing("token ranges with endpoints", "save the output of 'nodetool describering KEYSPACE'")
+	case HIF:
+		return r.nothing("HIF", `that is a JSON object with "incidences"`)
+	case Hosts:
+		return r.nothing("hosts", "write one on each line, or a range such as node[01-16]")
+	}
+	return r.nothing("committees", "write the members of one on each line")
+}
+
+var (
+	planKey     = regexp.MustCompile(`(?m)^(committees|members|command):[ \t]*([^\s#]|(#.*)?\n(\s*#.*\n)*\s*(- |(list|file|combinations|permutations):))`)
+	hostSetting = regexp.MustCompile(`(?im)^[ \t]*([^\s#]+[ \t]+((max[-_])?slots|cpu|count|ifhn)[ \t]*=|NodeName=|SLURM_\w*NODELIST=|rank \d+=)`)
+)
+
+// otherKinds are the files that get brought by mistake, and would pass for lists.
+var otherKinds = []struct {
+	mark   *regexp.Regexp
+	advice string
+}{
+	{regexp.MustCompile(`(?i)\A\s*<(!doctype|html|\?xml|head|pg_map|pg_stats)`), "HTML or XML, which is not read; save the data itself as text or JSON"},
+	{regexp.MustCompile(`\AHTTP/[\d.]+ \d\d\d`), "an HTTP response; save its body alone"},
+	{regexp.MustCompile(`\Aversion https://git-lfs`), "a Git LFS pointer; fetch the file with 'git lfs pull'"},
+	{regexp.MustCompile(`\A\s*(strict )?(di)?graph\b.*\{`), "Graphviz, which is written but not read"},
+	{regexp.MustCompile(`\A%%MatrixMarket`), "a Matrix Market file, which is not read; convert it to hMETIS"},
+	{regexp.MustCompile(`(?m)^(--)? *Address +(Load|Rack|DC) `), "nodetool status or ring, which lists no replicas; save 'nodetool describering KEYSPACE'"},
+	{regexp.MustCompile(`(?m)^ID +(CLASS +)?WEIGHT `), "a table of OSDs, which lists no acting sets; save 'ceph pg dump pgs_brief'"},
+}

@@ -1,0 +1,40 @@
+package format
+
+import "github.com/convene-go/convene/hypergraph"
+
+// memberships gathers committees from records that each put one member in one.
+type memberships struct {
+	groups []group // in order of first appearance
+	index  map[string]int
+}
+
+type group struct {
+	hypergraph.Committee
+	at int
+}
+
+func (m *memberships) add(at int, committee string, members ...string) {
+	i := len(m.groups) - 1
+	if i < 0 || m.groups[i].Name != committee {
+		var known bool
+		if i, known = m.index[committee]; !known {
+			if m.index == nil {
+				m.index = map[string]int{}
+			}
+			i = len(m.groups)
+			m.index[committee] = i
+			m.groups = append(m.groups, group{hypergraph.Committee{Name: committee}, at})
+		}
+	}
+	m.groups[i].Members = append(m.groups[i].Members, members...)
+}
+
+func (r *reader) addAll(m memberships) error {
+	r.named = nil // the names are known to differ
+	for _, g := range m.groups {
+		if err := r.add(g.at, g.Committee); err != nil {
+			return err
+		}
+	}
+	return nil
+}

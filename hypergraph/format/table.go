@@ -1,0 +1,132 @@
+package format
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// listMark, as a file's first line, says that every row after it is a committee.
+const listMark = "# One committee per line, and no header.\n"
+
+// separatorLine is how a file tells Excel its separator.
+var separatorLine = regexp.MustCompile(`(?i)\A\s*"?sep=([\t;,|])"?[\t;,| ]*(\n|\z)`)
+
+// layout is how a list or table is to be read.
+type layout struct {
+	separator byte
+	titles    []row
+	header    *row
+	columns   []column // nil if every cell is a member
+	body      []row    // a sample
+	from      int      // the offset after titles and header
+}
+
+func (r *reader) readTable() error {
+	forced := r.Format != ""
+	if strings.HasPrefix(r.text, listMark) {
+		r.Header = WithoutHeader
+	}
+	l, err := r.chooseLayout()
+	if err != nil {
+		return err
+	}
+	if r.Format = CSV; l.separator == anySeparator {
+		r.Format = List
+	}
+	for _, w := range l.titles {
+		if isComplaint(w.line) {
+			return r.savedError(w.at, w.line)
+		}
+		r.notes.add(w.at, titleNote, strings.Join(w.texts(), " "))
+	}
+	if l.header != nil {
+		r.notes.add(l.header.at, "took %.80q as a header%s; if it is a committee, use --header no", l.header.line, describe(l.columns))
+	}
+	last, err := r.readRows(l)
+	switch {
+	case err != nil:
+		return err
+	case r.committees == 0 && l.header != nil:
+		return r.errorAt(l.header.at, "nothing follows the header %.80q; if it is a committee, use --header no", l.header.line)
+	case r.committees == 0:
+		return r.nothingOf(List)
+	case forced || l.header != nil:
+		return nil
+	}
+	// A failed command leaves its message at the start or the end of its output.
+	for _, w := range append(slices.Clip(l.body[:min(len(l.body), 5)]), last) {
+		if w.isMessage(l.separator, r.committees == 1) {
+			return r.errorAt(w.at, "this looks like an error message, not committees: %.160q; run the command again, or if these are names, use --format %s", w.line, r.Format)
+		}
+	}
+	if !slices.ContainsFunc(l.body, func(w row) bool { return len(w.cells) > 1 }) && (r.committees > 1 || r.expanded.names > 1) {
+		r.notes.add(nowhere, "took each line as a committee; for a list of hosts, use --format hosts")
+	}
+	return nil
+}
+
+// chooseLayout decides between a list and a table, which differ only in whether
+// a space ends a name.
+func (r *reader) chooseLayout() (layout, error) {
+	if m := separatorLine.FindStringSubmatch(r.text); m != nil && r.Format != List {
+		return r.layoutWith(len(m[0]), m[1][0])
+	}
+	separator := r.commonSeparator()
+	switch {
+	case r.Format == CSV && separator == anySeparator:
+		return r.layoutWith(0, ',')
+	case r.Format == List || separator == anySeparator:
+		return r.layoutWith(0, anySeparator)
+	}
+	l, err := r.layoutWith(0, separator)
+	if err != nil || r.Format == CSV || l.header != nil || r.extension == ".csv" || r.extension == ".tsv" {
+		return l, err
+	}
+	whole := map[string]bool{}
+	divided, undivided := 0, 0 // rows with the separator, and rows with spaces instead
+	for _, w := range l.body {
+		for _, c := range w.cells {
+			whole[c.text] = true
+		}
+		if len(w.cells) > 1 || w.padded {
+			divided++
+		} else if w.cells[0].hasSpace() {
+			undivided++
+		}
+	}
+	spacedNames := false
+	for _, w := range l.body {
+		for _, c := range w.cells {
+			if !c.hasSpace() || len(w.cells) == 1 && !w.padded || undivided > divided {
+				continue
+			}
+			spacedNames = true
+			if !slices.ContainsFunc(strings.Fields(c.text), func(word string) bool { return !whole[word] }) {
+				return l, r.errorAt(w.at, "%.64q is either one name or several; choose with --format csv (one) or --format list (several)", c.text)
+			}
+		}
+	}
+	if !spacedNames && undivided > 0 || len(l.body) == 0 {
+		return r.layoutWith(0, anySeparator)
+	}
+	return l, nil
+}
+
+// hasSpace reports whether a list would divide the cell at white space.
+func (c cell) hasSpace() bool {
+	return !c.quoted && strings.ContainsAny(c.text, " \t") && plainLength(c.text, anySeparator) < len(c.text)
+}
+
+// isMessage reports whether a row reads as a complaint or a sentence. One word
+// does so only if it is all that there is.
+func (w row) isMessage(separator byte, alone bool) bool {
+	if w.cells[0].quoted {
+		return false
+	}
+	words := strings.Fields(w.line)
+	if separator != anySeparator && !slices.ContainsFunc(w.cells, cell.hasSpace) || len(words) == 1 && !alone {
+		return false
+	}
+	return isComplaint(w.line) || len(words) > 2 && isSentence(words) && strings.ContainsAny(w.line[len(w.line)-1:], ".!?")
+}

@@ -1,0 +1,163 @@
+// Package survey counts what a graph holds, and says what looks wrong with it.
+package survey
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/hypergraph/format"
+)
+
+// Survey is the result of "convene inspect".
+type Survey struct {
+	Format     format.Format `json:"format"`
+	Members    int           `json:"members"`    // in at least one committee; for a host list, the hosts
+	Committees int           `json:"committees"` // repeats counted
+	Distinct   int           `json:"distinct"`   // sets of members
+	Components int           `json:"components"` // of the members that are in a committee
+
+	LargestComponent int      `json:"largest_component"` // in members
+	Size             Spread   `json:"size"`              // members in a committee
+	Degree           Spread   `json:"degree"`            // committees of a member
+	Busiest          string   `json:"busiest"`           // a member of the highest degree
+	Attributes       []string `json:"attributes"`        // the keys that committees have
+	Notes            []string `json:"notes"`
+	Warnings         []string `json:"warnings"`
+
+	first hypergraph.Committee
+	hosts []string
+}
+
+// Spread sums up some counts. All are 0 if there are none.
+type Spread struct {
+	Min  int     `json:"min"`
+	Mean float64 `json:"mean"`
+	Max  int     `json:"max"`
+}
+
+// add takes in the nth count.
+func (s *Spread) add(count, n int) {
+	if n == 1 {
+		s.Min = count
+	}
+	s.Min, s.Max = min(s.Min, count), max(s.Max, count)
+	s.Mean += (float64(count) - s.Mean) / float64(n)
+}
+
+func (s Spread) String() string {
+	if s.Min == s.Max {
+		return fmt.Sprint(s.Min)
+	}
+	return fmt.Sprintf("%d to %d, %.1f on average", s.Min, s.Max, s.Mean)
+}
+
+// Of surveys what was read from a file.
+func Of(file *format.Result) Survey {
+	g := file.Graph
+	s := Survey{
+		Format: file.Format, Committees: g.NumCommittees(), hosts: file.Hosts,
+		Attributes: []string{}, Notes: append([]string{}, file.Notes...), Warnings: append([]string{}, file.Warnings...),
+	}
+	if file.Format == format.Hosts {
+		s.Members = g.NumMembers()
+		return s
+	}
+	s.countMembers(g)
+	s.countCommittees(g)
+	for _, part := range g.Components() {
+		if len(g.CommitteesOf(part[0])) > 0 {
+			s.Components, s.LargestComponent = s.Components+1, max(s.LargestComponent, len(part))
+		}
+	}
+	return s
+}
+
+func (s *Survey) countMembers(g *hypergraph.Graph) {
+	var idle []string
+	for m := range hypergraph.MemberID(g.NumMembers()) {
+		degree := len(g.CommitteesOf(m))
+		if degree == 0 {
+			idle = append(idle, g.MemberName(m))
+			continue
+		}
+		if s.Members++; degree > s.Degree.Max {
+			s.Busiest = g.MemberName(m)
+		}
+		s.Degree.add(degree, s.Members)
+	}
+	if len(idle) > 0 {
+		s.Warnings = append(s.Warnings, "in no committee, and so not counted: "+some(idle))
+	}
+}
+
+func (s *Survey) countCommittees(g *hypergraph.Graph) {
+	if s.Committees == 0 {
+		s.Warnings = append(s.Warnings, "there are no committees")
+		return
+	}
+	sets, attributes := make(map[string]struct{}, s.Committees), map[string]bool{}
+	var sorted []hypergraph.MemberID
+	var key []byte
+	for c := range hypergraph.CommitteeID(s.Committees) {
+		sorted, key = append(sorted[:0], g.MembersOf(c)...), key[:0]
+		slices.Sort(sorted)
+		for _, m := range sorted {
+			key = binary.AppendUvarint(key, uint64(m))
+		}
+		sets[string(key)] = struct{}{}
+		s.Size.add(len(sorted), int(c)+1)
+		for name := range g.Committee(c).Attrs {
+			if !attributes[name] {
+				attributes[name], s.Attributes = true, append(s.Attributes, name)
+			}
+		}
+	}
+	slices.Sort(s.Attributes)
+	s.Distinct, s.first = len(sets), g.Committee(0)
+	if s.Degree.Max == s.Committees && s.Committees > 1 {
+		s.Warnings = append(s.Warnings, fmt.Sprintf("%q is in every committee, so they can only meet one at a time", s.Busiest))
+	}
+}
+
+// some lists the first few names.
+func some(names []string) string {
+	const shown = 8
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}
+
+// WriteText writes the counts as a table, without the notes and warnings.
+func (s Survey) WriteText(w io.Writer) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "format\t%s\nmembers\t%d\n", s.Format, s.Members)
+	if s.Format == format.Hosts {
+		fmt.Fprintf(table, "hosts\t%s\n", some(s.hosts))
+		return table.Flush()
+	}
+	fmt.Fprintf(table, "committees\t%d\ndistinct\t%d\n", s.Committees, s.Distinct)
+	if s.Committees == 0 {
+		return table.Flush()
+	}
+	if fmt.Fprintf(table, "components\t%d", s.Components); s.Components > 1 {
+		fmt.Fprintf(table, ", the largest of size %d", s.LargestComponent)
+	}
+	fmt.Fprintf(table, "\nmembers per committee\t%v\ncommittees per member\t%v\n", s.Size, s.Degree)
+	if s.Degree.Min < s.Degree.Max {
+		fmt.Fprintf(table, "busiest member\t%s\n", s.Busiest)
+	}
+	if fmt.Fprint(table, "first committee\t"); s.first.Name != strings.Join(s.first.Members, "+") {
+		fmt.Fprint(table, s.first.Name, " = ")
+	}
+	fmt.Fprintln(table, some(s.first.Members))
+	if len(s.Attributes) > 0 {
+		fmt.Fprintf(table, "attributes\t%s\n", some(s.Attributes))
+	}
+	return table.Flush()
+}
