@@ -47,8 +47,9 @@ func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Word]) erro
 	a := &attempt{
 		Member: m, meeting: meeting, plan: p, committee: c, position: slices.Index(members, m.name),
 		record: fleet.Attempt{
-			Member: m.name, Committee: meeting.Committee(), Meeting: meeting.ID(), Fence: m.seat.Base + meeting.Fence(),
-			Period: agreed.Period, Number: agreed.Failures + 1,
+			Member: m.name, Committee: meeting.Committee(), Period: agreed.Period, Number: agreed.Failures + 1,
+			Fence:   m.seat.Base + meeting.Fence(),
+			Meeting: m.seat.Base*uint64(m.seat.Graph.NumMembers()) + meeting.ID(),
 		},
 	}
 	a.role = p.RoleAt(a.position)

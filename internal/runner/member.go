@@ -17,7 +17,8 @@ type Seat struct {
 	convene.Member[Word]
 	// Graph is the one that the seat was made for.
 	Graph *hypergraph.Graph
-	// Base is added to the meetings' fences, for a Hall, which counts from 1.
+	// Base is the fence after which a Hall goes on. Each Hall counts fences from 1,
+	// and has as many meeting numbers to a fence as it has members.
 	Base uint64
 
 	// Reload changes the graph. It is nil in a Hall, and only there.

@@ -1,0 +1,24 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"github.com/convene-go/convene/cluster/natsnet"
+	"github.com/convene-go/convene/internal/plan"
+)
+
+// Connect joins the network that the plan describes. A guest only looks or gives
+// orders: see [natsnet.Config].
+func Connect(ctx context.Context, p *plan.Plan, guest bool, log *slog.Logger) (*natsnet.Transport, error) {
+	c := p.Cluster
+	if len(c.Servers) == 0 && c.URL == "" {
+		return nil, fmt.Errorf("%s does not say how agents reach each other: add cluster.servers or cluster.url, or use 'convene run' on one machine", p.Path)
+	}
+	return natsnet.Connect(ctx, natsnet.Config{
+		Namespace: p.Name, Servers: c.Servers, KeyFile: c.Key,
+		URL: c.URL, CredsFile: c.Credentials, NKeyFile: c.NKey, TLSCAFile: c.TLSCA, TLSCertFile: c.TLSCert, TLSKeyFile: c.TLSKey,
+		Guest: guest, Lease: c.Lease, Logger: log,
+	})
+}

@@ -1,0 +1,126 @@
+package agent
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/report"
+)
+
+// Preview is what a process would do.
+type Preview struct {
+	Plan      string `json:"plan"`
+	Policy    string `json:"policy"`
+	Dir       string `json:"dir"`
+	Succeeded int    `json:"succeeded"` // already, and so left out of Committees
+	// Steps go by position in a committee; the last covers all further ones.
+	Steps      []Step    `json:"steps"`
+	Committees []Pending `json:"committees"`
+}
+
+// Step says who runs what.
+type Step struct {
+	Who     string   `json:"who"`
+	Command []string `json:"command"`
+}
+
+// Pending is a committee that would meet.
+type Pending struct {
+	Name    string            `json:"name"`
+	Members []string          `json:"members"`
+	Attrs   map[string]string `json:"attributes,omitempty"`
+}
+
+// DryRun works out what [Open] and [Agent.Run] would do. It runs and writes nothing.
+func DryRun(ctx context.Context, config Config) (Preview, error) {
+	p, g := config.Plan, config.Plan.Graph
+	local, err := shareOf(p, config)
+	if err != nil {
+		return Preview{}, err
+	}
+	client, err := fleet.Dial(p, cmp.Or(config.StateDir, p.StateDir), nil)
+	if err != nil {
+		return Preview{}, err
+	}
+	defer client.Close()
+	snapshot, err := client.Snapshot(ctx, fleet.Brief)
+	if err != nil {
+		return Preview{}, err
+	}
+	for _, problem := range snapshot.Problems {
+		config.Log.Warn(problem)
+	}
+
+	preview := Preview{Plan: p.Name, Policy: p.Policy.String(), Dir: p.Dir, Steps: stepsOf(p), Committees: []Pending{}}
+	for c := range hypergraph.CommitteeID(g.NumCommittees()) {
+		switch committee := g.Committee(c); {
+		case !slices.ContainsFunc(committee.Members, local.has):
+		case snapshot.Committees[c].State == fleet.Succeeded && !config.Fresh:
+			preview.Succeeded++
+		default:
+			preview.Committees = append(preview.Committees, Pending(committee))
+		}
+	}
+	return preview, nil
+}
+
+func stepsOf(p *plan.Plan) []Step {
+	if len(p.Roles) == 0 {
+		who := map[plan.RunOn]string{plan.RunOnAll: "every member", plan.RunOnFirst: "the first member", plan.RunOnElected: "one elected member"}
+		return []Step{{who[p.RunOn], p.Command}}
+	}
+	steps := make([]Step, len(p.Roles))
+	for i, role := range p.Roles {
+		steps[i] = Step{fmt.Sprintf("member %d (%s)", i+1, role.Name), role.Command}
+	}
+	return steps
+}
+
+// WriteText writes the preview for a person.
+func (p Preview) WriteText(w io.Writer) error {
+	b := bufio.NewWriter(w)
+	line := func(format string, args ...any) { fmt.Fprintln(b, report.Printable(fmt.Sprintf(format, args...))) }
+	for _, c := range p.Committees {
+		line("%s: %s", c.Name, strings.Join(c.Members, " "))
+	}
+	if len(p.Committees) > 0 {
+		line("")
+	}
+	line("%s: %d to run and %d succeeded earlier; policy %s; in %s", p.Plan, len(p.Committees), p.Succeeded, p.Policy, p.Dir)
+	for _, step := range p.Steps {
+		if step.Command == nil {
+			line("%s runs nothing", step.Who)
+			continue
+		}
+		line("%s runs:", step.Who)
+		for text := range strings.SplitSeq(asTyped(step.Command), "\n") {
+			line("  %s", text)
+		}
+	}
+	return b.Flush()
+}
+
+var bareWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// asTyped returns a command as one would give it to a shell.
+func asTyped(command []string) string {
+	if len(command) == 3 && command[0] == "sh" && command[1] == "-c" {
+		return strings.TrimSpace(command[2])
+	}
+	words := slices.Clone(command)
+	for i, word := range words {
+		if !bareWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,200 @@
+// Package progress shows a plan's work as it goes: as a bar on a terminal, as
+// plain lines in a pipe, or as structured records for a log collector.
+package progress
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/report"
+	"github.com/convene-go/convene/internal/runner"
+)
+
+// Source is what a display asks of a [fleet.Fleet].
+type Source interface {
+	Tally() fleet.Tally
+	Snapshot() (*fleet.Snapshot, error)
+}
+
+// Display takes events and log records from any goroutine.
+type Display struct {
+	log        *slog.Logger
+	structured bool
+	terminal   bool
+
+	mu     sync.Mutex
+	out    io.Writer
+	source Source // nil before Begin
+	bar    *bar   // nil unless one is drawn
+}
+
+// New returns a display that writes to out. The format is "plain", which is for
+// people, or "text" or "json", which are those of package slog.
+func New(out io.Writer, format string) (*Display, error) {
+	d := &Display{out: out, structured: format != "plain"}
+	switch format {
+	case "plain":
+		d.log = slog.New(plainHandler{display: d})
+		file, ok := out.(*os.File)
+		d.terminal = ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+	case "text":
+		d.log = slog.New(slog.NewTextHandler(out, nil))
+	case "json":
+		d.log = slog.New(slog.NewJSONHandler(out, nil))
+	default:
+		return nil, fmt.Errorf("unknown log format %q: choose from plain, text, json", format)
+	}
+	return d, nil
+}
+
+// Logger returns a logger whose records do not disturb the bar.
+func (d *Display) Logger() *slog.Logger { return d.log }
+
+// Begin says what there is to do, and from then on shows how far source has come.
+// Members are those of an agent. Call it before the first event.
+func (d *Display) Begin(p *plan.Plan, members []string, source Source) {
+	t := source.Tally()
+	if d.structured {
+		d.log.Info("started", "plan", p.Name, "policy", p.Policy, "members", members, "committees", t.Total(), "succeeded_earlier", t.Succeeded)
+	} else {
+		d.println(fmt.Sprintf("%s: %s of %s, policy %s", p.Name, count(t.Total(), "committee"), whose(p, members), p.Policy))
+		if t.Succeeded > 0 {
+			d.println(fmt.Sprintf("%d succeeded earlier, which leaves %d to do; --fresh starts over", t.Succeeded, t.Total()-t.Succeeded))
+		}
+	}
+	if now := time.Now(); !p.Schedule.Open(now) {
+		d.log.Info("outside the window", "opens", p.Schedule.NextOpen(now).Format(time.RFC3339))
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.source = source
+	if d.terminal {
+		d.bar = newBar(d.out, source)
+	}
+}
+
+func whose(p *plan.Plan, members []string) string {
+	switch {
+	case members == nil:
+		return count(p.Graph.NumMembers(), "member")
+	case len(members) > 4:
+		return count(len(members), "member")
+	}
+	return strings.Join(members, ", ")
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// Close takes the bar away. Lines can still be written.
+func (d *Display) Close() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.bar != nil {
+		d.bar.close()
+		d.bar = nil
+	}
+}
+
+// Observe shows an event. Above a bar, only what went wrong gets a line.
+func (d *Display) Observe(e runner.Event) {
+	if d.structured {
+		d.record(e)
+		return
+	}
+	d.mu.Lock()
+	bar, source := d.bar, d.source
+	d.mu.Unlock()
+	if bar != nil {
+		if bar.observe(e); e.Outcome == "" || e.Outcome == journal.Succeeded {
+			return
+		}
+	}
+	t := source.Tally()
+	total := strconv.Itoa(t.Total())
+	d.println(fmt.Sprintf("[%*d/%s] %s", len(total), settled(t), total, sentence(e)))
+}
+
+func settled(t fleet.Tally) int { return t.Succeeded + t.Failed + t.Skipped }
+
+func sentence(e runner.Event) string {
+	name := e.Committee
+	if e.Attempt > 1 {
+		name += fmt.Sprintf(" (attempt %d)", e.Attempt)
+	}
+	switch e.Outcome {
+	case "":
+		return name + " started"
+	case journal.Succeeded:
+		return fmt.Sprintf("%s succeeded in %v", name, rounded(e.Took))
+	}
+	var b strings.Builder
+	outcome := e.Outcome
+	if outcome == journal.TimedOut {
+		outcome = journal.Failed // the cause says so
+	}
+	fmt.Fprintf(&b, "%s %s in %v: ", name, outcome, rounded(e.Took))
+	if e.Member != "" {
+		b.WriteString(e.Member + ": ")
+	}
+	b.WriteString(e.Cause)
+	if e.Log != "" {
+		b.WriteString("; see " + e.Log)
+	}
+	return b.String()
+}
+
+func (d *Display) record(e runner.Event) {
+	attrs := []slog.Attr{slog.String("committee", e.Committee), slog.Int("attempt", e.Attempt)}
+	level, message := slog.LevelInfo, "attempt started"
+	if e.Outcome != "" {
+		message = "attempt ended"
+		attrs = append(attrs, slog.String("outcome", string(e.Outcome)), slog.Float64("seconds", e.Took.Round(time.Millisecond).Seconds()))
+		if e.Outcome != journal.Succeeded {
+			level = slog.LevelWarn
+		}
+	}
+	for _, attr := range []slog.Attr{slog.String("member", e.Member), slog.String("cause", e.Cause), slog.String("log", e.Log)} {
+		if attr.Value.String() != "" {
+			attrs = append(attrs, attr)
+		}
+	}
+	d.log.LogAttrs(context.Background(), level, message, attrs...)
+}
+
+func (d *Display) println(line string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	out := d.out
+	if d.bar != nil {
+		out = d.bar.screen
+	}
+	fmt.Fprintln(out, report.Printable(line))
+}
+
+// rounded keeps about two digits of a short duration, and whole seconds of a long one.
+func rounded(d time.Duration) time.Duration {
+	switch {
+	case d < 100*time.Millisecond:
+		return d.Round(time.Millisecond)
+	case d < 10*time.Second:
+		return d.Round(100 * time.Millisecond)
+	}
+	return d.Round(time.Second)
+}
