@@ -9,6 +9,7 @@ import (
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/hypergraph/format"
+	"github.com/convene-go/convene/internal/lookalike"
 )
 
 const committeesRemedy = "under committees, write one of 'combinations: 2', 'permutations: 2', 'list: [[a, b], [b, c]]' or 'file: NAME'"
@@ -47,6 +48,11 @@ func (p *Plan) readGraph(members, committees value) {
 	}
 	if members.given() && (kind == "list" || kind == "file") {
 		p.matchMembers(members, names)
+	}
+	if source.given() && kind != "file" && !members.is(yaml.MappingNode) { // a file has had its warning
+		if warning := lookalike.Warning(p.Graph); warning != "" {
+			committees.warn("%s", warning)
+		}
 	}
 }
 

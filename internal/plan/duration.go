@@ -19,8 +19,8 @@ var units = map[string]time.Duration{
 // parseDuration reads "0" or a sum such as "1h30m", to the millisecond. Unlike
 // time.ParseDuration it knows days and weeks, and no sign.
 func parseDuration(text string) (total time.Duration, ok bool) {
-	if text == "0" || text == "" {
-		return 0, text != ""
+	if text == "0" || text == "" || len(text) > 64 {
+		return 0, text == "0"
 	}
 	for text != "" {
 		term := durationTerm.FindStringSubmatch(text)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"regexp"
 	"sort"
 	"strconv"
@@ -16,8 +17,10 @@ import (
 // package format reads at a far lower cost.
 const (
 	maxBytes  = 4 << 20
-	maxValues = 250_000 // counted by their punctuation, before parsing
+	maxValues = 200_000 // counted by their punctuation, before parsing
 	maxDepth  = 16
+	maxKeys   = 50_000  // in one mapping
+	maxText   = 1 << 20 // bytes in one value
 	// What the text may come to once aliases are replaced by what they stand for.
 	maxAliasedValues = 4 * maxValues
 	maxAliasedBytes  = 4 * maxBytes
@@ -117,6 +120,10 @@ func (r *reader) vet(n, alias *yaml.Node, depth int, left *budget) {
 	switch {
 	case left.values < 0 || left.bytes < 0:
 		r.failAt(line, moveToFile, "YAML aliases expand the plan to more than %d values or %d MB", maxAliasedValues, maxAliasedBytes>>20)
+	case n.Kind == yaml.MappingNode && len(n.Content) > 2*maxKeys:
+		r.failAt(line, "no plan needs that: is this another kind of file?", "a mapping has more than %d keys", maxKeys)
+	case len(n.Value) > maxText:
+		r.failAt(line, "put a long script or list in a file of its own", "a value is longer than %d MiB", maxText>>20)
 	case depth > maxDepth:
 		r.failTooDeep(line)
 	case n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str":
@@ -145,9 +152,10 @@ func (r *reader) failSyntax(text string, err error) {
 	line, cause := max(line, 1), parts[2]
 	// The parser often names the start of the enclosing block, or no line. The
 	// shortest beginning of the text that draws the same complaint is exact.
-	if len(text) < 64<<10 {
+	where := " here or below"
+	if breaks := strings.Count(text, "\n"); len(text)*bits.Len(uint(breaks)) < 1<<20 {
 		lines := strings.SplitAfter(text, "\n")
-		line = 1 + sort.Search(len(lines)-1, func(i int) bool {
+		where, line = "", 1+sort.Search(breaks, func(i int) bool {
 			_, again := decode(strings.Join(lines[:i+1], ""))
 			return again != nil && again.Error() == err.Error()
 		})
@@ -156,7 +164,7 @@ func (r *reader) failSyntax(text string, err error) {
 		r.failTooDeep(line)
 		return
 	}
-	r.failAt(line, syntaxRemedy(cause, r.line(line)), "not valid YAML: %s", printable(cause))
+	r.failAt(line, syntaxRemedy(cause, r.line(line)), "not valid YAML%s: %s", where, printable(cause))
 }
 
 var (
@@ -164,10 +172,18 @@ var (
 	tabIndent   = regexp.MustCompile(`^ *\t`)
 )
 
+// Text copied from a web page or a word processor looks right and is not.
+const (
+	noBreakSpace = "\u00a0"
+	retypeSpaces = "the line has a no-break space: type its spaces again"
+)
+
 func syntaxRemedy(cause, line string) string {
 	switch command := commandLine.FindStringSubmatch(line); {
 	case tabIndent.MatchString(line):
 		return "indent with spaces, not tabs"
+	case strings.Contains(line, noBreakSpace):
+		return retypeSpaces
 	case command != nil:
 		return fmt.Sprintf("write '%s: |' and the command indented on the next line, where it needs no quotes", command[1])
 	case strings.Contains(cause, "unknown anchor"):

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -63,6 +64,9 @@ func (v value) about(cause string, args ...any) string {
 // expect reports whether v is given and of a kind, and fails if it is of another.
 func (v value) expect(kind yaml.Kind, remedy string) bool {
 	if v.given() && v.node.Kind != kind {
+		if strings.Contains(v.node.Value, ":"+noBreakSpace) {
+			remedy = retypeSpaces
+		}
 		found := map[yaml.Kind]string{yaml.MappingNode: "keys and values", yaml.SequenceNode: "a list"}[v.node.Kind]
 		v.fail(remedy, "found %s", cmp.Or(found, "the text "+strconv.Quote(clip(v.node.Value))))
 	}
@@ -121,7 +125,7 @@ func subkey(parent, name string) string { return strings.TrimPrefix(parent+"."+p
 func (v value) fields(keys []string, remedy string) func(key string) value {
 	entries := v.entries(remedy)
 	for _, e := range entries {
-		if !slices.Contains(keys, e.name) {
+		if !slices.Contains(keys, e.name) && v.err == nil {
 			v.child(e.node, v.key, e.at).fail(keyRemedy(e.name, keys), "unknown key %q", clip(e.name))
 		}
 	}
@@ -145,6 +149,9 @@ func (v value) scalar(remedy string) string {
 	}
 	if strings.ContainsRune(v.node.Value, 0) {
 		v.fail("remove it", "the text has a NUL character")
+	}
+	if first, _ := utf8.DecodeRuneInString(v.node.Value); v.node.Style == 0 && strings.ContainsRune("“”„‘’", first) {
+		v.fail(`use straight quotes (" or ')`, "%q begins with a typographic quote", clip(v.node.Value))
 	}
 	return v.node.Value
 }
@@ -242,8 +249,13 @@ func (v value) command() Command {
 
 // negated reports whether v was written "! text": the parser leaves no trace of it.
 func (v value) negated() bool {
-	line := []rune(v.line(v.node.Line))
-	return v.node.Column <= len(line) && strings.HasPrefix(string(line[v.node.Column-1:]), "! ")
+	line, column := v.line(v.node.Line), 0
+	for i := range line {
+		if column++; column == v.node.Column {
+			return strings.HasPrefix(line[i:], "! ")
+		}
+	}
+	return false
 }
 
 // check fails with err as the cause, unless it is nil.

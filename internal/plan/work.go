@@ -16,6 +16,7 @@ const (
 	defaultCleanupWithin = 10 * time.Second // stop_within in a plan with a cleanup
 	defaultReadyWithin   = 30 * time.Second
 	defaultMaxProcesses  = 256
+	maxRoles             = 64
 	maxNumber            = 1_000_000 // for counts, orders and priorities
 )
 
@@ -50,6 +51,9 @@ func readRoles(v value) []Role {
 	const remedy = "write a list with one role for each position, such as '- {name: client, command: ./client.sh}'"
 	if !v.expect(yaml.SequenceNode, remedy) {
 		return nil
+	}
+	if len(v.node.Content) > maxRoles {
+		v.fail("let the last role take the further members", "there are more than %d", maxRoles)
 	}
 	var roles []Role
 	var orders []int

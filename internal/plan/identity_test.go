@@ -1,0 +1,87 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// Journals keep these digests: if they change, all recorded progress is lost.
+func TestDigestsNeverChange(t *testing.T) {
+	p := mustParse(t, everyKey)
+	same(t, "identity", p.Identity(1).String(), "f2eb642e9996969fe92b04cc5831f977")
+	same(t, "commands", p.CommandDigest().String(), "35140d4678c6af912b0df43d12d3a477")
+}
+
+func TestAChangedCommitteeHasANewIdentity(t *testing.T) {
+	identity := func(entry string) Digest {
+		return mustParse(t, work+"committees: {list: ["+entry+"]}").Identity(0)
+	}
+	seen := map[Digest]string{}
+	for _, entry := range []string{
+		"{name: x, members: [a, b]}", "{name: y, members: [a, b]}", "{name: x, members: [b, a]}", "{name: x, members: [ab]}",
+		"{name: x, members: [a, b, k, v]}", "{name: x, members: [a, b], attributes: {k: v}}",
+		"{name: x, members: [a, b], attributes: {k: w}}", "{name: x, members: [a, b], attributes: {kv: ''}}",
+	} {
+		if other, ok := seen[identity(entry)]; ok {
+			t.Errorf("%s passes for %s", entry, other)
+		}
+		seen[identity(entry)] = entry
+	}
+	moved := mustParse(t, work+"committees: {list: [[0, 1], {members: [a, b], priority: 4}]}")
+	same(t, "after a move and a new priority", moved.Identity(1), identity("[a, b]"))
+}
+
+func TestCommandDigestCoversTheWorkAlone(t *testing.T) {
+	digest := func(keys string) Digest { return mustParse(t, pair+keys).CommandDigest() }
+	seen := map[Digest]bool{}
+	for _, keys := range []string{
+		"command: [a, b]", "command: [ab]", "command: a b", "command: a b\nrun_on: first",
+		"roles: [{name: x, command: a b}]", "roles: [{name: x, command: a c}]", "roles: [{name: x, command: a b}, {name: y}]",
+	} {
+		if seen[digest(keys)] {
+			t.Errorf("%q passes for another command", keys)
+		}
+		seen[digest(keys)] = true
+	}
+	same(t, "with other limits", digest("command: a\ntimeout: 1s\nretries: 3\ncleanup: b"), digest("command: a"))
+}
+
+func TestDescriptionsSayWhatDiffersAndNoMore(t *testing.T) {
+	here := mustParse(t, everyKey).Describe()
+	for _, c := range []struct{ old, new, want string }{
+		{"timeout: 1h30m", "timeout: 90m", ""},
+		{"metrics: :9464", "metrics: :9465", ""},
+		{"timeout: 1h30m", "timeout: 2h", "timeout: 1h30m here, 2h there"},
+		{"./job", "./other", "command: digest"},
+		{"./undo", "./other", "cleanup: digest"},
+		{"fri-sun", "sat", "window: 22:00-06:30 Europe/Berlin on Fri, Sat, Sun here, 22:00-06:30 Europe/Berlin on Sat there"},
+		{"- [b, a]", "- [b, a]\n    - [c]", "committees: 2 (digest"},
+		{"priority: 3", "priority: 4", "priority: 2 (digest"},
+		{"right:", "other:", "hosts: 2 (digest"},
+		{"500ms", "1s", "cluster.lease: 500ms here, 1s there"},
+	} {
+		there := mustParse(t, strings.Replace(everyKey, c.old, c.new, 1)).Describe()
+		diffs := here.Diff(there)
+		if len(diffs) != min(len(c.want), 1) || c.want != "" && !strings.HasPrefix(diffs[0].String(), c.want) {
+			t.Errorf("%s: got %v, want %q", c.new, diffs, c.want)
+		}
+		same(t, c.new+": equal digests", here.Digest() == there.Digest(), c.want == "")
+	}
+	describe := func(keys string) Description { return mustParse(t, work+keys).Describe() }
+	same(t, "in another order", describe("committees: {list: [a b, c d]}"), describe("committees: {list: [c d, a b]}"))
+	same(t, "from another release", here.Diff(Description{"novel": "1"}), nil)
+}
+
+func TestADescriptionHoldsNoCommandPathOrPassword(t *testing.T) {
+	d := mustParse(t, pair+`
+roles: [{name: x, command: secret, ready: secret}, {name: y, command: [secret]}]
+cleanup: secret
+cluster: {url: "nats://u:secret@h", credentials: secret}
+`).Describe()
+	for _, d := range []Description{d, mustParse(t, pair+"command: secret").Describe()} {
+		if text := fmt.Sprint(d); strings.Contains(text, "secret") || len(text) > 1000 {
+			t.Error(text)
+		}
+	}
+}
