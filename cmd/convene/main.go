@@ -8,9 +8,14 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/convene-go/convene/internal/job"
 )
 
-func main() { os.Exit(execute(os.Args[1:])) }
+func main() {
+	job.Main()
+	os.Exit(execute(os.Args[1:]))
+}
 
 // The groups in which "convene help" lists the commands.
 const (

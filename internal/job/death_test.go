@@ -1,0 +1,135 @@
+package job
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+const agentRole = "JOB_TEST_AGENT"
+
+// family is a job of three processes that tell their ids. Where orphans can be
+// traced, one has left the session, its parent and its environment behind.
+func family() string {
+	escape := ""
+	if runtime.GOOS == "linux" {
+		escape = "env -i setsid "
+	}
+	return "(" + escape + stubborn + " &); " + sleeper + " & exec " + sleeper
+}
+
+func (r *rig) hearFamily() []int { return []int{r.hearPID(), r.hearPID(), r.hearPID()} }
+
+// actAsAgent runs a family, and dies or freezes when its standard input ends.
+func actAsAgent(fate string) {
+	sup, err := NewSupervisor()
+	if err != nil {
+		panic(err)
+	}
+	// The cleanup's fifth of StopWithin must suffice on a loaded machine.
+	j := sup.Start(Spec{Command: Shell(family()), Log: "log", Cleanup: Shell("echo cleanup >up"), StopWithin: 2 * time.Second})
+	_, _ = io.Copy(io.Discard, os.Stdin)
+	if fate == "killed" {
+		_ = syscall.Kill(0, syscall.SIGKILL) // the whole group, as a shell would
+	}
+	j.Renew(Now().Add(200 * time.Millisecond))
+	sup.Start(Spec{Command: Command{"true"}}).Wait() // the renewal has arrived
+	_ = syscall.Kill(0, syscall.SIGSTOP)
+	os.Stdout.WriteString(j.Wait().String())
+	sup.Close()
+	syscall.Exit(0)
+}
+
+func (r *rig) agent(fate string) (agent *exec.Cmd, pids []int, said *strings.Builder) {
+	self, err := os.Executable()
+	r.check(err)
+	agent, said = exec.Command(self), &strings.Builder{}
+	agent.Dir, agent.Env = r.dir, append(os.Environ(), agentRole+"="+fate)
+	agent.Stdout, agent.Stderr = said, said
+	agent.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	input, err := agent.StdinPipe()
+	r.check(err)
+	r.check(agent.Start())
+	r.Cleanup(func() { _ = agent.Process.Kill() })
+	pids = r.hearFamily()
+	input.Close()
+	return agent, pids, said
+}
+
+func TestJobsDieWithTheirAgent(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	agent, pids, said := r.agent("killed")
+	r.hear()
+	r.expectGone(pids...)
+	_ = agent.Wait() // returns once the supervisor, which shares its standard error, has gone too
+	if log := r.read(r.path("log")); log != "convene: stopped: the agent died\n" || said.Len() > 0 {
+		t.Errorf("log %q, output %q", log, said)
+	}
+}
+
+func TestJobsDieAtTheDeadlineOfAFrozenAgent(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	agent, pids, said := r.agent("frozen")
+	var status syscall.WaitStatus
+	_, err := syscall.Wait4(agent.Process.Pid, &status, syscall.WUNTRACED, nil)
+	r.check(err)
+	r.hear()
+	r.expectGone(pids...)
+	r.check(agent.Process.Signal(syscall.SIGCONT))
+	r.check(agent.Wait())
+	if said.String() != "stopped: its deadline was not renewed" {
+		t.Errorf("the agent woke to %q", said)
+	}
+}
+
+func TestAgentCleansUpAfterItsSupervisor(t *testing.T) {
+	r, other := newRig(t), newRig(t)
+	other.start("exec " + sleeper)
+	bystander := other.hearPID()
+	spec := r.spec(`echo n=1 >"$CONVENE_RESULT"; ` + family())
+	spec.Cleanup = Shell("echo cleanup >up")
+	j := r.sup.Start(spec)
+	pids := r.hearFamily()
+	r.run("true") // the agent has heard of the job's start
+	r.check(syscall.Kill(r.supervisorPID(), syscall.SIGKILL))
+	r.hear()
+	r.expectGone(pids...)
+	o := r.wait(j)
+	r.expect(o, "stopped: the supervisor died")
+	if o.Numbers["n"] != 1 || o.Warnings != nil {
+		t.Errorf("got %#v", o)
+	}
+	r.expect(r.run("true"), "exit status 0")
+	if !r.alive(bystander) {
+		t.Error("another supervisor's job was killed")
+	}
+}
+
+func TestSupervisorOutlastsSignalsMeantForTheAgent(t *testing.T) {
+	r := newRig(t)
+	j := r.start("echo >up; read x <down")
+	r.hear()
+	for _, sig := range []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM} {
+		r.check(syscall.Kill(r.supervisorPID(), sig))
+	}
+	r.release()
+	r.expect(r.wait(j), "exit status 0")
+}
+
+func TestStraysDieAfterANormalExit(t *testing.T) {
+	r := newRig(t)
+	j := r.start(sleeper + " & read x <down")
+	stray := r.hearPID()
+	r.release()
+	if o := r.wait(j); !o.Succeeded() {
+		t.Errorf("got %#v", o)
+	}
+	r.expectGone(stray)
+}

@@ -1,0 +1,109 @@
+package job
+
+import (
+	"iter"
+	"os"
+	"sync"
+)
+
+// trees yields the trees that have started and are not known to be gone.
+func (s *server) trees() iter.Seq[*tree] {
+	return func(yield func(*tree) bool) {
+		for _, t := range s.tasks {
+			for _, tr := range [...]*tree{t.main, t.cleanup} {
+				if tr != nil && tr.pid != 0 && !tr.gone && !yield(tr) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// sweep signals the trees that are ending, and notes those that are gone. All
+// share one pass over the process table.
+//
+// Once a tree's first process has been reaped, whatever is left of it descends
+// from an orphan that the supervisor has adopted. That orphan stays in the table,
+// if only as a zombie, until the next reap. So no amount of forking can make a
+// tree look empty.
+func (s *server) sweep(now Instant) {
+	orphans := sync.OnceValue(s.hasOrphans)
+	var ending []*tree
+	due := now >= s.lookAt
+	for t := range s.trees() {
+		switch {
+		case t.killAt == 0:
+		case t.exited && !orphans():
+			t.gone = true
+		default:
+			ending = append(ending, t)
+			due = due || t.signalDue(now) || t.exited && s.reaped
+		}
+	}
+	s.reaped = false
+	if len(ending) == 0 || !due {
+		return
+	}
+	trees, err := s.census() // without it, groups can still be signalled
+	for _, t := range ending {
+		if err == nil && t.exited && len(trees[t.mark]) == 0 {
+			t.gone = true
+		} else {
+			t.signal(trees[t.mark], now)
+		}
+	}
+	s.lookAt = Now().Add(pollInterval)
+}
+
+func (s *server) census() (map[mark][]process, error) {
+	table, err := processes()
+	if err != nil {
+		return nil, err
+	}
+	self, strangers := os.Getpid(), map[int]mark{}
+	o := owners{marks: map[mark]bool{}, sessions: map[int]mark{}}
+	if adoptsOrphans {
+		o.adopter = self
+	}
+	for t := range s.trees() {
+		o.marks[t.mark] = true
+		o.sessions[t.pid] = max(o.sessions[t.pid], t.mark) // an id may have been used again
+	}
+	o.orphan = func(p process) mark {
+		if p.parent != self {
+			return 0
+		}
+		newest, known := s.strangers[p.pid]
+		if !known {
+			newest = s.newest
+		}
+		strangers[p.pid] = newest
+		return s.heir(p, newest)
+	}
+	trees := o.divide(table)
+	s.strangers = strangers
+	return trees, nil
+}
+
+// heir picks the tree that answers for a stranger: the one in which it was seen
+// before it lost its parent, or else, once all that could have made it are
+// ending, the one with the most time left.
+func (s *server) heir(p process, newest mark) mark {
+	var last *tree
+	inUse := false
+	for t := range s.trees() {
+		if _, seen := t.warned[p.pid]; seen {
+			return t.mark
+		}
+		if t.mark <= newest {
+			inUse = inUse || t.killAt == 0
+			if last == nil || t.killAt > last.killAt {
+				last = t
+			}
+		}
+	}
+	if inUse || last == nil {
+		return 0
+	}
+	return last.mark
+}

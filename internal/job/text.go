@@ -1,0 +1,95 @@
+package job
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	tailLines  = 20
+	tailBytes  = 2 << 10
+	tailWindow = 4 * tailBytes // of raw output, which cleaning may shrink
+)
+
+// Tail returns the end of a log: at most 20 lines and 2 KiB of valid UTF-8 that
+// is safe to print on a terminal. Colours are dropped, a line that was redrawn
+// keeps its last form, and other control characters are escaped.
+func Tail(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return "", err
+	}
+	raw, err := io.ReadAll(io.NewSectionReader(f, max(info.Size()-tailWindow, 0), tailWindow))
+	return tailOf(raw), err
+}
+
+// controlSequence matches ECMA-48's CSI sequences: colours and cursor movements.
+var controlSequence = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]`)
+
+func tailOf(raw []byte) string {
+	text := strings.TrimRight(controlSequence.ReplaceAllString(string(raw), ""), " \t\r\n")
+	lines := strings.Split(text, "\n")
+	lines = lines[max(len(lines)-tailLines, 0):]
+	for i, line := range lines {
+		line = strings.TrimRight(line, "\r")
+		lines[i] = Printable(line[strings.LastIndexByte(line, '\r')+1:])
+	}
+	text = strings.Join(lines, "\n")
+	if len(text) <= tailBytes {
+		return text
+	}
+	const ellipsis = "…"
+	return ellipsis + strings.ToValidUTF8(text[len(text)-tailBytes+len(ellipsis):], "")
+}
+
+// Printable makes text safe to print as part of one line. Control characters
+// other than tab, marks that reorder text and invalid bytes become Go escapes.
+func Printable(text string) string {
+	var b strings.Builder
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		char := text[:size]
+		if r == utf8.RuneError && size == 1 || r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			char = strings.Trim(strconv.QuoteToASCII(char), `"`)
+		}
+		b.WriteString(char)
+		text = text[size:]
+	}
+	return b.String()
+}
+
+const (
+	fileNameBytes = 100
+	hashDigits    = 16
+)
+
+// FileName turns any name into one path element of at most 100 ASCII bytes that
+// needs no quoting in a shell. Different names give different elements, even on
+// a file system that ignores case. A plain name such as "node01" stays as it is;
+// any other keeps what it can, followed by "@" and a 64-bit hash.
+func FileName(name string) string {
+	readable := []byte(name[:min(len(name), fileNameBytes-1-hashDigits)])
+	for i, c := range readable {
+		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+		if !alphanumeric && (i == 0 || strings.IndexByte("-+.,", c) < 0) {
+			readable[i] = '_'
+		}
+	}
+	if name != "" && string(readable) == name && name == strings.ToLower(name) {
+		return name
+	}
+	sum := sha256.Sum256([]byte(name))
+	return string(readable) + "@" + hex.EncodeToString(sum[:hashDigits/2])
+}
