@@ -41,9 +41,6 @@ var synonyms = map[string]string{
 
 // keyRemedy says what to do about a key that is not among those of its mapping.
 func keyRemedy(key string, keys []string) string {
-	if strings.Contains(key, noBreakSpace) {
-		return retypeSpaces
-	}
 	if ours := synonyms[key]; slices.Contains(keys, ours) {
 		return fmt.Sprintf("did you mean %q?", ours)
 	}

@@ -63,6 +63,7 @@ func parse(path, text string, readErr error) (*Plan, error) {
 		p.read(value{reader: r, node: root, at: root.Line})
 	}
 	if r.err != nil {
+		r.blameFalseSpace()
 		return nil, r.err
 	}
 	p.Warnings = r.warnings

@@ -171,7 +171,7 @@ func TestFilesAreFoundBesideThePlan(t *testing.T) {
 	}
 	for input, want := range map[string]string{
 		"\"a,b\",c\nc,d\n": `plan.yaml:2: committees.file: member "a,b" has a comma`,
-		"a,b\n\"c,d\n":     "input: line 2: ",
+		"a,b\n\"c,d\n":     "a quotation mark is never closed",
 	} {
 		if _, err := loadWith(t, work+"committees: {file: input, format: csv}", input); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", input, err, want)

@@ -39,6 +39,8 @@ var mistakes = []struct {
 
 	{work + "committees:\n\tlist: [[a]]", 3, "indent with spaces"},
 	{work + "committees:\n\u00a0\u00a0list: [[a]]", 3, "no-break space"},
+	{"members:\u00a0a b\n\n# work\n" + work + pair, 1, "no-break space"},
+	{"```yaml\n" + work + pair + "```", 1, "Markdown"},
 	{pair + "command: echo a: b\nretries: 1", 2, "write 'command: |'"},
 	{pair + "command: [ -f x ] && y\nretries: 1", 2, "write 'command: |'"},
 	{pair + "command: \"$X\" y\nretries: 1", 2, "write 'command: |'"},
@@ -74,7 +76,7 @@ var mistakes = []struct {
 
 	{pair + "command: ' '", 2, "the command is empty"},
 	{pair + `command: "a\0b"`, 2, "NUL"},
-	{work + pair + "policy: comittee-fair", 3, `did you mean "committee-fair"?`},
+	{work + pair + "policy: committee_fair", 3, `did you mean "committee-fair"?`},
 	{work + pair + "run_on: leader", 3, "choose from all, first, elected"},
 	{work + pair + "timeout: 30", 3, `"30" is not a duration; write a number and a unit`},
 	{work + pair + "timeout: -5m", 3, "not a duration"},
@@ -126,11 +128,12 @@ func TestAMistakeIsRefusedWithItsLineCauseAndRemedy(t *testing.T) {
 }
 
 func aliasBomb(leaf string) string {
-	text := "a0: &a0 " + leaf + "\n"
+	var text strings.Builder
+	text.WriteString("a0: &a0 " + leaf + "\n")
 	for i := range 9 {
-		text += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 10))
+		fmt.Fprintf(&text, "a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 10))
 	}
-	return text
+	return text.String()
 }
 
 // bombs are small texts that stand for something huge, with part of their refusal.

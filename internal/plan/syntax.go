@@ -172,18 +172,12 @@ var (
 	tabIndent   = regexp.MustCompile(`^ *\t`)
 )
 
-// Text copied from a web page or a word processor looks right and is not.
-const (
-	noBreakSpace = "\u00a0"
-	retypeSpaces = "the line has a no-break space: type its spaces again"
-)
-
 func syntaxRemedy(cause, line string) string {
 	switch command := commandLine.FindStringSubmatch(line); {
 	case tabIndent.MatchString(line):
 		return "indent with spaces, not tabs"
-	case strings.Contains(line, noBreakSpace):
-		return retypeSpaces
+	case strings.HasPrefix(line, "```"):
+		return "remove the ``` lines, which are Markdown"
 	case command != nil:
 		return fmt.Sprintf("write '%s: |' and the command indented on the next line, where it needs no quotes", command[1])
 	case strings.Contains(cause, "unknown anchor"):
@@ -192,6 +186,20 @@ func syntaxRemedy(cause, line string) string {
 		return "close the bracket, and put quotes around any item with [ ] { } or a comma in it"
 	}
 	return "check the indentation, and put quotes around text that contains ': ' or begins with punctuation"
+}
+
+var falseSpace = regexp.MustCompile(`(?m)^[ -]*([\w.-]+: *)?\x{a0}`)
+
+// blameFalseSpace replaces a refusal with its likely cause, if there is a no-break
+// space where YAML needs a space. Text from a web page has them, and looks right.
+func (r *reader) blameFalseSpace() {
+	if !strings.Contains(r.text, "\u00a0") {
+		return
+	}
+	if at := falseSpace.FindStringIndex(r.text); at != nil {
+		r.err = nil
+		r.failAt(1+strings.Count(r.text[:at[0]], "\n"), "type the line's spaces again", "found a no-break space (U+00A0)")
+	}
 }
 
 // line returns a line of the plan's text, counting from 1.

@@ -64,9 +64,6 @@ func (v value) about(cause string, args ...any) string {
 // expect reports whether v is given and of a kind, and fails if it is of another.
 func (v value) expect(kind yaml.Kind, remedy string) bool {
 	if v.given() && v.node.Kind != kind {
-		if strings.Contains(v.node.Value, ":"+noBreakSpace) {
-			remedy = retypeSpaces
-		}
 		found := map[yaml.Kind]string{yaml.MappingNode: "keys and values", yaml.SequenceNode: "a list"}[v.node.Kind]
 		v.fail(remedy, "found %s", cmp.Or(found, "the text "+strconv.Quote(clip(v.node.Value))))
 	}
