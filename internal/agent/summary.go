@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/fleet"
-	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/report"
 )
 
@@ -46,40 +44,32 @@ func (a *Agent) summarize(took time.Duration) (Summary, error) {
 	if err != nil {
 		return s, err
 	}
-	g := snapshot.Plan.Graph
-	failures := report.GroupFailures(g, func(c hypergraph.CommitteeID) report.Verdict {
-		if !slices.ContainsFunc(g.MembersOf(c), func(m hypergraph.MemberID) bool { return local.has(g.MemberName(m)) }) {
+	committees := report.New(snapshot).Committees
+	failures := report.GroupFailures(snapshot.Plan.Graph, func(id hypergraph.CommitteeID) report.Verdict {
+		c := committees[id]
+		if !slices.ContainsFunc(c.Members, local.has) {
 			return report.Verdict{Outcome: report.Open}
 		}
-		verdict, part := verdictOf(snapshot.Committees[c])
-		if part != nil && s.sample == nil && strings.TrimSpace(part.Output) != "" {
-			s.sample = &sample{g.CommitteeName(c), part.Member, part.Output}
+		if s.sample == nil {
+			s.sample = sampleOf(c)
 		}
-		return verdict
+		return report.Verdict{Outcome: report.Outcome(c.State), Cause: c.Cause}
 	})
 	s.Failures = &failures
 	return s, nil
 }
 
-// verdictOf also returns the part that is to blame for a failure, if one is known.
-func verdictOf(c fleet.Committee) (report.Verdict, *journal.Record) {
-	switch c.State {
-	case fleet.Succeeded:
-		return report.Verdict{Outcome: report.Succeeded}, nil
-	case fleet.Skipped:
-		return report.Verdict{Outcome: report.Skipped, Cause: c.Member + ": " + string(c.Cause)}, nil
-	case fleet.Failed:
-		if len(c.Attempts) > 0 {
-			last := c.Attempts[len(c.Attempts)-1]
-			for _, part := range last.Parts {
-				if part.Outcome == last.Outcome {
-					return report.Verdict{Outcome: report.Failed, Cause: part.Member + ": " + part.Cause}, part
-				}
-			}
-		}
-		return report.Verdict{Outcome: report.Failed, Cause: string(c.Cause)}, nil
+func sampleOf(c report.Committee) *sample {
+	if report.Outcome(c.State) != report.Failed || len(c.Attempts) == 0 {
+		return nil
 	}
-	return report.Verdict{Outcome: report.Open}, nil
+	last := c.Attempts[len(c.Attempts)-1]
+	for _, job := range last.Jobs {
+		if job.Outcome == last.Outcome && strings.TrimSpace(job.Output) != "" {
+			return &sample{c.Name, job.Member, job.Output}
+		}
+	}
+	return nil
 }
 
 // WriteText writes the summary for a person.

@@ -1,0 +1,163 @@
+//go:build ci
+
+package runner
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/convene-go/convene/hypergraph"
+)
+
+var full = flag.Bool("full", false, "measure makespans with five seeds, and on the largest inputs")
+
+// TestCIMakespan runs whole plans on a fake clock, with jobs of 0.1 to 1 times a
+// unit, and compares their length with a bound and with other schedulers'.
+func TestCIMakespan(t *testing.T) {
+	data, err := filepath.Abs("../../../shared/data")
+	if err != nil {
+		t.Fatal(err)
+	}
+	pairs := func(n int) string { return fmt.Sprintf("members: n[1-%d]\ncommittees: {combinations: 2}", n) }
+	file := func(name string) string { return fmt.Sprintf("committees: {file: %q}", filepath.Join(data, name)) }
+	for _, c := range []struct {
+		name, committees string
+		wire, slow       bool
+		seeds            int
+		limit            ratios // 0 is none
+	}{
+		{name: "pairs-12", committees: pairs(12), seeds: 10, limit: ratios{load: 1.15}},
+		{name: "pairs-64", committees: pairs(64), seeds: 1, limit: ratios{load: 1.08, lockStep: 1 / 1.4}},
+		{name: "kafka", committees: file("kafka/map-256.json"), seeds: 3, limit: ratios{greedy: 1.03}},
+		{name: "cassandra", committees: file("describering/vnodes-racks.txt"), seeds: 1, limit: ratios{greedy: 1.03}},
+		{name: "ibm01", committees: file("hgr/ibm01.hgr"), slow: true, limit: ratios{greedy: 1.03}},
+		{name: "wire/pairs-12", committees: pairs(12), wire: true, seeds: 5, limit: ratios{load: 1.15}},
+		{name: "wire/pairs-64", committees: pairs(64), wire: true, slow: true, limit: ratios{load: 1.08, lockStep: 1 / 1.4}},
+		{name: "wire/kafka", committees: file("kafka/map-256.json"), wire: true, slow: true, limit: ratios{greedy: 1.03}},
+		{name: "wire/cassandra", committees: file("describering/vnodes-racks.txt"), wire: true, slow: true, limit: ratios{greedy: 1.03}},
+	} {
+		if *full {
+			c.seeds = max(c.seeds, 5)
+		} else if c.slow {
+			continue
+		}
+		t.Run(c.name, func(t *testing.T) {
+			var mean ratios
+			for seed := range c.seeds {
+				synctest.Test(t, func(t *testing.T) { mean.add(measure(t, c.committees, c.wire, seed), c.seeds) })
+			}
+			t.Logf("over the busiest member's load %.3f, a central greedy scheduler %.3f, lock-step rounds %.3f; %.0f frames a meeting",
+				mean.load, mean.greedy, mean.lockStep, mean.frames)
+			// Goroutines race even on a fake clock, so runs differ by a per cent or two.
+			const noise = 1.03
+			if l := c.limit; l.load > 0 && mean.load > noise*l.load || l.greedy > 0 && mean.greedy > noise*l.greedy || l.lockStep > 0 && mean.lockStep > noise*l.lockStep {
+				t.Errorf("the targets are %+v", l)
+			}
+		})
+	}
+}
+
+type ratios struct{ load, greedy, lockStep, frames float64 }
+
+func (r *ratios) add(one ratios, of int) {
+	n := float64(of)
+	*r = ratios{r.load + one.load/n, r.greedy + one.greedy/n, r.lockStep + one.lockStep/n, r.frames + one.frames/n}
+}
+
+func measure(t *testing.T, committees string, wire bool, seed int) ratios {
+	const unit = 4 * time.Second
+	r := newRig(t, committees+"\ncommand: x\nrun_on: first\nmax_processes: 100000", nil)
+	g, random := r.plan.Graph, rand.New(rand.NewPCG(uint64(seed), 0))
+	lengths := make([]time.Duration, g.NumCommittees())
+	for c := range lengths {
+		lengths[c] = time.Duration((0.1 + 0.9*random.Float64()) * float64(unit))
+	}
+	r.wire, r.script = wire, func(env environment) act {
+		c, _ := g.FindCommittee(env["COMMITTEE"])
+		return act{lasts: lengths[c]}
+	}
+	if tally := r.start().finish(); tally.Succeeded != len(lengths) || len(r.jobs) != len(lengths) {
+		t.Fatalf("%d jobs gave %+v", len(r.jobs), tally)
+	}
+	var makespan time.Duration
+	for _, j := range r.jobs {
+		_, end := r.span(j)
+		makespan = max(makespan, end)
+	}
+	over := func(d time.Duration) float64 { return makespan.Seconds() / d.Seconds() }
+	result := ratios{load: over(busiestLoad(g, lengths)), greedy: over(centralGreedy(g, lengths)), lockStep: over(lockStep(g, lengths))}
+	if wire {
+		result.frames = float64(r.frames()) / float64(len(lengths))
+	}
+	return result
+}
+
+func busiestLoad(g *hypergraph.Graph, lengths []time.Duration) (most time.Duration) {
+	for m := range hypergraph.MemberID(g.NumMembers()) {
+		var load time.Duration
+		for _, c := range g.CommitteesOf(m) {
+			load += lengths[c]
+		}
+		most = max(most, load)
+	}
+	return most
+}
+
+// lockStep follows the timetable, and waits for the longest job of each round.
+func lockStep(g *hypergraph.Graph, lengths []time.Duration) (total time.Duration) {
+	longest := map[int32]time.Duration{}
+	for c, round := range timetable(g) {
+		longest[round] = max(longest[round], lengths[c])
+	}
+	for _, d := range longest {
+		total += d
+	}
+	return total
+}
+
+// centralGreedy sees everything but the lengths. Whenever a job ends it starts all
+// that it can at no cost, first those whose members have most committees left.
+func centralGreedy(g *hypergraph.Graph, lengths []time.Duration) (now time.Duration) {
+	left, busy := make([]int, g.NumMembers()), make([]bool, g.NumMembers())
+	for m := range left {
+		left[m] = len(g.CommitteesOf(hypergraph.MemberID(m)))
+	}
+	weight := func(c hypergraph.CommitteeID) (w int) {
+		for _, m := range g.MembersOf(c) {
+			w += left[m]
+		}
+		return w
+	}
+	ends := make([]time.Duration, len(lengths)) // 0 until it starts
+	var candidates, running []hypergraph.CommitteeID
+	for c := range hypergraph.CommitteeID(len(lengths)) {
+		candidates = append(candidates, c)
+	}
+	for {
+		slices.SortStableFunc(candidates, func(a, b hypergraph.CommitteeID) int { return cmp.Compare(weight(b), weight(a)) })
+		for _, c := range candidates {
+			if ends[c] == 0 && !slices.ContainsFunc(g.MembersOf(c), func(m hypergraph.MemberID) bool { return busy[m] }) {
+				ends[c], running = now+lengths[c], append(running, c)
+				for _, m := range g.MembersOf(c) {
+					busy[m], left[m] = true, left[m]-1
+				}
+			}
+		}
+		if len(running) == 0 {
+			return now
+		}
+		next := slices.MinFunc(running, func(a, b hypergraph.CommitteeID) int { return cmp.Compare(ends[a], ends[b]) })
+		now, candidates = ends[next], nil
+		running = slices.DeleteFunc(running, func(c hypergraph.CommitteeID) bool { return c == next })
+		for _, m := range g.MembersOf(next) {
+			busy[m], candidates = false, append(candidates, g.CommitteesOf(m)...)
+		}
+	}
+}

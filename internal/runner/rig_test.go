@@ -1,0 +1,240 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/convene-go/convene"
+	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/job"
+	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/spec"
+)
+
+// rig runs a plan on a fake clock: real loops, Hall or protocol, and journal, but
+// stand-ins for the processes. Use it inside a synctest bubble.
+type rig struct {
+	t      *testing.T
+	plan   *plan.Plan
+	state  string
+	wire   bool // meet through package cluster, not in a Hall
+	script func(env environment) act
+
+	fleet   *fleet.Fleet
+	runner  *Runner
+	members map[string]*Member
+	seats   map[string]Seat
+	began   time.Time
+	drain   context.CancelFunc
+	loops   sync.WaitGroup
+	frames  func() uint64
+
+	mu     sync.Mutex
+	jobs   []*fakeJob
+	events []Event
+}
+
+// environment is a job's CONVENE_* variables, without that prefix.
+type environment map[string]string
+
+// act is how a stand-in behaves.
+type act struct {
+	lasts      time.Duration
+	exit       int
+	readyAfter time.Duration
+}
+
+const forever = 1000 * time.Hour
+
+func lasting(d time.Duration) func(environment) act {
+	return func(environment) act { return act{lasts: d} }
+}
+
+func newRig(t *testing.T, text string, script func(environment) act) *rig {
+	t.Helper()
+	dir := t.TempDir()
+	p, err := plan.Parse(filepath.Join(dir, "plan.yaml"), []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &rig{t: t, plan: p, state: dir, script: script, wire: p.Policy == convene.LocalFair}
+}
+
+func (r *rig) start() *rig {
+	r.t.Helper()
+	var err error
+	if r.fleet, err = fleet.Open(fleet.Config{Plan: r.plan, StateDir: r.state}); err != nil {
+		r.t.Fatal(err)
+	}
+	r.runner = New(Config{
+		Fleet: r.fleet, Start: r.startJob, MaxProcesses: r.plan.MaxProcesses, LogDir: r.state, Log: slog.New(slog.DiscardHandler),
+		Observe: func(e Event) {
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			r.events = append(r.events, e)
+		},
+	})
+	r.jobs, r.events, r.members, r.seats = nil, nil, map[string]*Member{}, map[string]Seat{}
+	if r.wire {
+		r.seatOnWire()
+	} else {
+		r.seatInHall()
+	}
+	var ctx context.Context
+	ctx, r.drain = context.WithCancel(context.Background())
+	r.began = time.Now()
+	for _, name := range r.plan.Graph.Members() {
+		m, seat := r.runner.Member(name), r.seats[name]
+		r.members[name] = m
+		r.loops.Go(func() {
+			if err := m.Serve(ctx, seat); err != nil && !errors.Is(err, convene.ErrClosed) {
+				r.t.Error(err)
+			}
+		})
+	}
+	return r
+}
+
+func (r *rig) seatInHall() {
+	hall, err := convene.New[Word](r.plan.Graph, convene.WithPolicy(r.plan.Policy))
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	r.t.Cleanup(func() { hall.Close() })
+	for _, name := range r.plan.Graph.Members() {
+		member, err := hall.Member(name)
+		if err != nil {
+			r.t.Fatal(err)
+		}
+		r.seats[name] = Seat{Member: member, Graph: r.plan.Graph, Base: r.fleet.Fence()}
+	}
+}
+
+// finish waits for every committee to be settled, and then stops.
+func (r *rig) finish() fleet.Tally {
+	r.t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), forever/2)
+	defer cancel()
+	if err := r.fleet.Wait(ctx); err != nil {
+		r.t.Errorf("the plan did not finish: %v; %+v", err, r.fleet.Tally())
+		r.runner.Kill()
+	}
+	return r.stop()
+}
+
+// stop drains, and checks that no two jobs with a common member overlapped.
+func (r *rig) stop() fleet.Tally {
+	r.t.Helper()
+	r.drain()
+	r.loops.Wait()
+	for _, seat := range r.seats {
+		seat.Close()
+	}
+	tally := r.fleet.Tally()
+	if err := r.fleet.Close(true); err != nil {
+		r.t.Error(err)
+	}
+	spans := make([]spec.Span, len(r.jobs))
+	for i, j := range r.jobs {
+		o := j.Wait()
+		spans[i] = spec.Span{Meeting: j.env["MEETING"], Members: strings.Split(j.env["MEMBERS"], ","), Start: o.Start.UnixNano(), End: o.End.UnixNano()}
+	}
+	if err := spec.CheckSpans(spans); err != nil {
+		r.t.Error(err)
+	}
+	return tally
+}
+
+// span returns when a job started and ended, since the rig's start.
+func (r *rig) span(j *fakeJob) (start, end time.Duration) {
+	o := j.Wait()
+	return o.Start.Sub(r.began), o.End.Sub(r.began)
+}
+
+// jobsWith returns the jobs that have a value in a variable, in the order of their start.
+func (r *rig) jobsWith(variable, value string) (jobs []*fakeJob) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, j := range r.jobs {
+		if j.env[variable] == value {
+			jobs = append(jobs, j)
+		}
+	}
+	return jobs
+}
+
+// endings describes each attempt that ended.
+func (r *rig) endings() (lines []string) {
+	for _, e := range r.events {
+		if e.Outcome != "" {
+			lines = append(lines, strings.Join(strings.Fields(fmt.Sprint(e.Committee, " #", e.Attempt, " ", e.Outcome, " ", e.Member, " ", e.Cause)), " "))
+		}
+	}
+	return lines
+}
+
+type fakeJob struct {
+	env  environment
+	act  act
+	done chan struct{}
+
+	mu      sync.Mutex
+	timer   *time.Timer
+	outcome job.Outcome
+}
+
+func (r *rig) startJob(s job.Spec) Job {
+	j := &fakeJob{env: environment{}, done: make(chan struct{}), outcome: job.Outcome{Start: time.Now()}}
+	for _, variable := range s.Env {
+		name, value, _ := strings.Cut(strings.TrimPrefix(variable, "CONVENE_"), "=")
+		j.env[name] = value
+	}
+	j.act = r.script(j.env)
+	lasts, cause := j.act.lasts, job.NotStopped
+	if s.Timeout > 0 && s.Timeout < lasts {
+		lasts, cause = s.Timeout, job.TimedOut
+	}
+	j.mu.Lock()
+	j.timer = time.AfterFunc(lasts, func() { j.end(cause) })
+	j.mu.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.jobs = append(r.jobs, j)
+	return j
+}
+
+func (j *fakeJob) end(cause job.Cause) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.outcome.End.IsZero() {
+		j.timer.Stop()
+		j.outcome.End, j.outcome.Stopped, j.outcome.Exit = time.Now(), cause, j.act.exit
+		close(j.done)
+	}
+}
+
+func (j *fakeJob) Ready(ctx context.Context, _ job.Command) error {
+	select {
+	case <-time.After(j.act.readyAfter):
+		return nil
+	case <-j.done:
+		return job.ErrEnded
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (j *fakeJob) Renew(job.Instant)     {}
+func (j *fakeJob) Stop(string)           { j.end(job.Requested) }
+func (j *fakeJob) Dismiss()              { j.end(job.Dismissed) }
+func (j *fakeJob) Done() <-chan struct{} { return j.done }
+func (j *fakeJob) Wait() job.Outcome     { <-j.done; return j.outcome }
+
+func (r *rig) seatOnWire() { r.t.Skip("no cluster yet") }
