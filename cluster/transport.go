@@ -1,7 +1,9 @@
 package cluster
 
+import "github.com/convene-go/convene/internal/wire"
+
 // MaxFrame is the size in bytes of the largest frame that a [Transport] must carry.
-const MaxFrame = 60 << 10
+const MaxFrame = wire.MaxFrame
 
 // Transport carries frames between processes. It may lose, duplicate, reorder
 // and delay them without harm to safety. An address is any string.

@@ -1,0 +1,30 @@
+package cluster
+
+import "time"
+
+// clock turns time into the machine's ticks.
+type clock struct {
+	tick time.Duration
+	last time.Time // of the latest tick delivered
+	seen time.Time // of the latest reading
+}
+
+// advance returns the ticks that have fallen due, and those that the machine may
+// have slept through besides. Go's monotonic clock stops while a machine is
+// suspended, and the wall clock does not. It may also have been set forward, which
+// is why such time shortens leases and never holds.
+func (c *clock) advance() (ticks, slept uint64) {
+	now := time.Now()
+	due := now.Sub(c.last) / c.tick
+	c.last = c.last.Add(due * c.tick)
+	if gap := now.Round(0).Sub(c.seen.Round(0)) - now.Sub(c.seen); !c.seen.IsZero() && gap >= c.tick {
+		slept = uint64(gap / c.tick)
+	}
+	c.seen = now
+	return uint64(due), slept
+}
+
+// after returns the time from the latest reading until that many more ticks are due.
+func (c *clock) after(ticks uint64) time.Duration {
+	return max(c.last.Add(time.Duration(ticks)*c.tick).Sub(c.seen), 0)
+}

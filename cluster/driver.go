@@ -1,0 +1,212 @@
+package cluster
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+	"time"
+
+	"github.com/convene-go/convene"
+	"github.com/convene-go/convene/internal/seat"
+	"github.com/convene-go/convene/internal/wire"
+)
+
+// serve feeds the machine frames and ticks until the member is closed and has said so.
+func (m *Member[T]) serve(stopListening func()) {
+	defer close(m.stopped)
+	defer stopListening()
+	ticker := time.NewTicker(m.clock.tick)
+	defer ticker.Stop()
+	var frames [][]byte
+	var farewell uint64 // ticks since it retired
+	for {
+		m.lock()
+		for _, data := range frames {
+			m.receive(data)
+		}
+		m.flush()
+		retired := m.machine.Retired
+		finished := retired && (m.machine.Acknowledged() || farewell >= m.machine.Config.Linger)
+		if m.mu.Unlock(); finished {
+			return
+		}
+		select {
+		case <-m.inbox.bell:
+		case <-ticker.C:
+			if retired {
+				farewell++
+			}
+		}
+		frames = m.inbox.take(frames)
+	}
+}
+
+// lock locks, and delivers the ticks that are overdue before any other input.
+func (m *Member[T]) lock() {
+	m.mu.Lock()
+	ticks, slept := m.clock.advance()
+	if ticks == 0 && slept == 0 {
+		return
+	}
+	if ticks > wire.Lease {
+		ticks, slept = wire.Lease, slept+ticks-wire.Lease
+	}
+	if slept > 0 {
+		m.machine.Sleep(slept)
+	}
+	for range ticks {
+		m.machine.Tick()
+	}
+	m.flush()
+	m.reportSuspicions()
+}
+
+func (m *Member[T]) receive(data []byte) {
+	f, err := wire.Decode(data)
+	if err != nil {
+		// The 1st, 2nd, 4th, 8th… so that a flood cannot fill the log.
+		if m.malformed++; bits.OnesCount64(m.malformed) == 1 {
+			m.log.Warn("dropped a frame", "cause", err, "count", m.malformed)
+		}
+		return
+	}
+	m.received++
+	m.machine.Receive(&f)
+}
+
+func (m *Member[T]) reportSuspicions() {
+	w := m.machine
+	m.suspected = append(m.suspected, make([]bool, len(w.Peers)-len(m.suspected))...)
+	for q, was := range m.suspected {
+		switch m.suspected[q] = w.Peers[q].Suspected; {
+		case was == m.suspected[q] || w.Links[q].In.Retired || !w.Near(q):
+		case was:
+			m.log.Info("a partner answers again", "partner", w.PeerNames[q])
+		default:
+			m.log.Warn("a partner does not answer", "partner", w.PeerNames[q])
+		}
+	}
+}
+
+func (m *Member[T]) send(f *wire.Frame) {
+	m.sent++
+	m.transport.Send(address(f.To), f.Encode())
+}
+
+func (m *Member[T]) broadcast() {
+	close(m.changed)
+	m.changed = make(chan struct{})
+}
+
+// flush steers the machine to where the program wants it, and reports back.
+func (m *Member[T]) flush() {
+	for {
+		// Events that frames have caused come first, or steer would take them for faults.
+		if len(m.machine.Events) == 0 {
+			m.steer()
+		}
+		events := m.machine.Flush(m.send)
+		if len(events) == 0 {
+			return
+		}
+		for i := range events {
+			m.report(&events[i])
+		}
+		m.broadcast()
+	}
+}
+
+// steer compares the machine's phase with what the program has asked for. They
+// differ after a new request, and after a fault, which this is the way out of.
+func (m *Member[T]) steer() {
+	w, in := m.machine, m.meeting
+	if in != nil && !in.ended && (w.Phase != wire.Working && w.Phase != wire.Done || uint64(w.At.ID) != in.facts.ID) {
+		in.end(convene.ErrBroken)
+		m.broadcast()
+	}
+	switch {
+	case in == nil || in.ended:
+		w.Finish()
+	case in.done:
+		w.Finish()
+		return
+	case m.closed:
+		w.Abandon()
+		return
+	default:
+		return
+	}
+	if in != nil && (in.leaving || m.closed) {
+		m.meeting = nil
+		m.broadcast()
+	}
+	if m.meeting == nil {
+		w.Leave()
+	}
+
+	switch c := m.call; {
+	case c == nil:
+		if w.Cancel(); m.closed && w.Phase == wire.Idle {
+			w.Retire()
+		}
+	case c.cancelling || m.closed:
+		if w.Cancel(); w.Phase != wire.Bound || w.CallID != c.id {
+			m.endCall(c.refusal)
+		}
+	case w.Phase == wire.Idle:
+		seats, err := m.seats(c)
+		if err != nil {
+			m.endCall(err)
+			return
+		}
+		w.Call(seats, c.urgency, c.value)
+		c.id = w.CallID
+	case w.CallID != c.id:
+		w.Cancel()
+	}
+}
+
+func (m *Member[T]) endCall(err error) {
+	m.call.err, m.call = err, nil
+	m.broadcast()
+}
+
+func (m *Member[T]) report(e *wire.Event) {
+	if c := m.call; c != nil && c.id == m.machine.CallID {
+		switch e.Kind {
+		case wire.Met:
+			m.endCall(m.begin(c, e))
+		case wire.InDoubt:
+			m.endCall(convene.ErrInDoubt)
+		}
+	}
+	in := m.meeting
+	if in == nil || in.facts.ID != uint64(e.At.ID) {
+		return
+	}
+	switch e.Kind {
+	case wire.Complete:
+		in.end(nil)
+	case wire.Broken:
+		in.end(convene.ErrBroken)
+	case wire.Exchanged, wire.Unanswered:
+		in.answer = e
+	case wire.Elected:
+		in.elected, in.won = true, e.Won
+	}
+}
+
+func (m *Member[T]) begin(c *call[T], e *wire.Event) error {
+	s := m.machine.Seat(e.At.Key)
+	values, err := m.decode(s, e.Values)
+	if err != nil {
+		m.machine.Abandon()
+		return fmt.Errorf("%w: %w", convene.ErrInDoubt, err)
+	}
+	m.meeting = &meeting[T]{
+		seat: s, over: make(chan struct{}),
+		facts: seat.Facts[T]{ID: uint64(e.At.ID), Fence: e.Fence, Members: slices.Clone(s.Members), Values: values},
+	}
+	c.met = m.meeting
+	return nil
+}

@@ -1,0 +1,218 @@
+package wire
+
+import "slices"
+
+// Self stands for the member itself where a peer's index is expected.
+const Self = -1
+
+// Gate is all that the core asks of a policy: may this peer, or [Self], take part
+// in committee k just now?
+type Gate interface {
+	Allows(peer int, k Key) bool
+}
+
+// Kind says what an [Event] reports.
+type Kind uint8
+
+// A call ends in one of the first three, and a meeting in one of the next two.
+const (
+	Met        Kind = iota
+	Cancelled       // nobody met on this call
+	InDoubt         // this member has not met, but others may have
+	Complete        // everybody was done
+	Broken          // stop the job now
+	Exchanged       // a round has gathered Values
+	Unanswered      // it never will, as somebody is done
+	Elected         // see Won
+)
+
+// Event is what a member tells its program.
+type Event struct {
+	Kind   Kind
+	At     Attempt
+	Values []string // in the committee's order
+	Fence  uint64
+	Won    bool
+}
+
+// Peer is what a core keeps for one neighbour.
+type Peer struct {
+	In        Word // from the frame that arrived last, however old
+	Suspected bool
+	Offers    Keys // ours that include it
+	Last      Stamp
+	Complete  bool
+}
+
+// Core is the agreement on meetings. Whoever sees a committee free chairs an
+// attempt that names each member's call. A member that promises itself can be
+// released only by the chair, and the chair convenes once all have promised. An
+// attempt waits only for lower chairs, so there is no deadlock.
+type Core struct {
+	*Roster
+	Peers  []Peer
+	Stamp  func() Stamp // draws a fresh one, never 0
+	Events []Event      // not yet reported
+	Boot   Stamp
+	Clock  uint64
+
+	Phase      Phase
+	CallID     Stamp
+	Offered    []int // seats; it outlives the call, to say that another is likely
+	Urgency    int
+	Value      string
+	Cancelling bool
+
+	Sitting
+}
+
+// Sitting is the state of one attempt. It is zero outside one.
+type Sitting struct {
+	At        Attempt
+	ChairBoot Stamp
+	Named     []Stamp // the chair's: a call for each of Seat.Others
+	Fence     uint64
+	Rounds
+	Election
+}
+
+// NewCore returns an idle core.
+func NewCore(roster *Roster, stamp func() Stamp) Core {
+	return Core{Roster: roster, Peers: make([]Peer, len(roster.PeerNames)), Stamp: stamp, Boot: stamp()}
+}
+
+func (c *Core) waiting() bool { return c.Phase == Looking || c.Phase == Bound }
+func (c *Core) engaged() bool { return Bound <= c.Phase && c.Phase <= Done }
+func (c *Core) chairs() bool  { return c.At.Chair == c.Name }
+
+// Open makes a call, if the member is idle. It offers the given distinct seats.
+func (c *Core) Open(seats []int, urgency int, value string) {
+	if c.Phase == Idle {
+		c.Phase, c.CallID, c.Urgency, c.Value, c.Cancelling = Looking, c.Stamp(), urgency, value, false
+		c.offer(seats)
+	}
+}
+
+func (c *Core) offer(seats []int) {
+	c.Offered = seats
+	for q := range c.Peers {
+		c.Peers[q].Offers = ""
+	}
+	for q, keys := range c.sharedKeys(seats) {
+		c.Peers[q].Offers = keys
+	}
+}
+
+// Cancel asks to end the call. A member that has promised itself must wait for
+// its chair, and may still meet.
+func (c *Core) Cancel() {
+	if !c.waiting() {
+		return
+	}
+	if c.Cancelling = true; c.Phase == Looking || c.chairs() {
+		c.release()
+	}
+}
+
+// Finish ends the member's essential part.
+func (c *Core) Finish() {
+	if c.Phase == Working {
+		c.Phase = Done
+	}
+}
+
+// Leave frees a member whose meeting is over.
+func (c *Core) Leave() {
+	if c.Phase == Over {
+		c.Phase = Idle
+	}
+}
+
+// Abandon breaks the meeting, unless the member has finished its part.
+func (c *Core) Abandon() {
+	if c.repair(); c.Phase == Working {
+		c.lose()
+	}
+}
+
+// Say returns what peer q is shown.
+func (c *Core) Say(q int) Word {
+	p := &c.Peers[q]
+	w := Word{Boot: c.Boot, Offers: p.Offers, Last: p.Last, Complete: p.Complete}
+	if c.waiting() && p.Offers != "" {
+		w.Call, w.Urgency, w.Chair = c.CallID, c.Urgency, c.At.Chair
+	}
+	if c.At.Chair == c.PeerNames[q] {
+		w.At, w.Phase, w.Round, w.Value = c.At, c.Phase, c.Entered, c.Value
+	} else if c.chairs() {
+		if i := slices.Index(c.Seat(c.At.Key).Others, q); i >= 0 {
+			w.At, w.Phase, w.For, w.Fence = c.At, c.Phase, c.Named[i], c.Fence
+			w.Round, w.Values, w.Closed = c.Gathered, c.Values, c.Closed
+		}
+	}
+	if p.In.At != w.At && !c.invitedBy(q) {
+		w.Gone = p.In.At.ID
+	}
+	c.sayElection(q, &w)
+	return w
+}
+
+// invitedBy reports whether q chairs an open attempt that names this call.
+func (c *Core) invitedBy(q int) bool {
+	in := &c.Peers[q].In
+	return c.waiting() && in.Phase == Bound && in.For == c.CallID && in.At.ID != 0 && in.At.Chair == c.PeerNames[q]
+}
+
+// Choose binds a looking member: to the highest chair that invites it, or else to
+// an attempt of its own. That is for the free seat with the most urgent member, and
+// among those for the first in order. It reports whether the member is now bound.
+func (c *Core) Choose(gate Gate, order []int) bool {
+	if c.Phase != Looking {
+		return false
+	}
+	if q := c.highestInvitation(gate); q != Self {
+		c.Phase, c.Sitting = Bound, Sitting{At: c.Peers[q].In.At, ChairBoot: c.Peers[q].In.Boot}
+		return true
+	}
+	var best *Seat
+	var bestUrgency int
+	for _, i := range order {
+		s := &c.Seats[i]
+		if urgency, free := c.free(gate, s); free && (best == nil || urgency > bestUrgency) {
+			best, bestUrgency = s, urgency
+		}
+	}
+	if best == nil {
+		return false
+	}
+	c.Phase, c.Sitting = Bound, Sitting{At: Attempt{c.Stamp(), c.Name, best.Key}}
+	for _, q := range best.Others {
+		c.Named = append(c.Named, c.Peers[q].In.Call)
+	}
+	return true
+}
+
+func (c *Core) highestInvitation(gate Gate) int {
+	best := Self
+	for q := range c.Peers {
+		p := &c.Peers[q]
+		if k := p.In.At.Key; c.invitedBy(q) && !p.Suspected && p.Offers.Has(k) && gate.Allows(Self, k) &&
+			(best == Self || c.PeerNames[q] > c.PeerNames[best]) {
+			best = q
+		}
+	}
+	return best
+}
+
+// free reports whether all members of s seem to look for it, and their greatest urgency.
+func (c *Core) free(gate Gate, s *Seat) (urgency int, free bool) {
+	urgency = c.Urgency
+	for _, q := range s.Others {
+		p := &c.Peers[q]
+		if p.Suspected || p.In.Call == 0 || p.In.Chair != "" || !p.In.Offers.Has(s.Key) || !gate.Allows(q, s.Key) {
+			return 0, false
+		}
+		urgency = max(urgency, p.In.Urgency)
+	}
+	return urgency, gate.Allows(Self, s.Key)
+}

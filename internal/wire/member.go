@@ -1,0 +1,211 @@
+package wire
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/convene-go/convene/hypergraph"
+)
+
+// Config is what all members must agree on. Times are in ticks.
+type Config struct {
+	Policy   Policy
+	Resend   uint64 // between repeats of an unacknowledged state
+	Linger   uint64 // for which offers outlive a call
+	Lease    uint64 // of silence, after which a peer is suspected
+	Hold     uint64 // for which a member sits out after it has lost partners
+	Refresh  uint64 // between repeats of an acknowledged state, in case it was corrupted
+	MaxDepth uint32 // of the token's tree, which flushes dead roots; members beyond it form more trees
+}
+
+// Lease is the length of a lease in [NewConfig], and so defines the tick.
+const Lease = 60
+
+// NewConfig returns the usual timers, for jobs that die within stop ticks of being
+// told to, of their member's crash, or of its lease running out while it is frozen.
+//
+// Once any member gives a meeting up, its chair does within one lease and
+// everybody within two, since any answer to a later ping carries Gone. Hold covers
+// that and the stop, on clocks whose rates differ by up to a quarter.
+func NewConfig(policy Policy, stop uint64) Config {
+	return Config{
+		Policy: policy, Resend: 3, Linger: 10, Lease: Lease, Refresh: 10 * Lease, MaxDepth: 16,
+		Hold: ((2*Lease+2+stop)*5 + 3) / 4,
+	}
+}
+
+// Member is a [Core] with links, timers, a policy and the token.
+//
+// Its inputs are Call, Cancel, Exchange, Elect, Finish, Abandon, Leave, Receive, Tick
+// and Reload. The driver must undo any phase that it did not ask for, by Cancel,
+// Finish and Leave: that is the paper's RequestOut.
+type Member struct {
+	Core
+	Config Config
+	Links  []Link // beside Peers
+	Claims
+	Token
+
+	// Times are read only as differences from Now, which wrap. So a corrupt one has
+	// either expired or expires on time.
+	Now    uint64
+	Held   uint64 // when it last lost partners, or started
+	Active uint64 // when it was last not idle
+
+	Ranked  bool // the call gave an order of its own
+	Retired bool
+	ticked  bool // since the last Flush
+	handled int  // events that the timers and the policy have seen
+}
+
+// New returns the named member of g as after a restart: idle, and holding, since
+// an earlier life's partners may still be at work. Stamp must never return 0.
+func New(g *hypergraph.Graph, name string, config Config, stamp func() Stamp) *Member {
+	m := &Member{Core: NewCore(NewRoster(g, name), stamp), Config: config, Now: uint64(stamp())}
+	m.Held, m.Token = m.Now, Token{Parent: Self, Slot: Self}
+	m.grow()
+	return m
+}
+
+// grow makes room for the roster's new peers and seats.
+func (m *Member) grow() {
+	m.Peers = append(m.Peers, make([]Peer, len(m.PeerNames)-len(m.Peers))...)
+	m.Turns = append(m.Turns, make([]Turn, len(m.Seats)-len(m.Turns))...)
+	for len(m.Links) < len(m.Peers) {
+		// Links refresh at different times, and not in one burst.
+		m.Links = append(m.Links, Link{Heard: m.Now, Refreshed: m.Now - uint64(m.Stamp())%m.Config.Refresh})
+	}
+}
+
+// SkipHold ends the hold of a member that is known to have left no work behind.
+func (m *Member) SkipHold() { m.Held = m.Now - m.Config.Hold }
+
+func (m *Member) age(t uint64) uint64 { return m.Now - t }
+
+// HoldLeft returns the ticks for which the member still sits out.
+func (m *Member) HoldLeft() uint64 { return m.Config.Hold - min(m.age(m.Held), m.Config.Hold) }
+
+func (m *Member) holding() bool { return m.HoldLeft() > 0 }
+
+// LeaseLeft returns the ticks for which the meeting would last with no more news.
+func (m *Member) LeaseLeft() uint64 {
+	m.repair()
+	var oldest uint64
+	for _, q := range m.Partners() {
+		oldest = max(oldest, m.age(m.Links[q].Heard))
+	}
+	return m.Config.Lease - min(oldest, m.Config.Lease)
+}
+
+// Call makes a call, if the member is idle. It offers the given distinct seats,
+// most wanted first, or if nil all current ones, least recently met first.
+func (m *Member) Call(seats []int, urgency int, value string) {
+	if m.Phase != Idle {
+		return
+	}
+	if m.Ranked = seats != nil; !m.Ranked {
+		seats = m.Current
+	}
+	m.Open(seats, urgency, value)
+	m.Active, m.Starved = m.Now, 0
+}
+
+// Reload changes the graph. A meeting or attempt under way goes on, and so does a
+// call, with those of its committees that remain. A committee meets only when all
+// its members offer the same key, so members need not change at the same time.
+func (m *Member) Reload(g *hypergraph.Graph) {
+	m.Roster = m.with(g)
+	m.grow()
+	offered := m.Current
+	if m.Ranked || len(m.Offered) == 0 && !m.waiting() {
+		offered = slices.DeleteFunc(slices.Clone(m.Offered), func(i int) bool {
+			now, ok := m.FindSeat(m.Seats[i].Name)
+			return !ok || now != i
+		})
+	}
+	m.offer(offered)
+}
+
+// Retire tells the peers not to count on an idle member, for meetings or the token.
+func (m *Member) Retire() {
+	m.Retired = true
+	m.offer(nil)
+}
+
+// Tick advances the clock. Overdue ticks must come before any frame.
+func (m *Member) Tick() {
+	m.repair()
+	m.Now++
+	m.ticked = true
+	m.tickLinks()
+	if m.Phase != Idle {
+		m.Active = m.Now
+	} else if m.age(m.Active) >= m.Config.Linger {
+		m.offer(nil)
+	}
+	m.tickClaims()
+	m.resolve()
+}
+
+// Sleep is for time in which the member did not run. It counts against leases, but
+// not towards a hold, so the caller may overstate it.
+func (m *Member) Sleep(ticks uint64) {
+	m.Now += ticks
+	m.Held += ticks
+	m.Tick()
+}
+
+// Flush runs the rules, passes send the frames that are due, and returns what has
+// happened since it was last called. The frame is valid only during send.
+func (m *Member) Flush(send func(*Frame)) []Event {
+	m.resolve()
+	m.steer()
+	m.resolve()
+	if m.Phase == Looking && !m.holding() && m.Choose(m, m.preference()) {
+		// The lease starts now. It may be nearly spent on a link that lost a few frames.
+		for _, q := range m.Partners() {
+			m.Links[q].Heard = m.Now
+		}
+		m.resolve() // a committee of one meets at once
+	}
+	if m.handled > 0 {
+		m.steer() // a meeting ends a claim, and the token can go on
+	}
+	m.transmit(send)
+	events := m.Events
+	m.Events, m.handled, m.ticked = nil, 0, false
+	return events
+}
+
+// resolve is Core.Resolve, with the timers and the policy told of what it did.
+func (m *Member) resolve() {
+	for m.Resolve(m); m.handled < len(m.Events); m.handled++ {
+		switch e := &m.Events[m.handled]; e.Kind {
+		case InDoubt, Broken:
+			m.Held = m.Now
+		case Met:
+			m.met(m.seatOf[e.At.Key])
+		}
+	}
+}
+
+// preference returns the offered seats in the order in which to chair them.
+func (m *Member) preference() []int {
+	if m.Ranked {
+		return m.Offered
+	}
+	return m.queue(m.ready)
+}
+
+// queue returns the offered seats that pass, least recently met or claimed first.
+func (m *Member) queue(pass func(seat int) bool) (seats []int) {
+	for _, i := range m.Offered {
+		if pass(i) {
+			seats = append(seats, i)
+		}
+	}
+	slices.SortStableFunc(seats, func(a, b int) int {
+		return cmp.Compare(m.Served-m.Turns[b].Served, m.Served-m.Turns[a].Served)
+	})
+	return seats
+}

@@ -1,0 +1,177 @@
+package wire
+
+import "slices"
+
+// Policy says when a member may claim a committee, and which.
+type Policy uint8
+
+// The policies. Under the first three, the token is the right to make one claim.
+const (
+	Concurrent    Policy = iota // claims only a committee that is ready and yet does not convene
+	MemberFair                  // a starving member claims its smallest committee
+	CommitteeFair               // everybody claims its committees in turn
+	LocalFair                   // anybody claims a committee that is overdue
+)
+
+// Claims is the policy's state.
+type Claims struct {
+	Claim   Claim
+	Lock    Key    // of the oldest claim on this member, its own included
+	Starved uint8  // ticks of this call in which some committee was eligible
+	Served  uint64 // counts turns, to order the queue
+	Turns   []Turn // beside Seats
+}
+
+// Turn is the policy's state for one seat.
+type Turn struct {
+	Served uint64 // when it last met or was claimed
+	Passed uint32 // chances that it has missed since; LocalFair only
+	Tried  bool   // claimed since the member last met; MemberFair only
+}
+
+// starving is the value of Starved at which a member asks for the token.
+const starving = 2
+
+// Allows is the [Gate]: a locked member takes part only in the committee of its lock.
+func (m *Member) Allows(peer int, k Key) bool {
+	lock := m.Lock
+	if peer != Self {
+		lock = m.Links[peer].In.Lock
+	}
+	return lock == "" || lock == k
+}
+
+// keen reports whether all members of an offered seat offer it and seem alive.
+func (m *Member) keen(i int) bool {
+	s := &m.Seats[i]
+	for _, q := range s.Others {
+		if p := &m.Peers[q]; p.Suspected || !p.In.Offers.Has(s.Key) {
+			return false
+		}
+	}
+	return !m.holding()
+}
+
+// ready reports whether they all wait, too.
+func (m *Member) ready(i int) bool {
+	for _, q := range m.Seats[i].Others {
+		if m.Peers[q].In.Call == 0 {
+			return false
+		}
+	}
+	return m.waiting() && m.keen(i)
+}
+
+func (m *Member) eligible(i int) bool {
+	if m.Config.Policy == Concurrent {
+		return m.ready(i)
+	}
+	return m.keen(i)
+}
+
+func (m *Member) anyLocked(i int) bool {
+	return m.Lock != "" || slices.ContainsFunc(m.Seats[i].Others, func(q int) bool { return m.Links[q].In.Lock != "" })
+}
+
+// overdue has two bounds. The lower one applies only if no member is locked, which
+// keeps claims from forming chains. The higher one prevents starvation.
+func (m *Member) overdue(i int) bool {
+	passed, bound := m.Turns[i].Passed, 2*uint32(len(m.Offered))
+	return passed >= bound && m.eligible(i) && (passed >= 4*bound || !m.anyLocked(i))
+}
+
+func (m *Member) wantsToken() bool {
+	return (m.Config.Policy == CommitteeFair || m.waiting() && m.Starved >= starving) &&
+		slices.ContainsFunc(m.Offered, m.eligible)
+}
+
+// pick returns the seat to claim.
+func (m *Member) pick() (seat int, ok bool) {
+	claimable := m.eligible
+	if m.Config.Policy == LocalFair {
+		claimable = m.overdue
+	}
+	seats := m.queue(claimable)
+	if len(seats) == 0 {
+		return 0, false
+	}
+	if m.Config.Policy != MemberFair {
+		return seats[0], true
+	}
+	// The smallest, but not again and again if it keeps falling through.
+	untried := slices.DeleteFunc(slices.Clone(seats), func(i int) bool { return m.Turns[i].Tried })
+	if len(untried) == 0 {
+		m.forgetTries()
+		untried = seats
+	}
+	return slices.MinFunc(untried, func(a, b int) int { return len(m.Seats[a].Members) - len(m.Seats[b].Members) }), true
+}
+
+// steer drops a void claim, moves the token, makes a claim, and finds the lock.
+func (m *Member) steer() {
+	if i, known := m.seatOf[m.Claim.Key]; !known || !slices.Contains(m.Offered, i) || !m.eligible(i) {
+		m.Claim = Claim{}
+	}
+	m.Clock = max(m.Clock, m.Claim.Age)
+	if may := m.Config.Policy == LocalFair || m.circulate(); may && m.waiting() && m.Claim.Key == "" {
+		if i, ok := m.pick(); ok {
+			m.Clock++
+			m.Claim, m.Used, m.Turns[i].Tried = Claim{m.Seats[i].Key, m.Clock}, true, true
+			m.requeue(i)
+		}
+	}
+
+	oldest, by := m.Claim, m.Name
+	for q := range m.Peers {
+		c, p := m.Links[q].In.Claim, &m.Peers[q]
+		if c.Key != "" && !p.Suspected && p.Offers.Has(c.Key) &&
+			(oldest.Key == "" || c.Age < oldest.Age || c.Age == oldest.Age && m.PeerNames[q] > by) {
+			oldest, by = c, m.PeerNames[q]
+		}
+	}
+	if m.Lock != "" && m.Lock != oldest.Key && m.waiting() {
+		m.passOver(m.eligible)
+	}
+	m.Lock = oldest.Key
+}
+
+func (m *Member) requeue(i int) {
+	m.Served++
+	m.Turns[i].Served, m.Turns[i].Passed = m.Served, 0
+}
+
+func (m *Member) passOver(missed func(seat int) bool) {
+	if m.Config.Policy != LocalFair {
+		return
+	}
+	for _, i := range m.Offered {
+		if t := &m.Turns[i]; t.Passed < 1<<30 && missed(i) {
+			t.Passed++
+		}
+	}
+}
+
+func (m *Member) forgetTries() {
+	for _, i := range m.Offered {
+		m.Turns[i].Tried = false
+	}
+}
+
+func (m *Member) tickClaims() {
+	if m.waiting() && m.Starved < starving && slices.ContainsFunc(m.Offered, m.eligible) {
+		m.Starved++
+	}
+	m.passOver(func(i int) bool { return m.ready(i) && !m.anyLocked(i) })
+}
+
+// met ends the claim if the policy's debt is paid. The token goes on now and not
+// when the member leaves, since a job may take hours.
+func (m *Member) met(i int) {
+	if m.Config.Policy <= MemberFair || m.Claim.Key == m.Seats[i].Key {
+		m.Claim = Claim{}
+	}
+	m.passOver(m.eligible)
+	m.requeue(i)
+	m.forgetTries()
+	m.Starved = 0
+}

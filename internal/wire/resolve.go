@@ -1,0 +1,145 @@
+package wire
+
+import "slices"
+
+// Resolve moves the attempt on. It must run after every frame and tick: a later
+// frame may be an older one, and hide the news that the meeting is lost.
+func (c *Core) Resolve(gate Gate) {
+	switch c.repair(); {
+	case !c.engaged():
+	case c.chairs():
+		c.lead(gate)
+	default:
+		c.follow()
+	}
+	if c.Phase == Working || c.Phase == Done {
+		c.resolveRounds()
+		c.resolveElection()
+	}
+}
+
+// repair is the paper's Stab. It discards a state that no run could reach and that
+// the other rules could not work with.
+func (c *Core) repair() {
+	if c.Phase > Over || c.waiting() && c.CallID == 0 || c.engaged() && !c.wellFormed() {
+		c.Events = append(c.Events, Event{Kind: Broken, At: c.At})
+		c.Phase = Over
+	}
+	if !c.engaged() {
+		c.Sitting = Sitting{}
+	}
+}
+
+func (c *Core) wellFormed() bool {
+	s := c.Seat(c.At.Key)
+	return s != nil && c.At.ID != 0 && slices.Contains(s.Members, c.At.Chair) &&
+		(!c.chairs() || len(c.Named) == len(s.Others))
+}
+
+func (c *Core) chair() *Peer { return &c.Peers[c.peerOf[c.At.Chair]] }
+
+func (c *Core) follow() {
+	chair := c.chair()
+	switch in := &chair.In; {
+	case c.Phase == Done && in.Last == c.At.ID && in.Complete:
+		c.end(Complete)
+	case chair.Suspected, in.Last == c.At.ID:
+		c.lose()
+	case in.Gone == c.At.ID && c.Phase == Bound && in.Boot == c.ChairBoot:
+		c.release() // the chair has neither restarted nor met, so nobody has
+	case in.Gone == c.At.ID:
+		c.lose()
+	case c.Phase == Bound && in.At == c.At && in.Phase >= Working:
+		c.meet(in.Values, in.Fence)
+	}
+}
+
+func (c *Core) lead(gate Gate) {
+	s := c.Seat(c.At.Key)
+	allIn, allDone := true, c.Phase == Done
+	lost, refused := false, !gate.Allows(Self, s.Key)
+	for i, q := range s.Others {
+		p := &c.Peers[q]
+		lost = lost || p.Suspected || p.In.Gone == c.At.ID
+		if p.In.At == c.At {
+			allDone = allDone && p.In.Phase == Done
+			continue
+		}
+		allIn, allDone = false, false
+		refused = refused || p.In.Call == 0 || p.In.Call != c.Named[i] || !p.In.Offers.Has(s.Key) ||
+			p.In.Chair > c.Name || !gate.Allows(q, s.Key)
+	}
+	switch {
+	case c.Phase == Bound && allIn && !lost:
+		c.Values = c.collect(s)
+		c.meet(c.Values, c.Clock+1)
+	case c.Phase == Bound && (lost || refused):
+		c.release()
+	case allDone:
+		c.end(Complete)
+	case lost:
+		c.lose()
+	}
+}
+
+// collect packs the value that each member shows its chair.
+func (c *Core) collect(s *Seat) Packed {
+	values := make([]string, 0, len(s.Members))
+	for _, q := range s.Others {
+		values = append(values, c.Peers[q].In.Value)
+	}
+	return Pack(slices.Insert(values, s.Place, c.Value))
+}
+
+func (c *Core) meet(packed Packed, fence uint64) {
+	values, ok := packed.unpack(len(c.Seat(c.At.Key).Members))
+	if !ok {
+		c.lose()
+		return
+	}
+	c.Phase, c.Fence, c.Clock = Working, fence, max(c.Clock, fence)
+	c.Events = append(c.Events, Event{Kind: Met, At: c.At, Values: values, Fence: fence})
+}
+
+// release returns to looking, in the knowledge that nobody has met on this call.
+func (c *Core) release() {
+	if c.Phase, c.Sitting = Looking, (Sitting{}); c.Cancelling {
+		c.Phase, c.Events = Idle, append(c.Events, Event{Kind: Cancelled})
+		c.offer(nil)
+	}
+}
+
+// lose gives up an attempt whose other members may be meeting.
+func (c *Core) lose() {
+	if c.Phase != Bound {
+		c.end(Broken)
+		return
+	}
+	c.Events = append(c.Events, Event{Kind: InDoubt, At: c.At})
+	c.Phase, c.Sitting = Idle, Sitting{}
+}
+
+func (c *Core) end(how Kind) {
+	if c.chairs() {
+		for _, q := range c.Seat(c.At.Key).Others {
+			c.Peers[q].Last, c.Peers[q].Complete = c.At.ID, how == Complete
+		}
+	}
+	c.Events = append(c.Events, Event{Kind: how, At: c.At})
+	c.Phase, c.Sitting = Over, Sitting{}
+}
+
+// Partners returns the peers without whose answers the attempt is lost. The caller
+// must not change the slice.
+func (c *Core) Partners() []int {
+	var partners []int
+	switch {
+	case !c.engaged():
+		return nil
+	case c.chairs():
+		return c.Seat(c.At.Key).Others
+	case c.referee() != Self:
+		partners = append(partners, c.referee())
+	}
+	return append(partners, c.peerOf[c.At.Chair])
+}
