@@ -28,7 +28,7 @@ and warnings, go to standard error.
 			return err
 		}
 		result := survey.Of(file)
-		file.Warnings = result.Warnings
+		file.Notes, file.Warnings = result.Notes, result.Warnings
 		printRemarks(cmd, args[0], file)
 		return printResult(cmd, *asJSON, result, survey.Survey.WriteText)
 	}

@@ -1,14 +1,19 @@
 package format
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/hostrange"
 )
 
 // readRows adds the committees, and returns the last row.
 func (r *reader) readRows(l layout) (last row, err error) {
+	if err := r.checkRanges(l); err != nil {
+		return last, err
+	}
 	var found memberships
 	var c hypergraph.Committee
 	merge := isMembershipTable(l.columns)
@@ -42,6 +47,29 @@ func (r *reader) readRows(l layout) (last row, err error) {
 		last = rows[0]
 	}
 	return last, r.addAll(found)
+}
+
+// checkRanges refuses a file whose ranges are too large together, before the
+// first is expanded. Any other fault is left for readRows to find in its order.
+func (r *reader) checkRanges(l layout) error {
+	if !hasBracket(r.text) {
+		return nil
+	}
+	var total expansion
+	for w := range r.rows(l.from, l.separator) {
+		for _, field := range w.cells {
+			if !hasBracket(field.text) {
+				continue
+			}
+			for _, word := range hostrange.Split(field.text) {
+				p, _ := hostrange.Parse(word)
+				if err := r.charge(w.at, &total, p); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
 }
 
 func (r *reader) readCells(w row, l layout, c *hypergraph.Committee) (err error) {
@@ -112,22 +140,23 @@ func (r *reader) expandRoster(at int, members []string, text string) (_ []string
 	return members, err
 }
 
-// guard keeps a spreadsheet from running a cell as a formula, and unguard undoes it.
+// A spreadsheet runs a cell that begins like a formula, unless an apostrophe
+// comes first. One that splits at semicolons or tabs finds more cells than we wrote.
+var (
+	formula        = regexp.MustCompile(`(^|[;\t\n]["\s]*)('*[-=+@])`)
+	guardedFormula = regexp.MustCompile(`(^|[;\t\n]["\s]*)'('*[-=+@])`)
+)
+
 func guard(text string) string {
-	if isFormula(text) {
-		return "'" + text
+	if text == "" || isDigits(strings.TrimPrefix(text, "-")) || !strings.ContainsAny(text[:1], "-=+@'") && !strings.ContainsAny(text, ";\t\n") {
+		return text
 	}
-	return text
+	return formula.ReplaceAllString(text, "$1'$2")
 }
 
 func unguard(text string) string {
-	if strings.HasPrefix(text, "'") && isFormula(text) {
-		return text[1:]
+	if !strings.Contains(text, "'") {
+		return text
 	}
-	return text
-}
-
-func isFormula(text string) bool {
-	bare := strings.TrimLeft(text, "'")
-	return bare != "" && strings.IndexByte("=+-@", bare[0]) >= 0 && (bare[0] != '-' || !isDigits(bare[1:]))
+	return guardedFormula.ReplaceAllString(text, "$1$2")
 }

@@ -109,17 +109,17 @@ func (w row) hasLabel() bool {
 func isTitle(w row, separator byte, below census, gap, header bool) bool {
 	texts := w.texts()
 	words := strings.Fields(strings.Join(texts, " "))
-	recurs := func(s string) bool { return below.names[s] }
+	recurs := func(s string) bool { return below.names[s] && !isDigits(s) } // a title may hold a date
 	switch {
 	case w.hasLabel():
-		return !slices.ContainsFunc(words, func(s string) bool { return recurs(s) && !isDigits(s) })
-	case separator != anySeparator && len(texts) > 1, slices.ContainsFunc(texts, func(s string) bool { return recurs(s) && !isDigits(s) }):
+		return !slices.ContainsFunc(words, recurs)
+	case separator != anySeparator && len(texts) > 1, slices.ContainsFunc(texts, recurs):
 		return false
-	case len(texts) > 1 && knownColumns(w) == len(texts), isDigits(words[0]) && len(words) == 1:
+	case len(texts) > 1 && knownColumns(w) == len(texts) && (len(texts) == 2 || !isSentence(texts)), isDigits(words[0]) && len(words) == 1:
 		return false
 	case header && separator != anySeparator:
 		return true
-	case slices.ContainsFunc(words, func(s string) bool { return recurs(s) && !isDigits(s) }):
+	case slices.ContainsFunc(words, recurs):
 		return false
 	}
 	var shapes shape
@@ -134,7 +134,7 @@ func isTitle(w row, separator byte, below census, gap, header bool) bool {
 	if gap {
 		return unlike && (prose || below.shapes&(lowerCase|capitalised) == 0 && len(words) > 1) || w.padded && isSentence(words)
 	}
-	return prose && (header || unlike && isSentence(words)) || below.shapes == numeric && shapes != numeric && len(words) > 1 && len(below.names) > 2
+	return prose && (header || unlike && isSentence(words))
 }
 
 // isHeader decides whether the first of the rows names the columns.
@@ -155,7 +155,7 @@ func (r *reader) isHeader(rows []row, separator byte) (bool, error) {
 		return known == len(texts) && (above.shapes&numbered == 0 || above.spaces), nil
 	case hasSiblings(texts, below):
 		return false, nil
-	case known == len(texts), unlike && (known > 0 || below.shapes == numeric):
+	case known == len(texts), unlike && (known > 0 || below.shapes == numeric && len(body) > 1 && len(body[0].cells) <= len(first.cells)):
 		return true, nil
 	case slices.ContainsFunc(texts, func(s string) bool { return parseColumn(s).role == unknownColumn && shapeOf(s)&(numeric|numbered) != 0 }):
 		return false, nil

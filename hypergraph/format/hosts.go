@@ -15,46 +15,40 @@ var (
 	// namingSetting is a line whose hosts are a setting's value: slurm.conf, a
 	// job's environment, or an Open MPI rankfile.
 	namingSetting = regexp.MustCompile(`(?i)^(?:NodeName|(?:export )?SLURM_\w*NODELIST|rank \d+)=(\S+)`)
+	slurmNode     = regexp.MustCompile(`(?im)^[ \t]*NodeName[ \t]*=`)
 	unquoted      = strings.NewReplacer(`"`, "", `'`, "", ";", ",")
-	hostHeadings  = wordSet("host hosts hostname hostnames node nodes nodename nodelist name member members machine machines server servers")
+	hostHeadings  = wordSet("host hosts hostname hostnames node nodes nodename nodelist name members machines servers")
 )
+
+// hostFile is a host file while it is read. Everything is expanded, and so
+// counted, before any member is added.
+type hostFile struct {
+	*reader
+	slurmConf bool // only NodeName lines count
+	headed    bool
+	columns   bool // the header has several, of which the first holds the hosts
+	found     []hostLine
+	excluded  []string // Open MPI's "^host"
+}
+
+type hostLine struct {
+	at    int
+	names []string
+}
 
 func (r *reader) readHosts() error {
 	r.Format = Hosts
-	// Everything is expanded, and so counted, before any member is added.
-	type hostLine struct {
-		at    int
-		names []string
-	}
-	var found []hostLine
-	var excluded []string
-	slurmConf := strings.Contains(r.text, "NodeName=")
+	f := hostFile{reader: r, slurmConf: slurmNode.MatchString(r.text[:min(len(r.text), 8*sampleBytes)])}
 	for at, line := range r.lines() {
-		line, _, _ = strings.Cut(line, "#")
-		patterns, err := r.hostPatterns(at, strings.TrimRight(line, ",; \t"), slurmConf, len(found) == 0)
-		if err != nil {
+		if err := f.readLine(at, line); err != nil {
 			return err
-		}
-		var names []string
-		for _, pattern := range patterns {
-			pattern, without := strings.CutPrefix(pattern, "^")
-			list := &names
-			if without {
-				list = &excluded
-			}
-			if *list, err = r.expand(at, *list, bareHost(pattern)); err != nil {
-				return err
-			}
-		}
-		if len(names) > 0 {
-			found = append(found, hostLine{at, names})
 		}
 	}
 	seen := map[string]bool{}
-	for _, name := range excluded {
+	for _, name := range f.excluded {
 		seen[name] = true
 	}
-	for _, line := range found {
+	for _, line := range f.found {
 		for _, name := range line.names {
 			if seen[name] {
 				continue // MPI lists a host once for each process
@@ -68,50 +62,65 @@ func (r *reader) readHosts() error {
 			seen[name], r.hosts = true, append(r.hosts, strings.Clone(name))
 		}
 	}
-	if len(r.hosts) == 0 {
+	if len(r.hosts) == 0 || len(r.hosts) == 1 && isComplaint(r.hosts[0]) {
 		return r.nothingOf(Hosts)
 	}
 	return nil
 }
 
-// hostPatterns returns the words of a line that stand for hosts. Until the first
-// of them, a line may be a heading.
-func (r *reader) hostPatterns(at int, line string, slurmConf, top bool) ([]string, error) {
-	if strings.Contains(line, "=") {
-		line = spacedSetting.ReplaceAllString(line, "=")
-		if m := namingSetting.FindStringSubmatch(line); m != nil {
-			if strings.EqualFold(m[1], "DEFAULT") {
-				return nil, nil
-			}
-			return hostrange.Split(strings.Trim(m[1], `"'`)), nil
+func (f *hostFile) readLine(at int, line string) error {
+	line, _, _ = strings.Cut(line, "#")
+	patterns, err := f.patterns(at, strings.TrimRight(line, ",; \t"))
+	var names []string
+	for i := 0; i < len(patterns) && err == nil; i++ {
+		if pattern, without := strings.CutPrefix(patterns[i], "^"); without {
+			f.excluded, err = f.expand(at, f.excluded, bareHost(pattern))
+		} else {
+			names, err = f.expand(at, names, bareHost(pattern))
 		}
 	}
-	if slurmConf || strings.HasPrefix(line, "sep=") {
-		return nil, nil
+	if len(names) > 0 {
+		f.found = append(f.found, hostLine{at, names})
+	}
+	return err
+}
+
+// patterns returns the words of a line that stand for hosts.
+func (f *hostFile) patterns(at int, line string) ([]string, error) {
+	hasSetting := strings.Contains(line, "=")
+	if hasSetting {
+		line = spacedSetting.ReplaceAllString(line, "=")
+		if m := namingSetting.FindStringSubmatch(line); m != nil && !strings.EqualFold(m[1], "DEFAULT") {
+			return hostrange.Split(unquoted.Replace(m[1])), nil
+		}
 	}
 	words := hostrange.Split(unquoted.Replace(line))
-	if len(words) == 0 {
+	if f.slurmConf || strings.HasPrefix(line, "sep=") || len(words) == 0 {
 		return nil, nil
 	}
 	if i := slices.IndexFunc(words, func(w string) bool { return strings.Contains(w, "=") && !strings.Contains(w, ":") }); i > 0 {
 		words = words[:i] // "slots=4" and what follows
 	}
 	hasLabel := slices.ContainsFunc(words, isLabel)
+	top := len(f.found) == 0 && !f.headed && f.Header != WithoutHeader
 	switch {
+	case f.columns && !hasLabel && !isSentence(words):
+		return words[:1], nil
 	case (len(words) > 1 || hasLabel) && (isComplaint(line) || logLine.MatchString(line)):
-		return nil, r.savedError(at, line)
-	case top && r.Header != WithoutHeader && (hasLabel || isSentence(words)):
-		r.notes.add(at, titleNote, line)
+		return nil, f.savedError(at, line)
+	case top && !hasLabel && (f.Header == WithHeader || !hasSetting && hostHeadings[strings.ToLower(words[0])]):
+		f.notes.add(at, "took %.60q as a header; if it names a host, use --header no", line)
+		f.headed, f.columns = true, len(words) > 1 && !isSentence(words)
 		return nil, nil
-	case top && r.Header != WithoutHeader && hostHeadings[strings.ToLower(words[0])], top && r.Header == WithHeader && len(r.notes) == 0:
-		r.notes.add(at, "took %.60q as a header; if it names a host, use --header no", line)
+	case top && (hasLabel || isSentence(words)):
+		f.notes.add(at, titleNote, line)
 		return nil, nil
 	case hasLabel:
-		return nil, r.errorAt(at, "%.80q is a message, not a host; remove it or put # before it", line)
+		return nil, f.errorAt(at, "%.80q is a message, not a host; remove it or put # before it", line)
 	case len(words) > 1 && isDigits(words[1]) && !isDigits(words[0]):
 		return words[:1], nil // LSF and Grid Engine follow a host with its slots
-	case len(words) > 1 && isAddress(words[0]) && !isAddress(words[1]) && unicode.IsLetter(rune(words[1][0])) && !strings.Contains(line, ","):
-		return nil, r.errorAt(at, "%.80q is either two hosts, or one address and its name; keep one column, or put commas between hosts", line)
+	case len(words) > 1 && isAddress(words[0]) != isAddress(words[1]) && !strings.Contains(line, ","):
+		return nil, f.errorAt(at, "%.80q is either two hosts, or one with its address; keep one column, or put commas between hosts", line)
 	}
 	return words, nil
 }

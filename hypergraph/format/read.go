@@ -9,6 +9,7 @@ import (
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/hostrange"
+	"github.com/convene-go/convene/internal/lookalike"
 )
 
 // reader holds one file while it is read. Places in it are byte offsets, which
@@ -22,7 +23,7 @@ type reader struct {
 	committees int
 	named      map[string]struct{}
 	hosts      []string
-	expanded   struct{ names, bytes int }
+	expanded   expansion
 
 	notes, warnings remarks
 }
@@ -48,7 +49,9 @@ func read(path string, opts Options, load func() (string, error)) (*Result, erro
 		return nil, err
 	}
 	g := r.builder.Graph()
-	r.warnOfLookalikes(g)
+	if warning := lookalike.Warning(g); warning != "" {
+		r.warnings.add(nowhere, "%s", warning)
+	}
 	return &Result{Graph: g, Format: r.Format, Hosts: r.hosts, Notes: r.notes.list(r), Warnings: r.warnings.list(r)}, nil
 }
 
@@ -121,13 +124,23 @@ func (r *reader) expand(at int, names []string, pattern string) ([]string, error
 	if err != nil {
 		return nil, r.errorAt(at, "%w", err)
 	}
-	// The allowance grows with the file, so the cost of reading stays linear.
-	r.expanded.names += p.Len()
-	r.expanded.bytes += p.Size()
-	if r.expanded.names > hostrange.MaxNames+len(r.text) || r.expanded.bytes > hostrange.MaxBytes+8*len(r.text) {
-		return nil, r.errorAt(at, "%w: together the ranges stand for more than %d names or %d MiB", hypergraph.ErrTooLarge, hostrange.MaxNames, hostrange.MaxBytes>>20)
+	if err := r.charge(at, &r.expanded, p); err != nil {
+		return nil, err
 	}
 	return p.Append(names), nil
+}
+
+// expansion is what a file's ranges stand for.
+type expansion struct{ names, bytes int }
+
+// charge adds a pattern to total. The allowance grows with the file, so the
+// cost of reading stays linear.
+func (r *reader) charge(at int, total *expansion, p hostrange.Pattern) error {
+	total.names, total.bytes = total.names+p.Len(), total.bytes+p.Size()
+	if total.names > hostrange.MaxNames+len(r.text) || total.bytes-hostrange.MaxBytes > 8*len(r.text) {
+		return r.errorAt(at, "%w: together the ranges stand for more than %d names or %d MiB", hypergraph.ErrTooLarge, hostrange.MaxNames, hostrange.MaxBytes>>20)
+	}
+	return nil
 }
 
 func hasBracket(s string) bool {

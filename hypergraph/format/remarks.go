@@ -1,13 +1,6 @@
 package format
 
-import (
-	"fmt"
-	"strings"
-
-	"golang.org/x/text/unicode/norm"
-
-	"github.com/convene-go/convene/hypergraph"
-)
+import "fmt"
 
 // nowhere is the offset of a remark about the whole file.
 const nowhere = -1
@@ -42,27 +35,4 @@ func (rs *remarks) list(r *reader) []string {
 		texts = append(texts, m.text)
 	}
 	return texts
-}
-
-// warnOfLookalikes reports members that are probably one: they would be in two
-// meetings at once.
-func (r *reader) warnOfLookalikes(g *hypergraph.Graph) {
-	spelt := map[string]string{} // only for names that are not their own plain form
-	for m := range hypergraph.MemberID(g.NumMembers()) {
-		name := g.MemberName(m)
-		plain := strings.ReplaceAll(strings.ToLower(norm.NFKC.String(name)), " ", "")
-		plain = strings.TrimSuffix(plain, ".")
-		if plain == name {
-			continue
-		}
-		twin, found := spelt[plain]
-		if !found {
-			spelt[plain] = name
-			twin = plain
-			_, found = g.FindMember(plain)
-		}
-		if found {
-			r.warnings.add(nowhere, "%q and %q differ only in case, spacing or a final dot, and count as two members", twin, name)
-		}
-	}
 }

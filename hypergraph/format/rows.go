@@ -32,6 +32,8 @@ type row struct {
 	spaced  bool   // a blank line or a rule came before
 }
 
+func (w row) isWide() bool { return len(w.cells) > 1 }
+
 // texts returns the cells that are not empty.
 func (w row) texts() []string {
 	var texts []string

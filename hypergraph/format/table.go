@@ -40,6 +40,9 @@ func (r *reader) readTable() error {
 		}
 		r.notes.add(w.at, titleNote, strings.Join(w.texts(), " "))
 	}
+	if l.separator == anySeparator && !forced && (r.extension == ".csv" || r.extension == ".tsv") && slices.ContainsFunc(l.body, row.isWide) {
+		r.notes.add(nowhere, "took spaces as separators; if they are part of names, use --format csv")
+	}
 	if l.header != nil {
 		r.notes.add(l.header.at, "took %.80q as a header%s; if it is a committee, use --header no", l.header.line, describe(l.columns))
 	}
@@ -60,7 +63,7 @@ func (r *reader) readTable() error {
 			return r.errorAt(w.at, "this looks like an error message, not committees: %.160q; run the command again, or if these are names, use --format %s", w.line, r.Format)
 		}
 	}
-	if !slices.ContainsFunc(l.body, func(w row) bool { return len(w.cells) > 1 }) && (r.committees > 1 || r.expanded.names > 1) {
+	if !slices.ContainsFunc(l.body, row.isWide) && (r.committees > 1 || r.expanded.names > 1) {
 		r.notes.add(nowhere, "took each line as a committee; for a list of hosts, use --format hosts")
 	}
 	return nil
@@ -80,37 +83,44 @@ func (r *reader) chooseLayout() (layout, error) {
 		return r.layoutWith(0, anySeparator)
 	}
 	l, err := r.layoutWith(0, separator)
-	if err != nil || r.Format == CSV || l.header != nil || r.extension == ".csv" || r.extension == ".tsv" {
+	if r.Format == CSV || l.header != nil || r.extension == ".csv" || r.extension == ".tsv" {
 		return l, err
 	}
-	whole := map[string]bool{}
-	divided, undivided := 0, 0 // rows with the separator, and rows with spaces instead
-	for _, w := range l.body {
-		for _, c := range w.cells {
-			whole[c.text] = true
-		}
-		if len(w.cells) > 1 || w.padded {
-			divided++
-		} else if w.cells[0].hasSpace() {
-			undivided++
+	switch isList, doubt := r.spacesSeparate(l.body); {
+	case doubt != nil:
+		return l, doubt
+	case isList:
+		return r.layoutWith(0, anySeparator)
+	}
+	return l, err
+}
+
+// spacesSeparate tells a list that has some commas from a table whose names
+// have spaces, given the rows as a table's.
+func (r *reader) spacesSeparate(rows []row) (bool, error) {
+	divided := slices.DeleteFunc(slices.Clone(rows), func(w row) bool { return len(w.cells) == 1 && !w.padded })
+	spaced := 0 // rows with spaces and no other separator
+	for _, w := range rows {
+		if len(w.cells) == 1 && !w.padded && w.cells[0].hasSpace() {
+			spaced++
 		}
 	}
-	spacedNames := false
-	for _, w := range l.body {
+	if spaced > len(divided) {
+		return true, nil
+	}
+	whole, spacedNames := censusOf(rows).names, false
+	for _, w := range divided {
 		for _, c := range w.cells {
-			if !c.hasSpace() || len(w.cells) == 1 && !w.padded || undivided > divided {
+			if !c.hasSpace() {
 				continue
 			}
 			spacedNames = true
 			if !slices.ContainsFunc(strings.Fields(c.text), func(word string) bool { return !whole[word] }) {
-				return l, r.errorAt(w.at, "%.64q is either one name or several; choose with --format csv (one) or --format list (several)", c.text)
+				return false, r.errorAt(w.at, "%.64q is either one name or several; choose with --format csv (one) or --format list (several)", c.text)
 			}
 		}
 	}
-	if !spacedNames && undivided > 0 || len(l.body) == 0 {
-		return r.layoutWith(0, anySeparator)
-	}
-	return l, nil
+	return spaced > 0 && !spacedNames, nil
 }
 
 // hasSpace reports whether a list would divide the cell at white space.

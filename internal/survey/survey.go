@@ -120,7 +120,7 @@ func (s *Survey) countCommittees(g *hypergraph.Graph) {
 	slices.Sort(s.Attributes)
 	s.Distinct, s.first = len(sets), g.Committee(0)
 	if s.Degree.Max == s.Committees && s.Committees > 1 {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("%q is in every committee, so they can only meet one at a time", s.Busiest))
+		s.Notes = append(s.Notes, fmt.Sprintf("%q is in every committee, so they can only meet one at a time", s.Busiest))
 	}
 }
 

@@ -1,0 +1,71 @@
+//go:build ci
+
+package format_test
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/convene-go/convene/hypergraph/format"
+	"github.com/convene-go/convene/internal/survey"
+)
+
+func TestCIPublicFilesGiveTheirCounts(t *testing.T) {
+	const folder = "../../../shared/data"
+	type counts struct {
+		Format                        format.Format
+		Members, Committees, Distinct int
+	}
+	var files []struct {
+		File    string
+		Invalid bool
+		counts
+	}
+	data, err := os.ReadFile(filepath.Join(folder, "expected.json"))
+	if err := errors.Join(err, json.Unmarshal(data, &files)); err != nil || len(files) == 0 {
+		t.Fatalf("no list of files: %v", err)
+	}
+	for _, want := range files {
+		data, err := os.ReadFile(filepath.Join(folder, want.File))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for how, save := range savings {
+			// The file's name is withheld, so that only its content can tell the format.
+			for _, forced := range []format.Format{want.Format, ""} {
+				if forced == "" && want.Format == format.Hosts {
+					continue
+				}
+				r, err := format.Read(strings.NewReader(save(string(data))), format.Options{Format: forced})
+				if bad, ok := errors.AsType[*format.Error](err); want.Invalid && ok && bad.Line > 0 {
+					continue
+				} else if want.Invalid || err != nil {
+					t.Errorf("%s, %s, as %q: the error is %v", want.File, how, forced, err)
+					continue
+				}
+				s := survey.Of(r)
+				if got := (counts{s.Format, s.Members, s.Committees, s.Distinct}); got != want.counts {
+					t.Errorf("%s, %s, as %q: got %+v, want %+v", want.File, how, forced, got, want.counts)
+				}
+			}
+		}
+	}
+}
+
+func TestCIFuzz(t *testing.T) {
+	for _, target := range [][3]string{
+		{".", "FuzzRead", "20000x"},
+		{"../../internal/hostrange", "FuzzExpand", "5000x"},
+		{"../../internal/textfile", "FuzzRead", "5000x"},
+	} {
+		run := exec.CommandContext(t.Context(), "go", "test", target[0], "-run=^$", "-fuzz="+target[1], "-fuzztime="+target[2], "-fuzzminimizetime=10x")
+		if out, err := run.CombinedOutput(); err != nil || !strings.Contains(string(out), "execs:") {
+			t.Errorf("%v: %v\n%s", target, err, out)
+		}
+	}
+}
