@@ -97,8 +97,11 @@ func (e *evidence) suspects() []Suspect {
 }
 
 // isClearCut reports whether every bad committee has a member that was in
-// several bad ones and no good one.
+// several bad ones and no good one. When most are bad, that means nothing.
 func (e *evidence) isClearCut() bool {
+	if 3*e.all.bad > 2*e.all.total {
+		return false
+	}
 	for c, k := range e.marks {
 		explained := k != bad
 		for _, m := range e.graph.MembersOf(hypergraph.CommitteeID(c)) {

@@ -3,40 +3,25 @@ package report
 import (
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
+
+	"github.com/convene-go/convene/internal/job"
 )
 
-// Printable spells out, as Go escapes, whatever in s would make a terminal do
-// more than show one line of text: control characters, the marks that reorder
-// text, and bytes that are not UTF-8.
-func Printable(s string) string { return escape(s, "") }
+// Printable makes s safe to show as part of one line: see [job.Printable].
+func Printable(s string) string { return job.Printable(s) }
 
-// Lines is like [Printable] for text of several lines: it keeps tabs and line breaks.
-func Lines(s string) string { return escape(lineBreaks.Replace(s), "\n\t") }
+// Lines is like [Printable] for text of several lines.
+func Lines(s string) string {
+	lines := strings.Split(lineBreaks.Replace(s), "\n")
+	for i, line := range lines {
+		lines[i] = Printable(line)
+	}
+	return strings.Join(lines, "\n")
+}
 
 var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-func escape(s, keep string) string {
-	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return s
-	}
-	var b strings.Builder
-	for len(s) > 0 {
-		r, size := utf8.DecodeRuneInString(s)
-		control := unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) && !strings.ContainsRune(keep, r)
-		if control || r == utf8.RuneError && size == 1 {
-			quoted := strconv.QuoteToASCII(s[:size])
-			b.WriteString(quoted[1 : len(quoted)-1])
-		} else {
-			b.WriteString(s[:size])
-		}
-		s = s[size:]
-	}
-	return b.String()
-}
 
 // text collects lines for a terminal. All that goes in passes through [Printable].
 type text struct{ b strings.Builder }

@@ -1,59 +1,51 @@
 package trace
 
 import (
-	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/textfile"
 )
 
-// ErrNotTrace is returned by [Read] for a file that is something else.
-var ErrNotTrace = errors.New("not a trace: its first line lacks \"convene_trace\"")
+// ErrNotTrace is returned by [Read] for text that is something else.
+var ErrNotTrace = errors.New(`not a trace: it does not begin with "convene_trace"`)
 
-// Read reads a whole trace. An error names the line. A last line that was cut
-// off, as by killing the writer, is replaced by a note that says so.
+// Read reads a whole trace, which may be compressed with gzip. An error names the
+// line. A last line that was cut off, as by killing the writer, is replaced by a
+// note that says so.
 func Read(r io.Reader) (*Trace, error) {
-	// Redirecting output in PowerShell adds a byte-order mark or makes it UTF-16.
-	text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-	// Twice the writer's limit leaves room for a file that was reformatted.
-	limited := &io.LimitedReader{R: text, N: 2 * MaxBytes}
-	in := bufio.NewReader(limited)
-	if start, err := in.Peek(256); !bytes.Contains(start, []byte(`"convene_trace"`)) {
-		if err != nil && err != io.EOF {
-			return nil, err
-		}
+	// Twice the writer's limit leaves room for a file that was saved as UTF-16.
+	text, err := textfile.Read(r, 2*MaxBytes+2*MaxSteps+4)
+	if err != nil {
+		return nil, err
+	}
+	first, ok := strings.CutPrefix(strings.TrimSpace(text), "{")
+	if !ok || !strings.HasPrefix(strings.TrimSpace(first), `"convene_trace"`) {
 		return nil, ErrNotTrace
 	}
 
 	var t Trace
 	var steps sequence
-	for number, last := 1, false; !last; number++ {
-		line, err := in.ReadBytes('\n')
-		if last = err == io.EOF; err != nil && !last {
-			return nil, err
-		}
-		switch {
-		case limited.N == 0:
-			err = ErrFull
-		case len(bytes.TrimSpace(line)) == 0:
-			continue
+	number := 0
+	for line := range strings.Lines(text) {
+		switch number++; {
+		case strings.TrimSpace(line) == "":
 		case t.Graph == nil:
-			t.Header, err = parseHeader(line)
+			t.Header, err = parseHeader([]byte(line))
 			steps.graph = t.Graph
-		case last && !json.Valid(line):
+		case len(line) > maxStepBytes:
+			err = fmt.Errorf("a step has more than %d MiB", maxStepBytes>>20)
+		case !strings.HasSuffix(line, "\n") && !json.Valid([]byte(line)):
 			note := Note{Kind: Remark, Text: fmt.Sprintf("The file is cut off in line %d.", number)}
-			t.Steps, err = append(t.Steps, Step{Time: steps.time, Notes: []Note{note}}), nil
+			t.Steps = append(t.Steps, Step{Time: steps.time, Notes: []Note{note}})
 		default:
 			var s Step
-			if err = json.Unmarshal(line, &s); err == nil {
+			if err = json.Unmarshal([]byte(line), &s); err == nil {
 				err = steps.admit(s)
 			}
 			t.Steps = append(t.Steps, s)

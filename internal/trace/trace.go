@@ -22,11 +22,13 @@ const Version = 1
 const (
 	MaxBytes = 64 << 20
 	MaxSteps = 500_000
+
+	maxStepBytes = 16 << 20
 )
 
 // ErrFull is returned by a [Writer] for a step that would pass a limit. What was
 // written before it is a valid trace.
-var ErrFull = fmt.Errorf("a trace holds at most %d steps and %d MiB", MaxSteps, MaxBytes>>20)
+var ErrFull = fmt.Errorf("a trace holds at most %d steps and %d MiB, and one step %d MiB", MaxSteps, MaxBytes>>20, maxStepBytes>>20)
 
 // Header says what a trace is of.
 type Header struct {

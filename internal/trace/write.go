@@ -39,7 +39,11 @@ func (w *Writer) Write(s Step) error {
 	if err := w.steps.admit(s); err != nil {
 		return fmt.Errorf("trace step %d: %w", w.steps.steps+1, err)
 	}
-	return w.line(json.Marshal(s))
+	text, err := json.Marshal(s)
+	if len(text) >= maxStepBytes {
+		w.bytes = MaxBytes // later steps would be wrong without this one
+	}
+	return w.line(text, err)
 }
 
 // Flush writes what is still buffered.

@@ -109,10 +109,14 @@ func (v view) summary() string {
 	if !v.snapshot.Live {
 		return "not running"
 	}
+	text := "running"
 	if left, known := v.snapshot.TimeLeft(); known && left >= time.Second {
-		return fmt.Sprintf("about %v left", left.Round(time.Second))
+		text = fmt.Sprintf("about %v left", left.Round(time.Second))
 	}
-	return "running"
+	if v.report.Overdue > 0 {
+		text += fmt.Sprintf(", %d overdue", v.report.Overdue)
+	}
+	return text
 }
 
 func unix(t time.Time) float64 { return float64(t.UnixMicro()) / 1e6 }

@@ -13,12 +13,11 @@ class Graph extends Surface {
     const { shape, members } = this.source, n = members.length;
     if (this.shape !== shape) Object.assign(this, { shape }, placeMembers(this.source));
     this.extent = [this.room * this.zoom, this.depth * this.zoom];
-    const smaller = Math.min(...this.extent), spacing = this.round ? (smaller * 2.4) / n : smaller / Math.sqrt(n) / 1.8;
-    this.radius = clamp(spacing * 0.36, 1.5, 11);
-    this.named = spacing >= (this.round ? 13 : 36);
     this.radial = this.round && n > 16;
-    const names = this.nameWidth(100) + 24, margins = [this.round ? names : names / 2 + 8, this.radial ? names : 36];
+    const names = this.nameWidth(100) + (n > 64 ? 12 : 24), margins = [names, this.radial ? names : 36];
     const side = Math.max(Math.min(...this.extent.map((size, k) => size - 2 * margins[k])), 40);
+    this.spacing = side * this.gap;
+    this.radius = clamp(this.spacing * 0.36, 1.5, 11);
     this.at = this.points.map((point) => point.map((x, k) => this.extent[k] / 2 + (x - 0.5) * side));
   }
 
@@ -50,15 +49,18 @@ class Graph extends Surface {
     ctx.globalAlpha = 1;
     const states = this.at.map((_, m) => this.source.memberState(m));
     states.forEach((state, m) => state.pointer >= 0 && state.look !== "meeting" && this.drawPointer(ctx, m, state.pointer));
-    states.forEach((state, m) => this.drawMember(ctx, m, state));
-    states.forEach(({ token }, m) => token && drawToken(ctx, this.at[m][0] + this.radius, this.at[m][1] - this.radius, 6));
+    const inSight = range(states.length).filter((m) => Math.abs(this.at[m][0] - this.left - this.width / 2) < this.width && Math.abs(this.at[m][1] - this.top - this.height / 2) < this.height);
+    for (const m of inSight) this.drawMember(ctx, m, states[m]);
+    for (const m of this.named(inSight)) this.drawName(ctx, m);
+    states.forEach(({ token }, m) => token && this.drawTokenOf(ctx, m));
     this.present = new Set(states.flatMap(({ look, token }) => (token ? [look, "token"] : look)));
   }
 
   drawCommittee(ctx, c) {
     const { members } = this.source.committees[c], look = this.source.looks[c], hub = this.hubOf(c), { selection } = this.app;
     const chosen = c === selection?.committee, near = members.includes(selection?.member);
-    const meets = this.meets(look), width = meets ? clamp(this.radius * 0.55, 1, 6) : look === "failed" ? 1.5 : 1;
+    const meets = this.meets(look), crowded = this.drawn.length > 150;
+    const width = meets ? clamp(this.radius * 0.55, 1, 6) : crowded ? 0.5 : look === "failed" ? 1.5 : 1;
     const colour = meets || look === "failed" || look === "succeeded" ? palette.solid(look) : palette.solid("skipped");
     const spokes = members.length === 2 ? members.map((m) => this.at[m]) : members.flatMap((m) => [this.at[m], hub]);
     const aside = this.app.dims(look) || (selection?.member !== undefined && !near);
@@ -68,12 +70,18 @@ class Graph extends Surface {
       stroke(ctx, palette.colour("card"), width + 3, ...spokes);
     }
     ctx.setLineDash(look === "failed" ? [5, 4] : []);
+    ctx.lineDashOffset = (c * c) % 9; // dashes in step would make false rings
     stroke(ctx, colour, width, ...spokes);
     ctx.setLineDash([]);
     if (members.length === 2) return;
     const half = clamp(this.radius * 0.3, 1, 3) + width / 2;
     ctx.fillStyle = colour;
     ctx.fillRect(hub[0] - half, hub[1] - half, 2 * half, 2 * half);
+  }
+
+  drawTokenOf(ctx, m) {
+    const [x, y] = this.at[m], [dx, dy] = this.outward(m), away = this.radius + 3;
+    drawToken(ctx, x - dy * away, y + dx * away, 6);
   }
 
   drawPointer(ctx, m, c) {
@@ -87,26 +95,39 @@ class Graph extends Surface {
 
   drawMember(ctx, m, { look }) {
     const [x, y] = this.at[m], r = this.radius, chosen = this.app.chosenMembers.has(m);
-    if (x < this.left - 99 || y < this.top - 99 || x > this.left + this.width + 99 || y > this.top + this.height + 99) return;
     ctx.beginPath();
     ctx.arc(x, y, r, 0, 2 * Math.PI);
     Object.assign(ctx, { fillStyle: palette.solid(look), strokeStyle: palette.colour(chosen ? "ink" : "quiet"), lineWidth: chosen ? 2.5 : 1 });
     ctx.fill();
     if (chosen || r > 3) ctx.stroke();
     if (r >= 7) write(ctx, LOOKS[look].sign ?? "", x, y + 0.5, { align: "center", colour: palette.ink(look), bold: true });
-    if (this.named || this.source.suspects.has(m) || (chosen && this.app.chosenMembers.size <= 8)) this.drawName(ctx, m);
+  }
+
+  named(members) {
+    if (this.round) return this.labelled(members, this.spacing);
+    const { chosenMembers } = this.app;
+    return members.filter((m) => this.spacing >= 36 || this.source.suspects.has(m) || (chosenMembers.has(m) && chosenMembers.size <= 8));
+  }
+
+  /** The direction from a member in which its name is least in the way of its committees. */
+  outward(m) {
+    const [x, y] = this.at[m];
+    if (this.round) return this.points[m].map((k) => 2 * k - 1);
+    const angles = this.source.seats[m].slice(0, 32).map((c) => this.hubOf(c)).map(([hx, hy]) => Math.atan2(hy - y, hx - x)).sort((a, b) => a - b);
+    const gaps = angles.map((angle, i) => (angles[i + 1] ?? angles[0] + 2 * Math.PI) - angle), widest = gaps.indexOf(Math.max(...gaps));
+    const angle = angles.length ? angles[widest] + gaps[widest] / 2 : Math.PI / 2;
+    return [Math.cos(angle), Math.sin(angle)];
   }
 
   drawName(ctx, m) {
     const [x, y] = this.at[m], away = this.radius + 7, options = { width: 112, halo: palette.colour("card") };
-    const [dx, dy] = this.points[m].map((k) => 2 * k - 1), align = dx > 0.2 ? "left" : dx < -0.2 ? "right" : "center";
+    const [dx, dy] = this.outward(m), align = dx > 0.2 ? "left" : dx < -0.2 ? "right" : "center";
     ctx.save();
     ctx.translate(x, y);
     if (this.radial) {
       ctx.rotate(Math.atan2(dy, dx) + (dx < 0 ? Math.PI : 0));
       this.writeName(ctx, m, dx < 0 ? -away : away, 0, { ...options, align: dx < 0 ? "right" : "left" });
-    } else if (this.round) this.writeName(ctx, m, dx * away, dy * (away + 4), { ...options, align });
-    else this.writeName(ctx, m, 0, away + 3, { ...options, align: "center" });
+    } else this.writeName(ctx, m, dx * away, dy * (away + 4), { ...options, align });
     ctx.restore();
   }
 

@@ -1,15 +1,18 @@
-// Where the hypergraph's members stand, as points in the unit square.
+// Where the hypergraph's members stand: points in the unit square, whether they
+// form a circle, and the usual gap between two that are side by side.
 
 const MOST_FOR_STRESS = 400; // beyond this, comparing every two members takes too long
 
 function placeMembers(source) {
   const n = source.members.length;
-  if (n > MOST_FOR_STRESS) return { points: inRows(n), round: false };
+  if (n > MOST_FOR_STRESS) return { points: inRows(n), round: false, gap: 1 / Math.sqrt(n) };
   const hops = range(n).map((m) => hopsFrom(source, m));
   const neighbours = hops.reduce((sum, row) => sum + row.filter((h) => h === 1).length, 0);
   // When most are neighbours there is no shape to find, and a circle keeps the order.
-  if (n < 4 || neighbours > n * Math.min(n * 0.6, 12)) return { points: onCircle(n), round: true };
-  return { points: byStress(hops), round: false };
+  if (n < 4 || neighbours > n * Math.min(n * 0.6, 12)) return { points: onCircle(n), round: true, gap: Math.PI / n };
+  const points = byStress(hops);
+  const gaps = points.map((p) => Math.min(...points.map((q) => (p === q ? 1 : Math.hypot(p[0] - q[0], p[1] - q[1])))));
+  return { points, round: false, gap: gaps.sort((a, b) => a - b)[n >> 1] };
 }
 
 function onCircle(n) {

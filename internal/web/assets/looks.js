@@ -4,13 +4,13 @@
 const LOOKS = {
   // Committees of a plan, and their attempts.
   succeeded: { colour: "succeeded", sign: "✓" },
-  running: { colour: "running", sign: "▸", pattern: "dots" },
+  running: { colour: "running", sign: "►", pattern: "dots" },
   failed: { colour: "failed", sign: "✕", pattern: "rising" },
   interrupted: { colour: "interrupted", sign: "!", pattern: "falling" },
   skipped: { colour: "skipped", sign: "–", pattern: "level" },
   waiting: { colour: "waiting" },
   // Committees of a trace.
-  meeting: { colour: "running", sign: "▸" },
+  meeting: { colour: "running", sign: "►" },
   met: { colour: "succeeded", sign: "✓", label: "met before" },
   unmet: { colour: "waiting", label: "not met yet" },
   // Members.

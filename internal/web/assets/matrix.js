@@ -1,3 +1,5 @@
+const LARGEST_CELL = 80;
+
 // A cell for each two members, which sums up the committees that they share. If
 // the graph has pairs in both orders, a pair's first member is its row.
 class Matrix extends Surface {
@@ -8,10 +10,11 @@ class Matrix extends Surface {
   measure() {
     const n = Math.max(this.source.members.length, 1);
     this.gutter = this.nameWidth(100) + 16;
-    this.head = this.gutter - 4;
-    const fit = Math.min(this.room - this.gutter, this.depth - this.head) / n;
-    const least = clamp(fit, 1, 64);
-    this.maxZoom = Math.max(64 / least, 1);
+    const fit = (head) => clamp(Math.min(this.room - this.gutter, this.depth - head) / n, 1, LARGEST_CELL);
+    this.upright = fit(20) >= this.gutter - 6;
+    this.head = this.upright ? 20 : this.gutter - 4;
+    const least = fit(this.head);
+    this.maxZoom = LARGEST_CELL / least;
     this.cell = least * this.zoom;
     this.extent = [this.gutter + n * this.cell, this.head + n * this.cell];
   }
@@ -70,23 +73,14 @@ class Matrix extends Surface {
     this.drawSelection(ctx, xOf, yOf);
     ctx.clearRect(0, 0, this.width, this.head - 1);
     ctx.clearRect(0, 0, this.gutter - 1, this.height);
-    for (const m of this.labelled(rows)) {
+    for (const m of this.labelled(rows, cell)) {
       if (yOf(m + 0.5) > this.head) this.writeName(ctx, m, this.gutter - 6, yOf(m + 0.5), { align: "right", width: this.gutter - 6 });
     }
-    ctx.rotate(-Math.PI / 2);
-    for (const m of this.labelled(columns)) {
-      if (xOf(m + 0.5) > this.gutter) this.writeName(ctx, m, 5 - this.head, xOf(m + 0.5), { width: this.head - 4 });
+    if (!this.upright) ctx.rotate(-Math.PI / 2);
+    for (const m of this.labelled(columns, cell).filter((column) => xOf(column + 0.5) > this.gutter)) {
+      if (this.upright) this.writeName(ctx, m, xOf(m + 0.5), 9, { align: "center" });
+      else this.writeName(ctx, m, 5 - this.head, xOf(m + 0.5), { width: this.head - 4 });
     }
-  }
-
-  /** As many of the members as have room for a name, the selected and suspects first. */
-  labelled(members) {
-    const every = Math.ceil(13 / this.cell), taken = [];
-    const wanted = [(m) => this.app.chosenMembers.has(m), (m) => this.source.suspects.has(m), (m) => m % every === 0];
-    for (const m of wanted.flatMap((test) => members.filter(test))) {
-      if (taken.every((other) => Math.abs(other - m) >= every)) taken.push(m);
-    }
-    return taken;
   }
 
   drawCell(ctx, { look, value, outlier }, x, y, width, height) {

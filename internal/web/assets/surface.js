@@ -110,6 +110,16 @@ class Surface {
     return Math.min(Math.ceil(ctx.measureText(this.source.longestName).width * 1.08) + 2, most);
   }
 
+  /** Of members that stand so far apart, those with room for a name: the selected and suspects first. */
+  labelled(members, spacing) {
+    const every = Math.ceil(13 / spacing), taken = [];
+    const wanted = [(m) => this.app.chosenMembers.has(m), (m) => this.source.suspects.has(m), (m) => m % every === 0];
+    for (const m of wanted.flatMap((test) => members.filter(test))) {
+      if (taken.every((other) => Math.abs(other - m) >= every)) taken.push(m);
+    }
+    return taken;
+  }
+
   /** Writes a member's name: bold if selected, and with a mark if it is a suspect. */
   writeName(ctx, m, x, y, options) {
     const suspect = this.source.suspects.has(m), chosen = this.app.chosenMembers.has(m);
