@@ -110,7 +110,11 @@ func (s *System) Step(p Member, in *Input, a Action, choice Committee) (next Sta
 	case Step4:
 		release = s.leave(p, &next, in)
 	case Token1, Token:
-		next.T = in.Token
+		// Showing the token turns a stale pointer into a claim, which would hold back
+		// the member that dropped that committee: see Heard.
+		if next.T = in.Token; next.T && next.S == Looking && next.P != Nil && !s.Eligible(next.P) {
+			next.P = Nil
+		}
 	case Token2:
 		next.T, release = false, true
 	case Lock:

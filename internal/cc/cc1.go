@@ -66,8 +66,12 @@ func (s *System) maxCandidate(p Member) Member {
 // it for CC1; under CC2 and CC3 it can hold only once somebody idles.
 func (s *System) Useless(p Member, in *Input) bool {
 	switch status := s.State[p].S; {
-	case !in.Token || status != Idle && status != Looking:
+	case !in.Token:
 		return false
+	case status == Waiting || status == Done:
+		// The paper's holder keeps the token through its meeting. If that never ends,
+		// a member that calls and withdraws for ever can hold up a committee elsewhere.
+		return s.Algorithm == CC1 && !in.PassedOver
 	case status == Idle && s.Algorithm != CC3:
 		return true
 	}

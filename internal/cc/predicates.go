@@ -24,8 +24,11 @@ func (s *System) allPoint(p Member, a, b Status) bool {
 }
 
 // Ready holds when all members of P_p have agreed on it. No action undoes that,
-// so it is the point at which a call can no longer be withdrawn.
-func (s *System) Ready(p Member) bool { return s.allPoint(p, Looking, Waiting) }
+// so it is the point at which a call can no longer be withdrawn. A pointer that a
+// fault has turned to a committee not on offer is no agreement.
+func (s *System) Ready(p Member) bool {
+	return s.allPoint(p, Looking, Waiting) && s.Eligible(s.State[p].P)
+}
 
 // Meeting holds while P_p meets.
 func (s *System) Meeting(p Member) bool { return s.allPoint(p, Waiting, Done) }

@@ -54,7 +54,13 @@ func (m *model) inputsOf(v *member) (inputs [cc.Done + 1][]cc.Input) {
 		return inputs
 	}
 	inputs[cc.Idle], inputs[cc.Looking] = append(inputs[cc.Idle], lapse), append(inputs[cc.Looking], withdraw)
-	if m.Algorithm == cc.CC3 && !m.RealToken { // the real module makes PassedOver a variable
+	// The real module makes PassedOver a variable. Without it, a member of CC1 that
+	// has been served is not passed over, and one of CC3 may or may not be.
+	if m.Algorithm == cc.CC1 {
+		for i := range inputs[cc.Waiting] {
+			inputs[cc.Waiting][i].PassedOver, inputs[cc.Done][i].PassedOver = false, false
+		}
+	} else if m.Algorithm == cc.CC3 && !m.RealToken {
 		for _, in := range inputs[cc.Done] {
 			in.PassedOver = false
 			inputs[cc.Done] = append(inputs[cc.Done], in)
