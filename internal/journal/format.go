@@ -1,0 +1,212 @@
+package journal
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+
+	"github.com/fxamacker/cbor/v2"
+	bolt "go.etcd.io/bbolt"
+)
+
+// Format version 1 is one bucket, whose keys are
+//
+//	i                                  the index
+//	n topic NUL subject                a Note
+//	r fence meeting committee member   a Record
+//
+// A value is a CRC-32C of the key and the rest, followed by CBOR. Fields may be
+// added under new numbers without a new version.
+const version = 1
+
+const (
+	indexPrefix  = 'i'
+	notePrefix   = 'n'
+	recordPrefix = 'r'
+)
+
+var (
+	bucketName = []byte("convene")
+	indexKey   = []byte{indexPrefix}
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+)
+
+type index struct {
+	Version int    `cbor:"1,keyasint"`
+	Entries int    `cbor:"2,keyasint"` // notes and records, since no checksum shows that one is missing
+	Header  Header `cbor:"3,keyasint"`
+}
+
+func recordKey(k Key) []byte {
+	// With the fence first, the records of one commit lie on one page.
+	b := append(make([]byte, 0, 33+len(k.Member)), recordPrefix)
+	b = binary.BigEndian.AppendUint64(b, k.Fence)
+	b = binary.BigEndian.AppendUint64(b, k.Meeting)
+	return append(append(b, k.Committee[:]...), k.Member...)
+}
+
+func noteKey(n Note) []byte { return fmt.Appendf(nil, "%c%s\x00%s", notePrefix, n.Topic, n.Subject) }
+
+// The options are constants, so neither call can fail.
+var (
+	encoding, _ = cbor.EncOptions{Time: cbor.TimeRFC3339NanoUTC}.EncMode()
+	decoding, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: 1 << 24}.DecMode()
+)
+
+// Encode returns v in the CBOR that journals and frames share. It panics if T
+// is not plain data.
+func Encode[T any](v *T) []byte {
+	data, err := encoding.Marshal(v)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+// Decode undoes [Encode]. It passes over fields that it does not know.
+func Decode[T any](data []byte, v *T) error { return decoding.Unmarshal(data, v) }
+
+func checksum(key, body []byte) uint32 {
+	return crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, body)
+}
+
+func seal[T any](key []byte, v *T) []byte {
+	body := Encode(v)
+	return append(binary.BigEndian.AppendUint32(make([]byte, 0, 4+len(body)), checksum(key, body)), body...)
+}
+
+func unseal[T any](key, value []byte, v *T) error {
+	if len(value) < 4 || binary.BigEndian.Uint32(value) != checksum(key, value[4:]) {
+		return damage("an entry fails its checksum")
+	}
+	if err := Decode(value[4:], v); err != nil {
+		return damage(err.Error())
+	}
+	return nil
+}
+
+func initialize(tx *bolt.Tx) error {
+	b, err := tx.CreateBucket(bucketName)
+	if err != nil {
+		return err
+	}
+	return b.Put(indexKey, seal(indexKey, &index{Version: version}))
+}
+
+func view(db *bolt.DB, read func(*bolt.Bucket) error) error {
+	return guarded(func() error {
+		return db.View(func(tx *bolt.Tx) error {
+			b := tx.Bucket(bucketName)
+			if b == nil {
+				return damage("it is not a journal")
+			}
+			return read(b)
+		})
+	})
+}
+
+func load(db *bolt.DB, visit func(*Record)) (contents Contents, err error) {
+	err = view(db, func(b *bolt.Bucket) error {
+		var ix index
+		if err := unseal(indexKey, b.Get(indexKey), &ix); err != nil {
+			return err
+		}
+		if ix.Version != version {
+			return fmt.Errorf("it has format version %d and this convene reads version %d; use the release that wrote it", ix.Version, version)
+		}
+		contents.Header = ix.Header
+		entries := 0
+		c := b.Cursor()
+		for key, value := c.First(); key != nil; key, value = c.Next() {
+			switch {
+			case bytes.Equal(key, indexKey):
+				continue
+			case len(key) > 0 && key[0] == notePrefix:
+				var n Note
+				if err := unseal(key, value, &n); err != nil {
+					return err
+				}
+				contents.Notes = append(contents.Notes, n)
+			default:
+				r := new(Record)
+				if err := unseal(key, value, r); err != nil {
+					return err
+				}
+				visit(r)
+			}
+			entries++
+		}
+		if entries != ix.Entries {
+			return damage(fmt.Sprintf("it has %d entries of %d", entries, ix.Entries))
+		}
+		return nil
+	})
+	return contents, err
+}
+
+// writer changes the bucket and keeps the index true.
+type writer struct {
+	bucket *bolt.Bucket
+	index  index
+	err    error
+}
+
+func store(tx *bolt.Tx, batches []Batch) error {
+	w := writer{bucket: tx.Bucket(bucketName)}
+	w.bucket.FillPercent = 0.9 // keys mostly ascend
+	w.err = unseal(indexKey, w.bucket.Get(indexKey), &w.index)
+	for _, b := range batches {
+		w.apply(b)
+	}
+	if w.err != nil {
+		return w.err
+	}
+	return w.bucket.Put(indexKey, seal(indexKey, &w.index))
+}
+
+func (w *writer) apply(b Batch) {
+	if b.Forget {
+		var keys [][]byte
+		c := w.bucket.Cursor()
+		for key, _ := c.Seek([]byte{recordPrefix}); key != nil; key, _ = c.Next() {
+			keys = append(keys, key)
+		}
+		for _, key := range keys {
+			w.delete(key)
+		}
+	}
+	for _, k := range b.Drop {
+		w.delete(recordKey(k))
+	}
+	for _, r := range b.Records {
+		key := recordKey(r.Key)
+		w.put(key, seal(key, r))
+	}
+	for _, n := range b.Notes {
+		key := noteKey(n)
+		w.put(key, seal(key, &n))
+	}
+	fence := max(w.index.Header.Fence, b.Fence)
+	if b.Header != nil {
+		w.index.Header = *b.Header
+	}
+	w.index.Header.Fence = max(w.index.Header.Fence, fence)
+}
+
+func (w *writer) put(key, value []byte) {
+	if w.err != nil {
+		return
+	}
+	if w.bucket.Get(key) == nil {
+		w.index.Entries++
+	}
+	w.err = w.bucket.Put(key, value)
+}
+
+func (w *writer) delete(key []byte) {
+	if w.err == nil && w.bucket.Get(key) != nil {
+		w.index.Entries--
+		w.err = w.bucket.Delete(key)
+	}
+}
