@@ -16,7 +16,7 @@ func executable() (string, error) { return os.Executable() }
 
 // Orphans go to launchd, and processes bear no mark.
 func adoptOrphans() error { return nil }
-func hasOrphans() bool    { return true }
+func orphanMarks() []mark { return []mark{0} }
 func markOf(int) mark     { return 0 }
 
 func forkMarked(_ mark, path string, argv []string, attr *syscall.ProcAttr) (int, error) {

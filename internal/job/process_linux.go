@@ -21,7 +21,7 @@ func executable() (string, error) { return "/proc/self/exe", nil }
 
 func init() {
 	if isSupervisor() {
-		runtime.LockOSThread() // keeps Main on the first thread, for hasOrphans
+		runtime.LockOSThread() // keeps Main on the first thread, for orphanMarks
 	}
 }
 
@@ -30,16 +30,33 @@ func adoptOrphans() error {
 	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 }
 
-// hasOrphans reports whether this process may have adopted any. The kernel hands
-// orphans to the first thread, and jobs are forked from another, so asking that
-// thread for its own children spares most jobs a pass over /proc.
-func hasOrphans() bool {
+// orphanMarks returns the marks of the orphans that this process has adopted,
+// with zero for any that it cannot tell. The kernel hands orphans to the first
+// thread, and jobs are forked from another, so asking that thread for its own
+// children spares most jobs a pass over the process table.
+func orphanMarks() []mark {
 	if unix.Gettid() != unix.Getpid() {
-		return true
+		return []mark{0}
 	}
-	var info unix.Siginfo
-	err := unix.Waitid(unix.P_ALL, 0, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WNOTHREAD, nil)
-	return !errors.Is(err, unix.ECHILD)
+	hasChild := func(idType, pid int) bool {
+		var info unix.Siginfo
+		err := unix.Waitid(idType, pid, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WNOTHREAD, nil)
+		return !errors.Is(err, unix.ECHILD)
+	}
+	if !hasChild(unix.P_ALL, 0) {
+		return nil
+	}
+	pids, err := processIDs()
+	if err != nil {
+		return []mark{0}
+	}
+	var marks []mark
+	for _, pid := range pids {
+		if hasChild(unix.P_PID, pid) {
+			marks = append(marks, markOf(pid))
+		}
+	}
+	return marks
 }
 
 // forkMarked starts a process that bears m, in a session of its own. It dies
@@ -63,24 +80,31 @@ func markOf(pid int) mark {
 	return mark(limit.Cur)
 }
 
-func processes() ([]process, error) {
+func processIDs() ([]int, error) {
 	dir, err := os.Open("/proc")
 	if err != nil {
 		return nil, err
 	}
 	defer dir.Close()
 	names, err := dir.Readdirnames(0)
+	pids := make([]int, 0, len(names))
+	for _, name := range names {
+		if pid, err := strconv.Atoi(name); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids, err
+}
+
+func processes() ([]process, error) {
+	pids, err := processIDs()
 	if err != nil {
 		return nil, err
 	}
-	table := make([]process, 0, len(names))
+	table := make([]process, 0, len(pids))
 	buf := make([]byte, 1024)
-	for _, name := range names {
-		pid, err := strconv.Atoi(name)
-		if err != nil {
-			continue
-		}
-		fd, err := unix.Open("/proc/"+name+"/stat", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	for _, pid := range pids {
+		fd, err := unix.Open("/proc/"+strconv.Itoa(pid)+"/stat", unix.O_RDONLY|unix.O_CLOEXEC, 0)
 		if errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE) || errors.Is(err, unix.ENOMEM) {
 			return nil, err
 		} else if err != nil {

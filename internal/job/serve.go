@@ -49,10 +49,10 @@ type server struct {
 	strangers map[int]mark
 	newest    mark
 
-	hasOrphans func() bool
-	lookAt     Instant // of the next look at the process table, if one is needed
-	reaped     bool    // a child has exited since the last sweep
-	reports    sync.WaitGroup
+	orphanMarks func() []mark
+	lookAt      Instant // of the next look at the process table, if one is needed
+	reaped      bool    // a child has exited since the last sweep
+	reports     sync.WaitGroup
 }
 
 func serve() error {
@@ -74,12 +74,12 @@ func serve() error {
 		defer close(requests)
 		receive(os.NewFile(requestsFD, "requests"), func(r request) { requests <- r })
 	}()
-	ask, answer := make(chan struct{}), make(chan bool)
+	ask, answer := make(chan struct{}), make(chan []mark)
 	s := &server{
-		replies:    newOutbox[reply](os.NewFile(repliesFD, "replies")),
-		tasks:      map[mark]*task{},
-		leaders:    map[int]*tree{},
-		hasOrphans: func() bool { ask <- struct{}{}; return <-answer },
+		replies:     newOutbox[reply](os.NewFile(repliesFD, "replies")),
+		tasks:       map[mark]*task{},
+		leaders:     map[int]*tree{},
+		orphanMarks: func() []mark { ask <- struct{}{}; return <-answer },
 	}
 	go func() {
 		runtime.LockOSThread() // jobs die with the thread that forked them
@@ -88,7 +88,7 @@ func serve() error {
 		close(ask)
 	}()
 	for range ask {
-		answer <- hasOrphans()
+		answer <- orphanMarks()
 	}
 	return nil
 }

@@ -3,15 +3,16 @@ package job
 import (
 	"iter"
 	"os"
+	"slices"
 	"sync"
 )
 
-// trees yields the trees that have started and are not known to be gone.
+// trees yields the live trees.
 func (s *server) trees() iter.Seq[*tree] {
 	return func(yield func(*tree) bool) {
 		for _, t := range s.tasks {
 			for _, tr := range [...]*tree{t.main, t.cleanup} {
-				if tr != nil && tr.pid != 0 && !tr.gone && !yield(tr) {
+				if tr.live() && !yield(tr) {
 					return
 				}
 			}
@@ -27,13 +28,16 @@ func (s *server) trees() iter.Seq[*tree] {
 // if only as a zombie, until the next reap. So no amount of forking can make a
 // tree look empty.
 func (s *server) sweep(now Instant) {
-	orphans := sync.OnceValue(s.hasOrphans)
+	orphans := sync.OnceValue(s.orphanMarks)
+	mayHaveOrphans := func(t *tree) bool {
+		return slices.ContainsFunc(orphans(), func(m mark) bool { return m == t.mark || !s.isLive(m) })
+	}
 	var ending []*tree
 	due := now >= s.lookAt
 	for t := range s.trees() {
 		switch {
 		case t.killAt == 0:
-		case t.exited && !orphans():
+		case t.exited && !mayHaveOrphans(t):
 			t.gone = true
 		default:
 			ending = append(ending, t)
@@ -53,6 +57,12 @@ func (s *server) sweep(now Instant) {
 		}
 	}
 	s.lookAt = Now().Add(pollInterval)
+}
+
+// isLive reports whether m marks a live tree.
+func (s *server) isLive(m mark) bool {
+	t := s.tasks[m&^1]
+	return t != nil && (m == t.main.mark && t.main.live() || t.cleanup.live() && m == t.cleanup.mark)
 }
 
 func (s *server) census() (map[mark][]process, error) {

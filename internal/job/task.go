@@ -54,7 +54,7 @@ func (t *task) expire(now Instant) {
 	if t.main.exited {
 		t.main.end(now.Add(t.spec.tenths(lastKill)))
 	}
-	if c := t.cleanup; c != nil && !c.gone && (c.exited || now >= t.cleanupBy) {
+	if c := t.cleanup; c.live() && (c.exited || now >= t.cleanupBy) {
 		t.cleanupLate = t.cleanupLate || !c.exited
 		c.end(t.cleanupBy)
 	}
@@ -72,7 +72,7 @@ func (t *task) cleanupDue(now Instant) bool {
 	return t.main.gone || t.main.killedAt != 0 && now >= t.main.killedAt.Add(patience)
 }
 
-func (t *task) over() bool { return t.main.gone && (t.cleanup == nil || t.cleanup.gone) }
+func (t *task) over() bool { return t.main.gone && !t.cleanup.live() }
 
 // nextEvent returns when the task needs attention even if no child exits.
 func (t *task) nextEvent(now Instant) Instant {
@@ -83,7 +83,7 @@ func (t *task) nextEvent(now Instant) Instant {
 	if !t.main.gone && t.main.killedAt == 0 {
 		next = min(next, t.main.killAt)
 	}
-	if t.cleanup != nil && !t.cleanup.gone && t.cleanup.killedAt == 0 {
+	if t.cleanup.live() && t.cleanup.killedAt == 0 {
 		next = min(next, t.cleanupBy)
 	}
 	return next

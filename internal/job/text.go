@@ -1,8 +1,6 @@
 package job
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"io"
 	"os"
 	"regexp"
@@ -68,28 +66,4 @@ func Printable(text string) string {
 		text = text[size:]
 	}
 	return b.String()
-}
-
-const (
-	fileNameBytes = 100
-	hashDigits    = 16
-)
-
-// FileName turns any name into one path element of at most 100 ASCII bytes that
-// needs no quoting in a shell. Different names give different elements, even on
-// a file system that ignores case. A plain name such as "node01" stays as it is;
-// any other keeps what it can, followed by "@" and a 64-bit hash.
-func FileName(name string) string {
-	readable := []byte(name[:min(len(name), fileNameBytes-1-hashDigits)])
-	for i, c := range readable {
-		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
-		if !alphanumeric && (i == 0 || strings.IndexByte("-+.,", c) < 0) {
-			readable[i] = '_'
-		}
-	}
-	if name != "" && string(readable) == name && name == strings.ToLower(name) {
-		return name
-	}
-	sum := sha256.Sum256([]byte(name))
-	return string(readable) + "@" + hex.EncodeToString(sum[:hashDigits/2])
 }

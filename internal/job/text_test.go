@@ -3,7 +3,6 @@ package job
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"strings"
 	"testing"
 	"unicode"
@@ -36,27 +35,6 @@ func TestTailIsBoundedAndHarmless(t *testing.T) {
 			t.Fatalf("got %q", tail)
 		}
 	})
-}
-
-func TestFileNamesAreSafeAndDistinct(t *testing.T) {
-	safe := regexp.MustCompile(`^[\w@][\w.,+@-]{0,99}$`)
-	long := strings.Repeat("n", 5000)
-	seen := map[string]string{}
-	for _, name := range []string{
-		"", ".", "..", "../x", ".._x", "/", "_", "-rf", "a", "A", FileName("A"), strings.ToLower(FileName("A")),
-		"$(touch x)", "<script>", "=1+1", "a\x00", "a\n", "\u00e9", "e\u0301", long + "1", long + "2",
-	} {
-		file := FileName(name)
-		if other, clash := seen[strings.ToLower(file)]; clash || !safe.MatchString(file) {
-			t.Errorf("%.20q gives %q (clash: %v, with %.20q)", name, file, clash, other)
-		}
-		seen[strings.ToLower(file)] = name
-	}
-	for _, name := range []string{"node01", "10.0.0.11", "a+b", "osd_3-1.2f"} {
-		if got := FileName(name); got != name {
-			t.Errorf("%q became %q", name, got)
-		}
-	}
 }
 
 func TestNumbersAreReadAsPeopleWriteThem(t *testing.T) {

@@ -36,6 +36,9 @@ type tree struct {
 // killPatience is how long a process may take to die before the log names it.
 const killPatience = 2 * time.Second
 
+// live reports whether the tree has started and is not known to be gone.
+func (t *tree) live() bool { return t != nil && t.pid != 0 && !t.gone }
+
 func (t *tree) start(command Command, spec *Spec) {
 	t.began = time.Now()
 	t.err = t.fork(command, spec)
