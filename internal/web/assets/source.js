@@ -19,7 +19,8 @@ class Source {
 
   constructor({ mode, title, policy, shape, members, committees }) {
     Object.assign(this, { mode, title, policy, shape, members, committees });
-    this.longestName = members.reduce((a, b) => (b.length > a.length ? b : a), "");
+    this.labels = withoutDomain(members);
+    this.longestLabel = this.labels.reduce((a, b) => (b.length > a.length ? b : a), "");
     this.seats = members.map(() => []);
     this.lanes = members.map(() => []);
     const pairs = new Set();
@@ -39,7 +40,7 @@ class Source {
   /** What a bar in a member's lane says: the partner, or else the committee. */
   labelIn(m, c) {
     const { name, members } = this.committees[c];
-    return members.length === 2 ? this.members[members[0] === m ? members[1] : members[0]] : name;
+    return members.length === 2 ? this.labels[members[0] === m ? members[1] : members[0]] : name;
   }
 
   /** The bar of a member's lane that holds a time, if any. */
@@ -63,6 +64,12 @@ class Source {
     const sorted = this.pressing.flatMap((look) => committees.filter((c) => this.looks[c] === look));
     return this.list(sorted, (c) => [swatch(this.looks[c]), this.committeeLink(c), " ", el("span", { class: "quiet" }, remark(c))]);
   }
+}
+
+/** Drops a domain that all the names share, since the views have little room. */
+function withoutDomain(names) {
+  const [domain] = names[0]?.match(/(?<=.)\.[a-z].*/i) ?? [];
+  return domain && names.every((name) => name.endsWith(domain) && name !== domain) ? names.map((name) => name.slice(0, -domain.length)) : names;
 }
 
 /** About count round numbers from one time to another: multiples of a unit, if any are given. */

@@ -71,16 +71,16 @@ class Surface {
     [this.left, this.top] = [this.box.scrollLeft, this.box.scrollTop];
   }
 
-  /** Zooms about a point of the canvas: by default the selection, or else the middle. */
+  /** Zooms about a point of the canvas: by default the middle, keeping the selection in sight. */
   zoomBy(factor, x, y) {
-    const chosen = this.app.selection && this.locate(this.app.selection);
-    x ??= clamp(chosen ? chosen[0] - this.left : this.width / 2, this.gutter, this.width);
-    y ??= clamp(chosen ? chosen[1] - this.top : this.height / 2, this.head, this.height);
+    const chosen = x === undefined && this.app.selection;
+    [x, y] = [x ?? (this.gutter + this.width) / 2, y ?? (this.head + this.height) / 2];
     const { left, top, gutter, head, extent: [width, height] } = this;
     this.zoom = clamp(this.zoom * factor, 1, this.maxZoom);
     this.layOut();
     const follow = (at, margin, before, after) => margin + ((at - margin) * (after - margin)) / (before - margin);
     this.box.scrollTo(follow(left + x, gutter, width, this.extent[0]) - x, follow(top + y, head, height, this.extent[1]) - y);
+    if (chosen) this.reveal(this.locate(chosen));
     this.invalidate();
   }
 
@@ -107,15 +107,16 @@ class Surface {
   nameWidth(most) {
     const ctx = this.canvas.getContext("2d");
     ctx.font = `600 ${FONT}`;
-    return Math.min(Math.ceil(ctx.measureText(this.source.longestName).width * 1.08) + 2, most);
+    return Math.min(Math.ceil(ctx.measureText(this.source.longestLabel).width * 1.08) + 2, most);
   }
 
   /** Of members that stand so far apart, those with room for a name: the selected and suspects first. */
   labelled(members, spacing) {
     const every = Math.ceil(13 / spacing), taken = [];
+    const apart = (a, b) => Math.min(Math.abs(a - b), this.round ? this.source.members.length - Math.abs(a - b) : Infinity);
     const wanted = [(m) => this.app.chosenMembers.has(m), (m) => this.source.suspects.has(m), (m) => m % every === 0];
     for (const m of wanted.flatMap((test) => members.filter(test))) {
-      if (taken.every((other) => Math.abs(other - m) >= every)) taken.push(m);
+      if (taken.every((other) => apart(other, m) >= every)) taken.push(m);
     }
     return taken;
   }
@@ -124,6 +125,6 @@ class Surface {
   writeName(ctx, m, x, y, options) {
     const suspect = this.source.suspects.has(m), chosen = this.app.chosenMembers.has(m);
     const colour = palette.colour(suspect ? "failed" : chosen ? "ink" : "quiet");
-    write(ctx, (suspect ? "! " : "") + this.source.members[m], x, y, { colour, bold: suspect || chosen, ...options });
+    write(ctx, (suspect ? "! " : "") + this.source.labels[m], x, y, { colour, bold: suspect || chosen, ...options });
   }
 }
