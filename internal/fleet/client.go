@@ -1,0 +1,392 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/convene-go/convene/cluster"
+	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/plan"
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	askAtOnce    = 4  // agents, so that their answers fit a server's buffer
+	maxAlso      = 48 // names in a request, which must fit a frame
+	leastWait    = time.Second
+	answerFactor = 3 // an agent that has answered the roll call is waited for so much longer
+)
+
+// Detail says how much a snapshot holds.
+type Detail bool
+
+// The levels of detail.
+const (
+	Brief Detail = false // output, log and numbers only of what went wrong
+	Full  Detail = true
+)
+
+func (d Detail) trim(r *journal.Record) {
+	if d == Brief && r.Outcome == journal.Succeeded {
+		r.Output, r.Log, r.Numbers = "", "", nil
+	}
+}
+
+// Client watches and steers a plan from outside its processes. It is safe for
+// concurrent use.
+type Client struct {
+	// Reach, if set before the first call, says why the transport is down, if it
+	// is. The client then does not wait for answers, and reports the cause.
+	Reach func() error
+
+	plan        *plan.Plan
+	description plan.Description
+	stateDir    string
+	remote      *remote // nil without a transport
+
+	mu     sync.Mutex // held for a whole call
+	origin string     // whence the picture comes; a change starts it anew
+	detail Detail
+	*picture
+}
+
+// picture is what a client has gathered so far.
+type picture struct {
+	*ledger
+	records map[journal.Key]*journal.Record
+	cursors map[uint64]cursor   // by boot
+	read    map[string]readFile // by path
+}
+
+// cursor says how far a process's records have been fetched, and for whom besides its own members.
+type cursor struct {
+	after uint64
+	also  string
+}
+
+type readFile struct {
+	modified time.Time
+	header   journal.Header
+}
+
+// source is a process that has answered the roll call.
+type source struct {
+	*answer
+	ask func(context.Context, *request) (*answer, error)
+}
+
+func (s source) name() string {
+	if s.Address == "" {
+		return "convene run"
+	}
+	return "the agent of " + cmp.Or(list(s.Members), "no member")
+}
+
+// call is ask, with the process's own refusal as an error too.
+func (s source) call(ctx context.Context, r *request) (*answer, error) {
+	a, err := s.ask(ctx, r)
+	if err == nil && a.Error != "" {
+		err = errors.New(a.Error)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.name(), err)
+	}
+	return a, nil
+}
+
+// survey is who can tell about the plan at one moment.
+type survey struct {
+	alone    bool // it is, or last was, under "convene run"
+	sources  []source
+	idle     []string // the journals whose socket does not answer
+	cutOff   []string // the members whose agent stopped answering
+	problems []string
+}
+
+// Dial returns a client, whether or not anything runs. t may be nil.
+func Dial(p *plan.Plan, stateDir string, t cluster.Transport) (c *Client, err error) {
+	c = &Client{plan: p, description: p.Describe(), stateDir: stateDir}
+	if t != nil {
+		c.remote, err = newRemote(t)
+	}
+	return c, err
+}
+
+// Close releases the client, but not its transport.
+func (c *Client) Close() {
+	if c.remote != nil {
+		c.remote.stop()
+	}
+}
+
+func (c *Client) patience() time.Duration { return max(leastWait, c.plan.Cluster.Lease/4) }
+
+func (c *Client) survey(ctx context.Context) (*survey, error) {
+	paths, err := journals(c.stateDir)
+	if err != nil {
+		return nil, err
+	}
+	s := &survey{}
+	for _, src := range c.callSockets(ctx, paths, s) {
+		if src.Address == "" {
+			return &survey{alone: true, sources: []source{src}}, nil
+		}
+		s.sources = append(s.sources, src)
+	}
+	var unreachable error
+	if c.Reach != nil {
+		unreachable = c.Reach()
+	}
+	if absent := s.absent(c.plan); c.remote != nil && unreachable == nil && len(absent) > 0 {
+		for _, a := range c.remote.roll(ctx, absent, c.patience()) {
+			if !slices.ContainsFunc(s.sources, func(s source) bool { return s.Boot == a.Boot }) {
+				s.sources = append(s.sources, source{a, func(ctx context.Context, r *request) (*answer, error) {
+					return c.remote.ask(ctx, a, r, c.patienceFor(r))
+				}})
+			}
+		}
+	}
+	// What was tried on this machine under run says nothing of a fleet, nor the reverse.
+	isRun := func(path string) bool { return filepath.Base(path) == runJournal }
+	if len(s.sources) == 0 && len(s.idle) > 0 {
+		s.alone = isRun(slices.MaxFunc(s.idle, func(a, b string) int { return modified(a).Compare(modified(b)) }))
+	}
+	s.idle = slices.DeleteFunc(s.idle, func(path string) bool { return isRun(path) != s.alone })
+	if unreachable != nil && !s.alone && len(s.absent(c.plan)) > 0 {
+		s.problems = append(s.problems, "agents on other hosts could not be asked: "+unreachable.Error())
+	}
+	return s, ctx.Err()
+}
+
+func (c *Client) patienceFor(r *request) time.Duration {
+	if r.Op == reloadOp {
+		return socketTimeout // a large plan takes a while to read
+	}
+	return answerFactor * c.patience()
+}
+
+// callSockets returns the processes that answer for these journals, and lists
+// the other journals in s.
+func (c *Client) callSockets(ctx context.Context, paths []string, s *survey) (sources []source) {
+	all := make([]source, len(paths))
+	var calls sync.WaitGroup
+	for i, path := range paths {
+		all[i].ask = func(ctx context.Context, r *request) (*answer, error) {
+			ctx, cancel := context.WithTimeout(ctx, c.patienceFor(r))
+			defer cancel()
+			return callSocket(ctx, path, r)
+		}
+		calls.Go(func() { all[i].answer, _ = all[i].call(ctx, &request{Op: rollOp}) })
+	}
+	calls.Wait()
+	for i, src := range all {
+		if src.answer != nil {
+			sources = append(sources, src)
+		} else {
+			s.idle = append(s.idle, paths[i])
+		}
+	}
+	return sources
+}
+
+func modified(path string) time.Time {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// serving returns, by MemberID, the process that answers for each member, or nil.
+func (s *survey) serving(p *plan.Plan) []*source {
+	serving := make([]*source, p.Graph.NumMembers())
+	for i, src := range s.sources {
+		names := src.Members
+		if s.alone {
+			names = p.Graph.Members()
+		}
+		for _, name := range names {
+			if m, ok := p.Graph.FindMember(name); ok {
+				serving[m] = &s.sources[i]
+			}
+		}
+	}
+	return serving
+}
+
+// absent lists the members for which nobody answers.
+func (s *survey) absent(p *plan.Plan) (names []string) {
+	serving := s.serving(p)
+	for m, name := range p.Graph.Members() {
+		if serving[m] == nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Snapshot asks whoever runs, and reads the journals of whoever does not. A
+// further call fetches only what is new.
+func (c *Client) Snapshot(ctx context.Context, d Detail) (*Snapshot, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, snap, err := c.look(ctx, d)
+	return snap, err
+}
+
+func (c *Client) look(ctx context.Context, d Detail) (*survey, *Snapshot, error) {
+	s, err := c.survey(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	snap, err := c.gather(ctx, s, d)
+	return s, snap, err
+}
+
+func (c *Client) gather(ctx context.Context, s *survey, d Detail) (*Snapshot, error) {
+	origin := "agents"
+	if s.alone && len(s.sources) > 0 {
+		origin = fmt.Sprint("run ", s.sources[0].Boot)
+	} else if s.alone {
+		origin = fmt.Sprint("run ", modified(s.idle[0]))
+	}
+	if origin != c.origin || d == Full && c.detail == Brief {
+		c.origin, c.detail = origin, d
+		c.picture = &picture{newLedger(c.plan), map[journal.Key]*journal.Record{}, map[uint64]cursor{}, map[string]readFile{}}
+	}
+	c.fetch(ctx, s)
+	if err := c.readJournals(s); err != nil {
+		return nil, err
+	}
+	for _, src := range s.sources {
+		s.problems = append(s.problems, src.Problems...)
+	}
+	s.problems = append(s.problems, c.differences(s)...)
+	return c.compose(s), ctx.Err()
+}
+
+// differences says which processes follow another plan than the client's.
+func (c *Client) differences(s *survey) (texts []string) {
+	members := map[string][]string{}
+	for _, src := range s.sources {
+		var diffs []string
+		for _, d := range c.description.Diff(src.Plan) {
+			diffs = append(diffs, d.String())
+		}
+		if text := strings.Join(diffs, "; "); text != "" {
+			members[text] = append(members[text], src.Members...)
+		}
+	}
+	for text, names := range members {
+		texts = append(texts, fmt.Sprintf("plans differ between this file (here) and %s (there): %s", cmp.Or(list(names), "convene run"), text))
+	}
+	return texts
+}
+
+// fetch gets from each process the records of its own members, and of those for
+// which nobody answers.
+func (c *Client) fetch(ctx context.Context, s *survey) {
+	ask := request{Op: recordsOp, Detail: c.detail, Also: s.absent(c.plan)}
+	if len(ask.Also) > maxAlso {
+		ask.Also, ask.Others = nil, true
+	}
+	also := fmt.Sprint(ask.Others, ask.Also)
+	old := maps.Clone(c.cursors)
+	clear(c.cursors)
+	var merging sync.Mutex
+	var calls errgroup.Group
+	calls.SetLimit(askAtOnce)
+	for _, src := range s.sources {
+		merging.Lock()
+		c.merge(src.Notes, nil)
+		merging.Unlock()
+		calls.Go(func() error {
+			r := ask
+			if at := old[src.Boot]; at.also == also {
+				r.After = at.after
+			}
+			for more := true; more; {
+				a, err := src.call(ctx, &r)
+				merging.Lock()
+				if more = err == nil && a.More; err == nil {
+					c.merge(a.Notes, a.Records)
+					r.After = a.Upto
+				} else {
+					s.problems = append(s.problems, "results may be missing: "+err.Error())
+					s.cutOff = append(s.cutOff, src.Members...)
+				}
+				c.cursors[src.Boot] = cursor{r.After, also}
+				merging.Unlock()
+			}
+			return nil
+		})
+	}
+	_ = calls.Wait() // no call returns an error
+}
+
+func (p *picture) merge(notes []journal.Note, records []*journal.Record) {
+	for _, n := range notes {
+		p.addNote(n)
+	}
+	for _, r := range records {
+		if r != nil && p.lacks(r) {
+			p.add(r)
+			p.records[r.Key] = r
+		}
+	}
+}
+
+// readJournals merges the journals that nobody holds. It fails only if that
+// leaves nothing to go by.
+func (c *Client) readJournals(s *survey) error {
+	for _, path := range s.idle {
+		when := modified(path)
+		if c.read[path].modified.Equal(when) {
+			continue
+		}
+		var records []*journal.Record
+		contents, err := journal.Read(path, func(r *journal.Record) {
+			c.detail.trim(r)
+			records = append(records, r)
+		})
+		switch {
+		case errors.Is(err, journal.ErrLocked):
+			if len(s.sources) == 0 {
+				s.problems = append(s.problems, fmt.Sprintf("the process that holds %s does not answer: it is starting, frozen, or on another host", path))
+			}
+			continue
+		case err != nil && len(s.sources) == 0 && len(s.idle) == 1:
+			return err
+		case err != nil:
+			s.problems = append(s.problems, err.Error())
+			continue
+		}
+		c.merge(contents.Notes, records)
+		for _, key := range c.orphans(owner(contents.Header)) {
+			r := *c.records[key] // an earlier snapshot may hold it
+			interrupt(&r)
+			c.merge(nil, []*journal.Record{&r})
+		}
+		c.read[path] = readFile{when, contents.Header}
+	}
+	return nil
+}
+
+// Snapshot returns what this process knows, in [Brief]. Under run, that is
+// everything. It must be called before Close.
+func (f *Fleet) Snapshot() (*Snapshot, error) {
+	f.mu.Lock()
+	c := &Client{plan: f.plan, description: f.description}
+	f.mu.Unlock()
+	self := source{f.serve(&request{Op: rollOp}), func(_ context.Context, r *request) (*answer, error) { return f.serve(r), nil }}
+	return c.gather(context.Background(), &survey{alone: f.alone, sources: []source{self}}, Brief)
+}

@@ -1,0 +1,173 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/job"
+	"github.com/convene-go/convene/internal/plan"
+)
+
+// harmless lists the keys of a plan's description on which partners may disagree
+// and still meet, so that hosts can take a new plan one by one.
+var harmless = []string{"members", "committees", "priority", "hosts", "cluster.servers", "cluster.absent_after"}
+
+// shared names the committees in which both sides of a link sit.
+func (f *Fleet) shared(l *link) map[plan.Digest]string {
+	names := map[plan.Digest]string{}
+	for _, m := range l.members {
+		for _, c := range f.plan.Graph.CommitteesOf(m) {
+			if e := f.committees[c]; e.standing != nil {
+				names[e.id] = f.plan.Graph.CommitteeName(c)
+			}
+		}
+	}
+	return names
+}
+
+// compare finds and reports how the plan across a link differs from ours.
+func (f *Fleet) compare(l *link, theirs map[plan.Digest]string) {
+	d := dispute{lacking: map[plan.Digest]bool{}, since: time.Now(), began: f.now}
+	var texts []string
+	for _, diff := range f.description.Diff(l.Plan) {
+		texts = append(texts, diff.String())
+		d.total = d.total || !slices.Contains(harmless, diff.Key)
+		if diff.Key != "committees" {
+			continue
+		}
+		var here []string
+		for id, name := range f.shared(l) {
+			if _, both := theirs[id]; !both {
+				d.lacking[id], here = true, append(here, name)
+			}
+			delete(theirs, id)
+		}
+		if len(here) > 0 {
+			texts = append(texts, "only here, or changed: "+list(here))
+		}
+		if len(theirs) > 0 {
+			texts = append(texts, "only there, or changed: "+list(slices.Collect(maps.Values(theirs))))
+		}
+	}
+	if len(texts) > 0 {
+		d.text = strings.Join(texts, "; ")
+		l.dispute = d
+		f.log.Warn("plans differ", "member", list(l.Members), "differences", d.text)
+	}
+}
+
+// list names the first few, in a form that is safe for a terminal.
+func list(names []string) string {
+	const most = 5
+	names = slices.SortedFunc(slices.Values(names), hypergraph.CompareNames)
+	var shown []string
+	for _, name := range names[:min(len(names), most)] {
+		shown = append(shown, job.Printable(name))
+	}
+	text := strings.Join(shown, ", ")
+	if len(names) > most {
+		text += fmt.Sprintf(" and %d more", len(names)-most)
+	}
+	return text
+}
+
+// TwinError means that an older agent serves a member already.
+type TwinError struct{ Member, Host string }
+
+func (e *TwinError) Error() string {
+	return fmt.Sprintf("two agents have one name: member %s is served already by an agent on host %s; stop that one, or give this one another member with --as",
+		job.Printable(e.Member), job.Printable(e.Host))
+}
+
+// claim is this agent's hold on a member's name. Of two agents with one name the
+// later yields: it ends or, if a reload gave it the member, waits for the other
+// to let go.
+type claim struct {
+	since  time.Time
+	rival  string // the other agent's host
+	heard  ticks
+	yields bool
+}
+
+func (f *Fleet) arrangeClaims() {
+	old, since := f.claims, time.Now()
+	if old == nil {
+		since = f.started
+	}
+	f.claims = map[string]*claim{}
+	for _, name := range f.members {
+		f.claims[name] = cmp.Or(old[name], &claim{since: since})
+	}
+	f.restartSearch()
+}
+
+func (f *Fleet) suspectTwin() {
+	if f.now-f.searched > f.timing.lease {
+		f.restartSearch()
+	}
+}
+
+func (f *Fleet) sendClaims(all bool) {
+	for name, c := range f.claims {
+		if c.rival != "" && f.now-c.heard > 2*f.timing.lease {
+			c.rival, c.yields = "", false
+			f.refreshAll()
+		}
+		if all || c.rival != "" {
+			f.sendClaim(name, 0)
+		}
+	}
+}
+
+func (f *Fleet) sendClaim(name string, to uint64) {
+	f.send(memberAddress(name), frame{Kind: claimFrame, To: to, Member: name, Host: f.hostname, Since: f.claims[name].since})
+}
+
+func (f *Fleet) receiveClaim(fr *frame) {
+	c := f.claims[fr.Member]
+	if c == nil {
+		return
+	}
+	elder := cmp.Or(c.since.Compare(fr.Since), cmp.Compare(f.boot, fr.From)) < 0
+	if elder || fr.To != f.boot {
+		f.sendClaim(fr.Member, fr.From)
+	}
+	if !elder && fr.To != f.boot {
+		return // perhaps a late frame of our predecessor: only an answer proves a twin
+	}
+	if c.rival == "" {
+		f.log.Warn("two agents have one name", "member", fr.Member, "other_host", fr.Host, "this_one_yields", !elder)
+	}
+	c.rival, c.heard = cmp.Or(fr.Host, "?"), f.now
+	if !elder && !c.yields {
+		c.yields = true
+		f.refreshAll()
+		if c.since.Equal(f.started) {
+			f.fail(&TwinError{fr.Member, fr.Host})
+		}
+	}
+}
+
+// problems lists the disputes and twins that this agent knows of.
+func (f *Fleet) problems() (texts []string) {
+	others := map[string][]string{}
+	for _, l := range f.links {
+		if l.dispute.text != "" && !l.silent {
+			others[l.dispute.text] = append(others[l.dispute.text], l.Members...)
+		}
+	}
+	for text, names := range others {
+		texts = append(texts, fmt.Sprintf("plans differ between %s (here) and %s (there): %s", list(f.members), list(names), text))
+	}
+	for name, c := range f.claims {
+		if c.rival != "" {
+			texts = append(texts, fmt.Sprintf("two agents serve %s, on %s", job.Printable(name), list([]string{f.hostname, c.rival})))
+		}
+	}
+	return texts
+}

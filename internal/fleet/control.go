@@ -1,0 +1,251 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/job"
+	"github.com/convene-go/convene/internal/journal"
+	"golang.org/x/sync/errgroup"
+)
+
+// ErrNotDone marks a control that was well put, but could not be carried out.
+var ErrNotDone = errors.New("not done")
+
+// refusal is an [ErrNotDone] in its own words.
+type refusal struct{ error }
+
+func (refusal) Is(target error) bool { return target == ErrNotDone }
+
+func refuse(text string) error { return refusal{errors.New(text)} }
+
+// Receipt says how far a control got.
+type Receipt struct {
+	Done      string   `json:"done"`      // in words
+	Processes int      `json:"processes"` // that carried it out
+	Journals  int      `json:"journals"`  // in which it was left, because nothing runs
+	Unreached []string `json:"unreached"` // the members for which nobody answered
+	Refusals  []string `json:"refusals"`
+}
+
+// Find looks a name up as a member's and as a committee's, which may be both.
+// A result is negative where there is none, and it is an error if both are.
+func Find(g *hypergraph.Graph, name string) (hypergraph.MemberID, hypergraph.CommitteeID, error) {
+	m, isMember := g.FindMember(name)
+	c, isCommittee := g.FindCommittee(name)
+	if !isMember {
+		m = -1
+	}
+	if !isCommittee {
+		c = -1
+	}
+	if !isMember && !isCommittee {
+		return m, c, fmt.Errorf("the plan has no member or committee %q; names look like %q and %q", name, g.MemberName(0), g.CommitteeName(0))
+	}
+	return m, c, nil
+}
+
+// Pause keeps these members, or everybody if none is named, from starting jobs
+// (on) or lets them go on (!on). A pause is kept in the journals, and agents
+// that are away hear of it when they return.
+func (c *Client) Pause(ctx context.Context, on bool, members ...string) (*Receipt, error) {
+	for _, name := range members {
+		if _, ok := c.plan.Graph.FindMember(name); !ok {
+			return nil, fmt.Errorf("the plan has no member %q; it has %s", name, list(c.plan.Graph.Members()))
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s, snap, err := c.look(ctx, Brief)
+	if err != nil {
+		return nil, err
+	}
+	whom := list(members)
+	if len(members) == 0 {
+		whom, members = "everybody", []string{everybody}
+	}
+	var latest uint64
+	for _, n := range c.notes {
+		if n.Topic == journal.Pause {
+			latest = max(latest, n.Version)
+		}
+	}
+	var notes []journal.Note
+	for _, name := range members {
+		n := c.revise(journal.Pause, name, on)
+		n.Version = max(n.Version, latest+1)
+		notes = append(notes, n)
+	}
+	done := "resumed " + whom
+	if on {
+		done = "paused " + whom
+		if snap.Tally.Running > 0 {
+			done += "; jobs that are running will finish"
+		}
+	}
+	return c.spread(ctx, s, done, notes)
+}
+
+// Next puts a committee first among those of its members, with fresh retries.
+func (c *Client) Next(ctx context.Context, committee string) (*Receipt, error) {
+	id, ok := c.plan.Graph.FindCommittee(committee)
+	if !ok {
+		return nil, fmt.Errorf("the plan has no committee %q; names look like %q", committee, c.plan.Graph.CommitteeName(0))
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s, snap, err := c.look(ctx, Brief)
+	if err != nil {
+		return nil, err
+	}
+	standing, e := snap.Committees[id].Standing, c.committees[id]
+	switch standing.State {
+	case Succeeded:
+		return nil, refuse(job.Printable(committee) + " has succeeded already")
+	case Running:
+		return nil, refuse(job.Printable(committee) + " is running already")
+	}
+	n := c.revise(journal.Next, e.id.String(), true)
+	n.Period = standing.Period
+	n.Epoch, _ = c.era(e)
+	for _, a := range e.attempts {
+		n.Fence = max(n.Fence, a.fence)
+	}
+	return c.spread(ctx, s, "put "+job.Printable(committee)+" first", []journal.Note{n})
+}
+
+// spread hands notes to whoever runs or, failing that, to the journals at hand.
+func (c *Client) spread(ctx context.Context, s *survey, done string, notes []journal.Note) (*Receipt, error) {
+	receipt := c.receipt(s, done)
+	if len(s.sources) > 0 {
+		for some := range slices.Chunk(notes, maxAlso) {
+			receipt.Processes = 0
+			receipt.tell(ctx, s.sources, func(source) []*request { return []*request{{Op: notesOp, Notes: some}} })
+		}
+		return receipt.check()
+	}
+	if len(s.idle) == 0 {
+		return nil, c.nothingRuns(s)
+	}
+	for _, path := range s.idle {
+		j, _, err := journal.Open(path, func(*journal.Record) {})
+		if err == nil {
+			err = errors.Join(j.Write(journal.Batch{Notes: notes}), j.Close())
+		}
+		if err != nil {
+			return nil, refusal{err}
+		}
+		receipt.Journals++
+	}
+	receipt.Unreached = []string{}
+	return receipt, nil
+}
+
+// Abort stops the meeting of a committee, or the one that a member is in. The
+// attempt has failed, and uses up a retry.
+func (c *Client) Abort(ctx context.Context, name string) (*Receipt, error) {
+	m, _, err := Find(c.plan.Graph, name)
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s, err := c.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(s.sources) == 0 {
+		return nil, c.nothingRuns(s)
+	}
+	var meeting Activity
+	for _, src := range s.sources {
+		for _, a := range src.Activities {
+			if a.Phase == Meeting && (a.Committee == name || a.Member == name && meeting.Committee != name) {
+				meeting = a
+			}
+		}
+	}
+	if meeting.Phase == "" && m >= 0 {
+		return nil, refuse(job.Printable(name) + " is not in a meeting")
+	} else if meeting.Phase == "" {
+		return nil, refuse(job.Printable(name) + " is not meeting")
+	}
+	receipt := c.receipt(&survey{alone: true, sources: s.sources}, "aborted the meeting of "+job.Printable(meeting.Committee))
+	receipt.tell(ctx, s.sources, func(src source) (requests []*request) {
+		for _, a := range src.Activities {
+			if a.Phase == Meeting && a.Committee == meeting.Committee && a.Meeting == meeting.Meeting {
+				requests = append(requests, &request{Op: abortOp, Member: a.Member, Meeting: a.Meeting})
+			}
+		}
+		return requests
+	})
+	if receipt.Processes > 0 {
+		receipt.Refusals = []string{} // the first member to stop may have ended it for the rest
+	}
+	return receipt.check()
+}
+
+// Reload has every process read its own copy of the plan again.
+func (c *Client) Reload(ctx context.Context) (*Receipt, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s, err := c.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(s.sources) == 0 {
+		return nil, c.nothingRuns(s)
+	}
+	receipt := c.receipt(s, "reloaded the plan")
+	receipt.tell(ctx, s.sources, func(source) []*request { return []*request{{Op: reloadOp}} })
+	return receipt.check()
+}
+
+func (c *Client) nothingRuns(s *survey) error {
+	text := fmt.Sprintf("nothing runs plan %s (state folder %s)", job.Printable(c.plan.Name), c.stateDir)
+	for _, problem := range s.problems {
+		text += "; " + problem
+	}
+	return refuse(text)
+}
+
+func (c *Client) receipt(s *survey, done string) *Receipt {
+	return &Receipt{Done: done, Unreached: append([]string{}, s.absent(c.plan)...), Refusals: []string{}}
+}
+
+// tell puts its requests to each source, and counts those that carry out any.
+func (r *Receipt) tell(ctx context.Context, sources []source, requests func(source) []*request) {
+	var mu sync.Mutex
+	var calls errgroup.Group
+	calls.SetLimit(64)
+	for _, src := range sources {
+		calls.Go(func() error {
+			obeyed := 0
+			var refusals []string
+			for _, request := range requests(src) {
+				if _, err := src.call(ctx, request); err != nil {
+					refusals = append(refusals, err.Error())
+				} else {
+					obeyed = 1
+				}
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			r.Processes, r.Refusals = r.Processes+obeyed, append(r.Refusals, refusals...)
+			return nil
+		})
+	}
+	_ = calls.Wait() // no call returns an error
+	slices.SortFunc(r.Refusals, hypergraph.CompareNames)
+}
+
+func (r *Receipt) check() (*Receipt, error) {
+	if r.Processes == 0 && len(r.Refusals) > 0 {
+		return nil, refuse(r.Refusals[0])
+	}
+	return r, nil
+}

@@ -1,0 +1,356 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/convene-go/convene/cluster"
+	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/plan"
+)
+
+// ErrCommandChanged means that the journal holds results of another command.
+var ErrCommandChanged = errors.New("the plan's command has changed")
+
+// Config describes one process.
+type Config struct {
+	Plan     *plan.Plan
+	StateDir string
+	// Members are those that this agent serves. Under "convene run" it is nil,
+	// which means all, with no network.
+	Members []string
+	// Name tells this agent's journal from others in a shared folder, and should
+	// stay the same when its members change. The default is its first member.
+	Name        string
+	Fresh, Keep bool         // --fresh and --keep
+	Log         *slog.Logger // gets twins, differing plans, absences and controls; may be nil
+}
+
+// Fleet is one process's view of the plan's progress. It is safe for concurrent use.
+type Fleet struct {
+	journal  *journal.Journal
+	path     string
+	before   journal.Header // as the last process left it
+	wasDone  bool           // that process had finished, and nobody needed it
+	alone    bool           // under "convene run"
+	boot     uint64         // tells this process from all others
+	hostname string
+	started  time.Time
+	log      *slog.Logger
+	metrics  *metrics
+
+	wake    chan struct{} // tells the loop to look at the links and the tally
+	stop    chan struct{}
+	workers sync.WaitGroup
+	hangUp  func() // closes the socket
+	closing sync.Once
+
+	// learning is held from deciding that something is news until it is on disk
+	// and in the ledger. It comes before mu, which is never held across a write.
+	learning sync.Mutex
+
+	mu sync.Mutex
+	*ledger
+	host        Host
+	members     []string // local; nil if alone
+	served      []string // now or before a reload, whose jobs may still run
+	local       []bool   // by MemberID
+	description plan.Description
+	calendar    calendar
+	running     map[plan.Digest]int // local parts not yet concluded
+	tally       Tally
+	watchers    map[string]*Watcher
+	fence       uint64
+	dropped     []journal.Key // pruned, and to be deleted with the next write
+	err         error         // why the process must end
+	pulse       chan struct{} // closed and replaced when Wait should look again
+	network
+}
+
+// Open locks and reads the journal. Standings are valid at once; an agent's
+// committees stay Blocked until Start has reached their other members.
+func Open(cfg Config) (*Fleet, error) {
+	f := &Fleet{
+		alone: cfg.Members == nil, boot: rand.Uint64() | 1, started: time.Now(),
+		log: cmp.Or(cfg.Log, slog.New(slog.DiscardHandler)), ledger: newLedger(cfg.Plan),
+		wake: make(chan struct{}, 1), stop: make(chan struct{}), pulse: make(chan struct{}),
+		members: slices.Clone(cfg.Members), served: slices.Clone(cfg.Members),
+		running: map[plan.Digest]int{}, watchers: map[string]*Watcher{},
+		network: newNetwork(),
+	}
+	f.hostname, _ = os.Hostname()
+	f.metrics = newMetrics(f)
+	f.path = journalPath(cfg.StateDir, "")
+	if !f.alone {
+		if len(f.members) == 0 {
+			return nil, errors.New("an agent must serve some member")
+		}
+		f.path = journalPath(cfg.StateDir, cmp.Or(cfg.Name, f.members[0]))
+	}
+	j, contents, err := journal.Open(f.path, func(r *journal.Record) {
+		if !cfg.Fresh {
+			f.add(r)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	f.journal, f.before, f.fence = j, contents.Header, contents.Header.Fence
+	for _, n := range contents.Notes {
+		f.addNote(n)
+	}
+	if err := f.resume(cfg); err != nil {
+		j.Close()
+		return nil, err
+	}
+	f.arrange()
+	return f, nil
+}
+
+// resume takes over from the last process on this journal, in one write.
+func (f *Fleet) resume(cfg Config) error {
+	b := journal.Batch{Forget: cfg.Fresh, Header: f.header()}
+	if f.serial > 0 && !cfg.Keep && f.before.Commands != b.Header.Commands {
+		return fmt.Errorf("%w since the results in %s were recorded; add --fresh to start over, or --keep to keep them", ErrCommandChanged, f.path)
+	}
+	subjects := f.members
+	if f.alone {
+		subjects = []string{everybody}
+	}
+	f.wasDone = f.before.Closed && f.note(journal.Finished, subjects[0]).On
+	for _, subject := range subjects {
+		if cfg.Fresh {
+			b.Notes = append(b.Notes, f.revise(journal.Epoch, subject, true))
+		}
+		// An agent that comes back from a crash is still in the same run.
+		if f.alone || !f.crashed() {
+			b.Notes = append(b.Notes, f.revise(journal.Round, subject, true))
+		}
+	}
+	for _, n := range f.notes {
+		if n.Topic == journal.Absent && n.On {
+			b.Notes = append(b.Notes, f.revise(n.Topic, n.Subject, false))
+		}
+	}
+	var err error
+	if b.Records, err = f.journal.Records(f.orphans(owner(f.before))); err != nil {
+		return err
+	}
+	for _, r := range b.Records {
+		interrupt(r)
+		f.add(r)
+	}
+	for _, n := range b.Notes {
+		f.addNote(n)
+	}
+	return f.write(b)
+}
+
+// owner returns whether a journal's process served a member.
+func owner(h journal.Header) func(member string) bool {
+	return func(member string) bool { return h.Members == nil || slices.Contains(h.Members, member) }
+}
+
+func (f *Fleet) header() *journal.Header {
+	return &journal.Header{Members: f.served, Commands: f.plan.CommandDigest()}
+}
+
+func (f *Fleet) used() bool    { return f.before.Commands != plan.Digest{} }
+func (f *Fleet) crashed() bool { return f.used() && !f.before.Closed }
+
+// MustHold reports whether the last process on this journal ended without the
+// clean mark, so that a job of its may still be dying.
+func (f *Fleet) MustHold() bool { return f.used() && !f.before.Clean }
+
+// Fence returns the greatest fence under which a job has begun here.
+func (f *Fleet) Fence() uint64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.fence
+}
+
+// arrange derives from the plan and the members all that depends on them.
+func (f *Fleet) arrange() {
+	g := f.plan.Graph
+	f.description, f.calendar = f.plan.Describe(), calendarAt(f.plan.Schedule, time.Now())
+	f.local, f.tally = make([]bool, g.NumMembers()), Tally{}
+	for m := range f.local {
+		f.local[m] = f.alone
+	}
+	for _, m := range f.find(f.members) {
+		f.local[m] = true
+	}
+	for _, e := range f.committees {
+		if includes(f.roster(e), f.local) {
+			e.standing = new(Standing)
+		}
+	}
+	for _, w := range f.watchers {
+		w.all = true
+		signal(w.signal)
+	}
+	f.arrangePeers()
+	f.refreshAll()
+}
+
+// Start answers on the socket in the state folder and, for an agent, talks over
+// t (nil under run). keeper says that this agent embeds a server.
+func (f *Fleet) Start(h Host, t cluster.Transport, keeper bool) error {
+	if err := f.start(h, t, keeper); err != nil {
+		return err
+	}
+	if err := f.openSocket(); err != nil {
+		f.log.Warn("status and the controls cannot reach this process through the state folder", "error", err)
+	}
+	return nil
+}
+
+func (f *Fleet) start(h Host, t cluster.Transport, keeper bool) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.host, f.transport, f.keeper = h, t, keeper
+	if err := f.listen(f.members); err != nil {
+		return err
+	}
+	f.workers.Go(f.loop)
+	return nil
+}
+
+// SetPlan changes the plan and the local members (nil under run; an agent may
+// be left with none). It refuses a changed command with [ErrCommandChanged], and
+// then changes nothing.
+func (f *Fleet) SetPlan(p *plan.Plan, members []string) error {
+	f.learning.Lock()
+	defer f.learning.Unlock()
+	f.mu.Lock()
+	header := f.header()
+	f.mu.Unlock()
+	if p.CommandDigest() != header.Commands {
+		return fmt.Errorf("%w, which takes a restart with --fresh or --keep", ErrCommandChanged)
+	}
+	header.Members = slices.Compact(slices.Sorted(slices.Values(slices.Concat(header.Members, members))))
+	if err := f.write(journal.Batch{Header: header}); err != nil {
+		return err
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if err := f.listen(members); err != nil {
+		return err
+	}
+	f.members, f.served = slices.Clone(members), header.Members
+	f.setPlan(p)
+	f.arrange()
+	return nil
+}
+
+// write stores b. A process that cannot record must end, so a failure ends Wait.
+func (f *Fleet) write(b journal.Batch) error {
+	f.mu.Lock()
+	b.Drop, f.dropped = f.dropped, nil
+	f.mu.Unlock()
+	began := time.Now()
+	err := f.journal.Write(b)
+	f.metrics.writes.Observe(time.Since(began).Seconds())
+	if err != nil {
+		f.mu.Lock()
+		f.fail(err)
+		f.mu.Unlock()
+	}
+	return err
+}
+
+func (f *Fleet) fail(err error) {
+	f.err = cmp.Or(f.err, err)
+	f.beat()
+}
+
+func (f *Fleet) beat() {
+	close(f.pulse)
+	f.pulse = make(chan struct{})
+}
+
+// Wait blocks until every local committee is settled and nobody needs this
+// process any more, which never happens if the plan repeats. It returns early
+// with ctx's error, a journal's failure, or a [*TwinError].
+func (f *Fleet) Wait(ctx context.Context) error {
+	for {
+		f.mu.Lock()
+		err, pulse, free := f.err, f.pulse, f.finished() && !f.needed()
+		f.mu.Unlock()
+		if err != nil || free {
+			return err
+		}
+		select {
+		case <-pulse:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (f *Fleet) finished() bool {
+	return f.plan.Schedule.Every == 0 && f.tally.Running+f.tally.Waiting == 0
+}
+
+// Close says goodbye and closes the journal. clean says that all members are idle
+// and not holding. Calling it again has no effect.
+func (f *Fleet) Close(clean bool) (err error) {
+	f.closing.Do(func() {
+		f.handOver()
+		close(f.stop)
+		if f.hangUp != nil {
+			f.hangUp()
+		}
+		f.workers.Wait()
+
+		f.mu.Lock()
+		f.leave()
+		header := f.header()
+		header.Closed, header.Clean = true, clean && len(f.running) == 0
+		f.mu.Unlock()
+		err = errors.Join(f.write(journal.Batch{Header: header}), f.journal.Close())
+	})
+	return err
+}
+
+// handOver gives the last results a moment to reach those who answer.
+func (f *Fleet) handOver() {
+	const step, steps = 10 * time.Millisecond, 100
+	for range steps {
+		f.mu.Lock()
+		owes := false
+		for _, l := range f.links {
+			owes = owes || f.err == nil && !l.silent && l.owes()
+		}
+		f.mu.Unlock()
+		if !owes {
+			return
+		}
+		time.Sleep(step)
+	}
+}
+
+func (f *Fleet) stopped() bool {
+	select {
+	case <-f.stop:
+		return true
+	default:
+		return false
+	}
+}
+
+// signal leaves a token in a channel of capacity one.
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

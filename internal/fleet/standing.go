@@ -1,0 +1,84 @@
+package fleet
+
+import (
+	"time"
+)
+
+// State says where a committee stands in the current period.
+type State string
+
+// The states. The last three are settled, though not for good: a skipped
+// committee is due again if its member returns, and any of them in a new period
+// or when a partner starts over.
+const (
+	Ready     State = "ready"   // due, and nothing but busy members is in its way: offer it
+	Blocked   State = "blocked" // due, but see [Standing.Cause]
+	Running   State = "running"
+	Succeeded State = "succeeded"
+	Failed    State = "failed"
+	Skipped   State = "skipped"
+)
+
+// Settled reports whether nothing more is to be done in this state.
+func (s State) Settled() bool { return s == Succeeded || s == Failed || s == Skipped }
+
+// Cause says why a committee is blocked, was skipped, or failed without a failure.
+type Cause string
+
+// The causes.
+const (
+	BackingOff    Cause = "backing off"
+	OutsideWindow Cause = "outside the window"
+	Pausing       Cause = "paused"
+	Away          Cause = "absent" // a member has not been heard yet, is silent, or has left
+	PlansDiffer   Cause = "plans differ"
+	InDoubt       Cause = "in doubt" // an attempt was interrupted, under on_doubt: fail
+)
+
+// Standing is a committee's progress in the current period.
+type Standing struct {
+	State  State
+	Cause  Cause
+	Member string    // whom the cause concerns, if anybody
+	Since  time.Time // when the cause arose, if known
+	Until  time.Time // when the backoff ends or the window opens
+
+	Period      int64 // from [plan.Schedule.Period]
+	Failures    int   // retries used: the next attempt's number is Failures+1
+	Interrupted int   // attempts whose outcome nobody knows
+	First       bool  // an operator has put it first
+
+	LastSuccess time.Time // in any period; zero if never. The oldest should go first.
+	Overdue     bool      // due, and did not succeed in the previous period either
+}
+
+// Tally counts committees by state.
+type Tally struct {
+	Succeeded int `json:"succeeded"`
+	Failed    int `json:"failed"`
+	Skipped   int `json:"skipped"`
+	Running   int `json:"running"`
+	Waiting   int `json:"waiting"` // ready or blocked
+	Overdue   int `json:"overdue"` // of those waiting
+}
+
+// Total returns the number of committees counted.
+func (t Tally) Total() int { return t.Succeeded + t.Failed + t.Skipped + t.Running + t.Waiting }
+
+func (t *Tally) add(s Standing, n int) {
+	switch s.State {
+	case Succeeded:
+		t.Succeeded += n
+	case Failed:
+		t.Failed += n
+	case Skipped:
+		t.Skipped += n
+	case Running:
+		t.Running += n
+	case Ready, Blocked:
+		t.Waiting += n
+		if s.Overdue {
+			t.Overdue += n
+		}
+	}
+}
