@@ -27,7 +27,8 @@ const (
 	memberPrefix = "convene-"
 	guestName    = "convene guest"
 
-	lookUpEvery = 15 * time.Second // a name or an interface may come up after the process
+	lookUpEvery = 15 * time.Second       // a name or an interface may come up after the process
+	lastWords   = 100 * time.Millisecond // for a server's output to leave before it stops
 )
 
 // host runs at most one server, on the first free address that is this machine's.
@@ -179,23 +180,25 @@ func (h *host) address() string {
 	return ""
 }
 
-// clients counts the admitted connections that are neither guests nor named self.
-func (h *host) clients(self string) int {
+// others counts the admitted connections that are not named self.
+func (h *host) others(self string) (clients, guests int) {
 	s := h.running.Load()
 	if s == nil {
-		return 0
+		return 0, 0
 	}
 	list, err := s.Connz(&server.ConnzOptions{Limit: math.MaxInt32})
 	if err != nil {
-		return 0
+		return 0, 0
 	}
-	n := 0
 	for _, c := range list.Conns {
-		if strings.HasPrefix(c.Name, memberPrefix) && c.Name != self {
-			n++
+		switch {
+		case c.Name == guestName:
+			guests++
+		case c.Name != self && strings.HasPrefix(c.Name, memberPrefix):
+			clients++
 		}
 	}
-	return n
+	return clients, guests
 }
 
 func (h *host) stopTrying() {
@@ -203,7 +206,11 @@ func (h *host) stopTrying() {
 	h.trying.Wait()
 }
 
-func (h *host) shutDown() {
+func (h *host) shutDown(self string) {
+	if clients, guests := h.others(self); clients+guests > 0 {
+		// Closing a socket with unread input discards its unsent output.
+		time.Sleep(lastWords)
+	}
 	if s := h.running.Swap(nil); s != nil {
 		s.Shutdown()
 		s.WaitForShutdown()

@@ -45,10 +45,11 @@ type Server struct {
 // Status returns the present state. It does not wait for the network.
 func (t *Transport) Status() Status {
 	servers, _ := t.servers()
+	clients, _ := t.host.others(t.name)
 	return Status{
 		Servers:  servers,
 		Embedded: t.host.address(),
-		Clients:  t.host.clients(t.name),
+		Clients:  clients,
 		Sent:     t.sent.Load(),
 		Received: t.received.Load(),
 		Dropped:  t.dropped.Load(),

@@ -20,6 +20,7 @@ import (
 	"maps"
 	mathrand "math/rand/v2"
 	"net"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -159,12 +160,12 @@ func (t *Transport) meetServers(ctx context.Context) error {
 func (t *Transport) Wait(ctx context.Context) error {
 	for {
 		servers, changed := t.servers()
-		var causes string
+		var causes []string
 		for _, s := range servers {
 			if s.Err == nil {
 				return nil
 			}
-			causes += fmt.Sprintf("; %s: %v", s.Address, s.Err)
+			causes = append(causes, fmt.Sprintf("%s: %v", s.Address, s.Err))
 		}
 		if err := refusal(servers); err != nil {
 			return err
@@ -174,7 +175,7 @@ func (t *Transport) Wait(ctx context.Context) error {
 		case <-t.closed:
 			return net.ErrClosed
 		case <-ctx.Done():
-			return fmt.Errorf("no server is reachable (%w)%s", ctx.Err(), causes)
+			return fmt.Errorf("no server is reachable (%w); %s", ctx.Err(), strings.Join(causes, "; "))
 		}
 	}
 }
@@ -268,7 +269,7 @@ func (t *Transport) Linger(ctx context.Context) error {
 	t.leaveAllBut(t.host.address())
 	tick := time.NewTicker(50 * time.Millisecond)
 	defer tick.Stop()
-	for t.host.clients(t.name) > 0 {
+	for t.Status().Clients > 0 {
 		select {
 		case <-tick.C:
 		case <-ctx.Done():
@@ -278,15 +279,15 @@ func (t *Transport) Linger(ctx context.Context) error {
 	return nil
 }
 
-// Close gives frames already sent half a second to leave, then ends the
-// connections and the server. It may be called again, but not by a listener.
-// The error is always nil.
+// Close gives frames already sent about half a second at most to leave, then
+// ends the connections and the server. It may be called again, but not by a
+// listener. The error is always nil.
 func (t *Transport) Close() error {
 	t.closeOnce.Do(func() {
 		close(t.closed)
 		t.host.stopTrying()
 		t.leaveAllBut("")
-		t.host.shutDown()
+		t.host.shutDown(t.name)
 		t.delivering.Wait()
 	})
 	return nil
