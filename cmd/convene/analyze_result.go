@@ -115,7 +115,7 @@ func analysisMeaning(a matching.Analysis) string {
 
 func (r analysisResult) writeText(out io.Writer) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "%s\n\n", strings.NewReplacer("long, ", "long,\n", ": ", ":\n", "; ", ";\n").Replace(r.Meaning))
+	fmt.Fprintf(w, "%s\n\n", r.Meaning)
 	fmt.Fprintf(w, "minMM\t%v\tfewest meetings under concurrent\n", r.Bounds.MinMM)
 	fmt.Fprintf(w, "min(MM ∪ AMM)\t%v\tfewest under member-fair\n", r.Bounds.MinMMAMM)
 	fmt.Fprintf(w, "min(MM ∪ AMM')\t%v\tfewest under committee-fair\n", r.Bounds.MinMMAMMPrime)
@@ -152,7 +152,7 @@ func (w degreeWitness) String() string {
 	for _, c := range w.Claims {
 		claims = append(claims, fmt.Sprintf("%s insists on %v", c.Holder, c.witnessCommittee))
 	}
-	text := "meeting: " + firstFew(meetings, 8, " ")
+	text := "meeting: " + firstFew(meetings, 6, " ")
 	if len(claims) > 0 {
 		text += "\n\twaiting: " + firstFew(claims, 2, "; ")
 	}

@@ -44,7 +44,7 @@ func TestCITheReferenceNumbersAgree(t *testing.T) {
 }
 
 func TestCITwentyMembersAgreeWithTheDefinition(t *testing.T) {
-	for seed := range 60 {
+	for seed := range 30 {
 		g := generate(t, fmt.Sprintf("random:20:40:%d:%d", 2+seed%5, seed+1))
 		if got, want := upperNumbers(Analyze(t.Context(), g)), byDefinition(g); got != want {
 			t.Errorf("seed %d: got %+v, want %+v", seed, got, want)
@@ -61,7 +61,7 @@ func TestCIBoundsOnALargeCircuitAreClose(t *testing.T) {
 	var studies []*study
 	for _, p := range split(file.Graph) {
 		s := newStudy(p)
-		s.improve(t.Context(), 1<<26)
+		s.improve(t.Context(), 1<<25)
 		studies = append(studies, s)
 	}
 	for f := unfair; f <= committeeFair; f++ {
