@@ -25,7 +25,7 @@ func (m *Member[T]) serve(stopListening func()) {
 			m.receive(data)
 		}
 		m.flush()
-		retired := m.machine.Retired
+		retired := m.closed && m.machine.Retired
 		finished := retired && (m.machine.Acknowledged() || farewell >= m.machine.Config.Linger)
 		if m.mu.Unlock(); finished {
 			return

@@ -107,7 +107,7 @@ func (m *Member) Call(seats []int, urgency int, value string) {
 		seats = m.Current
 	}
 	m.Open(seats, urgency, value)
-	m.Active, m.Starved = m.Now, 0
+	m.Active, m.Starved, m.Retired = m.Now, 0, false
 }
 
 // Reload changes the graph. A meeting or attempt under way goes on, and so does a
@@ -126,7 +126,8 @@ func (m *Member) Reload(g *hypergraph.Graph) {
 	m.offer(offered)
 }
 
-// Retire tells the peers not to count on an idle member, for meetings or the token.
+// Retire tells the peers not to count on an idle member, for meetings or the token,
+// until its next call.
 func (m *Member) Retire() {
 	m.Retired = true
 	m.offer(nil)

@@ -1,0 +1,28 @@
+package convene
+
+import (
+	"math/rand/v2"
+
+	"github.com/convene-go/convene/internal/cc"
+)
+
+// Corrupt makes all the algorithm's state arbitrary, the token's and the counters too.
+func (h *Hall[T]) Corrupt(r *rand.Rand) {
+	h.lockAll()
+	defer h.unlockAll()
+	e := h.engine
+	number := func() uint32 { return r.Uint32() >> r.IntN(33) }
+	for p := range cc.Member(len(e.State)) {
+		e.State[p], e.TC.State[p], e.Nodes[p].Passed = e.Arbitrary(p, r), e.TC.Arbitrary(p, r), number()
+	}
+	for c := range e.Scans {
+		e.Scans[c] = cc.Scan{Hint: number(), Turn: number()}
+	}
+}
+
+// Recover does what a move does when it notices a fault.
+func (h *Hall[T]) Recover() {
+	mv := move[T]{agenda: cc.Agenda{Fault: true}}
+	h.members[0].lock()
+	h.members[0].commit(&mv)
+}
