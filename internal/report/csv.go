@@ -23,7 +23,7 @@ var csvColumns = []string{
 // that has had no attempt.
 func (r *Report) WriteCSV(w io.Writer) error {
 	out := bufio.NewWriter(w)
-	write := func(cells []string) { out.WriteString(strings.Join(cells, ",") + "\r\n") }
+	write := func(cells []string) { _, _ = out.WriteString(strings.Join(cells, ",") + "\r\n") } // Flush tells of an error
 	names, header := r.numberNames(), slices.Clone(csvColumns)
 	for _, name := range names {
 		header = append(header, textCell("number:"+name))

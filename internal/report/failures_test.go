@@ -1,6 +1,7 @@
 package report
 
 import (
+	"io"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -108,11 +109,10 @@ func TestTheSummaryIsShortAndNamesAnAbsentMember(t *testing.T) {
 		}
 		return Verdict{Failed, "\x1b[2J"}
 	})
-	var out strings.Builder
-	WriteFailures(&out, f)
+	out := written(t, func(w io.Writer) error { return WriteFailures(w, f) })
 	for _, want := range []string{"All 1953 committees failed", "and 1945 more", `\x1b[2J`, g.MemberName(63) + " stands out: 63 of its 63 committees were skipped"} {
-		if !strings.Contains(out.String(), want) || strings.Count(out.String(), "\n") > 25 {
-			t.Fatalf("want a short text with %q, got\n%s", want, out.String())
+		if !strings.Contains(out, want) || strings.Count(out, "\n") > 25 {
+			t.Fatalf("want a short text with %q, got\n%s", want, out)
 		}
 	}
 }

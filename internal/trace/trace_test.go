@@ -41,7 +41,7 @@ func TestWhatIsReadIsWrittenAgainAlike(t *testing.T) {
 func TestATraceReadsTheSameHoweverItWasSaved(t *testing.T) {
 	var zipped bytes.Buffer
 	z := gzip.NewWriter(&zipped)
-	io.WriteString(z, version1)
+	_, _ = io.WriteString(z, version1)
 	z.Close()
 	want, _ := Read(strings.NewReader(version1))
 	for name, text := range map[string]string{
