@@ -7,10 +7,20 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		runCommand(),
 		agentCommand(),
+		statusCommand(),
+		whyCommand(),
+		pauseCommand(),
+		resumeCommand(),
+		abortCommand(),
+		nextCommand(),
+		reloadCommand(),
+		reportCommand(),
+		viewCommand(),
 		initCommand(),
 		inspectCommand(),
 		convertCommand(),
 		keygenCommand(),
 		analyzeCommand(),
+		checkCommand(),
 	}
 }

@@ -1,0 +1,187 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/convene-go/convene"
+	"github.com/convene-go/convene/internal/cc"
+	"github.com/convene-go/convene/internal/check"
+	"github.com/convene-go/convene/internal/check/election"
+	"github.com/convene-go/convene/internal/check/search"
+	"github.com/convene-go/convene/internal/spec"
+	"github.com/convene-go/convene/internal/trace"
+)
+
+// checkFlags are the flags of "convene check".
+type checkFlags struct {
+	input                *input
+	options              check.Options
+	policy               convene.Policy
+	start, trace, memory string
+	without, properties  []string
+	asPrinted, tokenOnly bool
+	election             int
+	timeout              time.Duration
+}
+
+func checkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "check FILE",
+		GroupID: groupStudy,
+		Short:   "Prove or refute a policy's promises on a small graph, by trying every run",
+		Long: `Check explores every run of a policy's algorithm, the very code that ships: any
+members may move at once, every free choice goes every way, and a member that
+stays able to move is only assumed to do so in the end. It decides each property,
+and shows a shortest run to a failure, with the loop that repeats if it is endless.
+
+Five members take seconds, and each further one about ten times as long. Keep to
+three for --start any, --real-token or --extensions.
+
+The exit status is 1 if a property that the policy promises fails, and 3 if a
+budget ran out before they were all decided.
+
+` + inputHelp,
+		Example: `  convene check ring:4 --policy member-fair
+  convene check pairs:3 --start any
+  convene check pairs:2 --policy member-fair --as-printed --trace stall.trace
+  convene check --election 5`,
+		Args: takes(0, 1),
+	}
+	f, asJSON, flags := &checkFlags{input: inputFlags(cmd)}, jsonFlag(cmd), cmd.Flags()
+	flags.TextVar(&f.policy, "policy", convene.Concurrent, "the `policy`: concurrent (CC1), member-fair (CC2) or committee-fair (CC3)")
+	flags.StringVar(&f.start, "start", "clean", "start clean, or with any value in any variable: `clean|any`")
+	flags.StringSliceVar(&f.properties, "property", nil, "decide only these `properties`, and show how they fail even if not promised")
+	flags.BoolVar(&f.options.RealToken, "real-token", false, "run the token module, in place of a token that only keeps its contract")
+	flags.BoolVar(&f.options.Extensions, "extensions", false, "let members also withdraw, lapse, offer only some committees and be urgent")
+	flags.BoolVar(&f.asPrinted, "as-printed", false, "run the algorithm as it was published, without any of our repairs")
+	flags.StringSliceVar(&f.without, "without", nil, "undo only these `repairs`, of R1 to R6")
+	flags.BoolVar(&f.tokenOnly, "token-only", false, "check the token module alone against its contract")
+	flags.IntVar(&f.election, "election", 0, "check Anderson's election among `N`, and his impossibility theorem; takes no FILE")
+	flags.IntVar(&f.options.MaxStates, "max-states", 0, "give up after this many states (default: no limit)")
+	flags.StringVar(&f.memory, "max-memory", "2GiB", "give up when the search needs more than this `size`")
+	flags.DurationVar(&f.timeout, "timeout", 10*time.Minute, "give up after this long")
+	flags.StringVar(&f.trace, "trace", "", "write a counterexample to this `file`, for 'convene view'")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := f.resolve(cmd, args); err != nil {
+			return err
+		}
+		interruptible, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
+		defer stop()
+		ctx, cancel := context.WithTimeoutCause(interruptible, f.timeout, errors.New("the budget of time ran out"))
+		defer cancel()
+		meter := check.NewMeter(cmd.ErrOrStderr())
+		f.options.Progress = meter.Show
+		report, err := f.run(ctx, cmd, args)
+		if meter.Close(); err != nil {
+			return err
+		}
+		if err := errors.Join(printResult(cmd, *asJSON, report, (*check.Report).WriteText), f.writeTrace(cmd, report)); err != nil {
+			return err
+		}
+		switch verdict := report.Verdict(); {
+		case interruptible.Err() != nil:
+			return &exitError{status: statusInterrupted}
+		case verdict == search.Fails:
+			return &exitError{status: statusFailed}
+		case verdict == search.Unknown:
+			return &exitError{status: statusUnknown}
+		}
+		return nil
+	}
+	return cmd
+}
+
+// checkConflicts lists, for a flag, those that would have no effect beside it.
+var checkConflicts = [][]string{
+	{"election", "token-only", "policy", "start", "property", "real-token", "extensions", "as-printed", "without", "trace"},
+	{"token-only", "policy", "real-token", "extensions", "as-printed", "without"},
+	{"as-printed", "without"},
+}
+
+// resolve turns the flags into options.
+func (f *checkFlags) resolve(cmd *cobra.Command, args []string) (err error) {
+	given := cmd.Flags().Changed
+	for _, names := range checkConflicts {
+		for _, other := range names[1:] {
+			if given(names[0]) && given(other) {
+				return fmt.Errorf("--%s cannot be combined with --%s", names[0], other)
+			}
+		}
+	}
+	o, ok := &f.options, false
+	if o.Start, ok = map[string]check.Start{"clean": check.Clean, "any": check.Any}[f.start]; !ok {
+		return fmt.Errorf("unknown start %q: choose from clean, any", f.start)
+	}
+	if o.Algorithm, ok = paperAlgorithms[f.policy]; !ok {
+		return fmt.Errorf("%v runs only between processes: choose from concurrent, member-fair, committee-fair", f.policy)
+	}
+	switch {
+	case given("election") == (len(args) == 1):
+		return fmt.Errorf("give either a FILE or --election N; see '%s --help'", cmd.CommandPath())
+	case f.timeout <= 0:
+		return errors.New("--timeout must be more than zero, such as 30s")
+	case o.MaxStates < 0:
+		return errors.New("--max-states cannot be negative")
+	case f.asPrinted:
+		o.Without = check.Repairs(o.Algorithm)
+	}
+	for _, name := range f.without {
+		o.Without = append(o.Without, check.Repair(strings.ToUpper(name)))
+	}
+	for _, name := range f.properties {
+		o.Only = append(o.Only, spec.Property(strings.ReplaceAll(name, "-", "_")))
+	}
+	if o.MaxBytes, err = check.ParseBytes(f.memory); err != nil {
+		return fmt.Errorf("--max-memory: %w", err)
+	}
+	return nil
+}
+
+// paperAlgorithms are those of the policies that come from the paper.
+var paperAlgorithms = map[convene.Policy]cc.Algorithm{convene.Concurrent: cc.CC1, convene.MemberFair: cc.CC2, convene.CommitteeFair: cc.CC3}
+
+func (f *checkFlags) run(ctx context.Context, cmd *cobra.Command, args []string) (*check.Report, error) {
+	if len(args) == 0 {
+		return election.Check(ctx, f.election, f.options.Options)
+	}
+	g, err := f.input.load(cmd, args[0])
+	if err != nil {
+		return nil, err
+	}
+	if f.tokenOnly {
+		return check.TokenModule(ctx, g, f.options)
+	}
+	return check.Committees(ctx, g, f.options)
+}
+
+func (f *checkFlags) writeTrace(cmd *cobra.Command, report *check.Report) error {
+	if f.trace == "" {
+		return nil
+	}
+	worst := report.Worst()
+	if worst == nil {
+		cmd.PrintErrf("No failure was found, so %s was not written.\n", f.trace)
+		return nil
+	}
+	file, err := os.Create(f.trace)
+	if err != nil {
+		return err
+	}
+	header := trace.Header{Command: "convene " + strings.Join(os.Args[1:], " ")}
+	if !f.tokenOnly {
+		header.Policy = f.policy.String()
+	}
+	if err := errors.Join(worst.WriteTrace(file, header), file.Close()); err != nil {
+		return err
+	}
+	cmd.PrintErrf("Wrote how %s fails; replay it with: convene view %s\n", worst.Property, f.trace)
+	return nil
+}
