@@ -32,9 +32,9 @@ type Receipt struct {
 	Refusals  []string `json:"refusals"`
 }
 
-// Find looks a name up as a member's and as a committee's, which may be both.
+// lookUp looks a name up as a member's and as a committee's, which may be both.
 // A result is negative where there is none, and it is an error if both are.
-func Find(g *hypergraph.Graph, name string) (hypergraph.MemberID, hypergraph.CommitteeID, error) {
+func lookUp(g *hypergraph.Graph, name string) (hypergraph.MemberID, hypergraph.CommitteeID, error) {
 	m, isMember := g.FindMember(name)
 	c, isCommittee := g.FindCommittee(name)
 	if !isMember {
@@ -148,7 +148,7 @@ func (c *Client) spread(ctx context.Context, s *survey, done string, notes []jou
 // Abort stops the meeting of a committee, or the one that a member is in. The
 // attempt has failed, and uses up a retry.
 func (c *Client) Abort(ctx context.Context, name string) (*Receipt, error) {
-	m, _, err := Find(c.plan.Graph, name)
+	m, _, err := lookUp(c.plan.Graph, name)
 	if err != nil {
 		return nil, err
 	}

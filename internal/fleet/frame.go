@@ -20,11 +20,11 @@ const (
 
 // The addresses, apart from those of package cluster.
 const (
-	allAgents  = "\x00fleet/agents"
-	allKeepers = "\x00fleet/keepers"
+	allAgents  = "fleet/agents"
+	allKeepers = "fleet/keepers"
 )
 
-func memberAddress(name string) string { return "\x00fleet/member/" + name }
+func memberAddress(name string) string { return "fleet/member/" + name }
 
 type kind uint8
 

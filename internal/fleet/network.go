@@ -70,7 +70,7 @@ func (f *Fleet) listen(members []string) error {
 		return nil
 	}
 	// Answers go to a member's address if there is one, where a twin hears them too.
-	f.address = fmt.Sprintf("\x00fleet/agent/%x", f.boot)
+	f.address = fmt.Sprintf("fleet/agent/%x", f.boot)
 	if len(members) > 0 {
 		f.address = memberAddress(members[0])
 	}

@@ -39,7 +39,7 @@ type inquiry struct {
 
 func newRemote(t cluster.Transport) (r *remote, err error) {
 	r = &remote{transport: t, id: rand.Uint64() | 1, open: map[uint64]*inquiry{}}
-	r.address = fmt.Sprintf("\x00fleet/client/%x", r.id)
+	r.address = fmt.Sprintf("fleet/client/%x", r.id)
 	r.stop, err = t.Listen(r.address, r.receive)
 	return r, err
 }

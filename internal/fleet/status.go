@@ -20,6 +20,7 @@ const shownRows = 8
 type Status struct {
 	Plan       string `json:"plan"`
 	Live       bool   `json:"live"`
+	Finished   bool   `json:"finished"` // nothing runs, and nothing is left to
 	Committees int    `json:"committees"`
 	Tally
 	SecondsLeft *float64      `json:"seconds_left"` // of work; null if unknown
@@ -53,6 +54,7 @@ func (s *Snapshot) Status() *Status {
 		Paused: append([]string{}, s.Paused...), Lacking: append([]string{}, s.Lacking...), Problems: append([]string{}, s.Problems...),
 		WindowOpens: calendarAt(s.Plan.Schedule, s.Taken).opens,
 	}
+	st.Finished = !s.Live && st.Waiting == 0 && s.Plan.Schedule.Every == 0
 	_, st.PeriodEnds = s.Plan.Schedule.Bounds(s.Taken)
 	if left, known := s.TimeLeft(); known {
 		st.SecondsLeft = new(left.Seconds())
@@ -157,7 +159,7 @@ func (st *Status) headline() string {
 		return "running"
 	case !st.snap.Recorded:
 		return "not running, and no journal is here"
-	case st.Waiting == 0 && st.snap.Plan.Schedule.Every == 0:
+	case st.Finished:
 		return "finished"
 	}
 	return "not running"

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,6 +29,23 @@ type Reason struct {
 	Cause string    `json:"cause"`
 	Text  string    `json:"text"` // a whole sentence, with the age
 	Since time.Time `json:"since,omitzero"`
+}
+
+// Why explains the member of that name or, if there is none, the committee.
+func (c *Client) Why(ctx context.Context, name string) (Explanation, error) {
+	member, committee, err := lookUp(c.plan.Graph, name)
+	if err != nil {
+		return Explanation{}, err
+	}
+	s, err := c.Snapshot(ctx, Brief)
+	if err != nil {
+		return Explanation{}, err
+	}
+	// A committee of one bears its member's name, and has more to tell once it has settled.
+	if member < 0 || committee >= 0 && s.Committees[committee].State.Settled() && s.Members[member].Phase == Done {
+		return s.WhyCommittee(committee), nil
+	}
+	return s.WhyMember(member), nil
 }
 
 // WhyCommittee explains a committee's state.

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/convene-go/convene/cluster"
+	"github.com/convene-go/convene/cluster/natsnet"
+	"github.com/convene-go/convene/internal/agent"
+	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/plan"
+)
+
+const reachHelp = `
+
+It works on any host that has the plan and its key, and under 'convene run'
+through the state folder.`
+
+// clientFlags adds --state, and returns the function that reaches whatever runs
+// the plan at path.
+func clientFlags(cmd *cobra.Command) func(path string) (_ *fleet.Client, closeAll func(), _ error) {
+	state := cmd.Flags().String("state", "", "the `folder` for logs and progress (default .convene/NAME beside the plan)")
+	return func(path string) (*fleet.Client, func(), error) {
+		p, err := plan.Load(path)
+		if err != nil {
+			return nil, nil, err
+		}
+		stateDir := cmp.Or(*state, p.StateDir)
+		var transport cluster.Transport
+		var reach func() error
+		hangUp := func() {}
+		if (len(p.Cluster.Servers) > 0 || p.Cluster.URL != "") && !fleet.RunsAlone(stateDir) {
+			switch network, err := agent.Connect(cmd.Context(), p, true, slog.New(slog.DiscardHandler)); {
+			case errors.Is(err, natsnet.ErrRefused):
+				return nil, nil, err
+			case err != nil: // the state folder may still tell
+				reach = func() error { return err }
+			default:
+				transport, hangUp = network, func() { network.Close() }
+				reach = func() error { return connected(cmd.Context(), network) }
+			}
+		}
+		client, err := fleet.Dial(p, stateDir, transport)
+		if err != nil {
+			hangUp()
+			return nil, nil, err
+		}
+		client.Reach = reach
+		return client, func() { client.Close(); hangUp() }, nil
+	}
+}
+
+// connected says why no server is connected, if none is.
+func connected(ctx context.Context, network *natsnet.Transport) error {
+	ctx, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
+	defer cancel()
+	return network.Wait(ctx)
+}
+
+// controlCommand completes a command that gives one order to the plan named by
+// its first argument.
+func controlCommand(cmd *cobra.Command, order func(ctx context.Context, c *fleet.Client, names []string) (*fleet.Receipt, error)) *cobra.Command {
+	open, asJSON := clientFlags(cmd), jsonFlag(cmd)
+	cmd.GroupID, cmd.Long = groupControl, cmd.Long+reachHelp
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		client, closeAll, err := open(args[0])
+		if err != nil {
+			return err
+		}
+		defer closeAll()
+		receipt, err := order(cmd.Context(), client, args[1:])
+		if errors.Is(err, fleet.ErrNotDone) {
+			return &exitError{status: statusFailed, cause: err}
+		} else if err != nil {
+			return err
+		}
+		if err := printResult(cmd, *asJSON, receipt, (*fleet.Receipt).WriteText); err != nil || len(receipt.Refusals) == 0 {
+			return err
+		}
+		return &exitError{status: statusFailed}
+	}
+	return cmd
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"github.com/convene-go/convene/internal/fleet"
+)
+
+func pauseCommand() *cobra.Command {
+	return controlCommand(&cobra.Command{
+		Use:   "pause PLAN [MEMBER...]",
+		Short: "Start no more jobs, on any member or on some",
+		Long: `Pause keeps the members named, or everybody, from starting jobs. Jobs under way
+finish. The pause survives restarts and reaches agents that are away, and a paused
+member may be taken down without its committees being skipped.`,
+		Args: takes(1, math.MaxInt),
+	}, func(ctx context.Context, c *fleet.Client, members []string) (*fleet.Receipt, error) {
+		return c.Pause(ctx, true, members...)
+	})
+}
+
+func resumeCommand() *cobra.Command {
+	return controlCommand(&cobra.Command{
+		Use:   "resume PLAN [MEMBER...]",
+		Short: "End a pause",
+		Long:  `Resume ends the pause of the members named. With none, it ends every pause.`,
+		Args:  takes(1, math.MaxInt),
+	}, func(ctx context.Context, c *fleet.Client, members []string) (*fleet.Receipt, error) {
+		return c.Pause(ctx, false, members...)
+	})
+}
+
+func abortCommand() *cobra.Command {
+	return controlCommand(&cobra.Command{
+		Use:   "abort PLAN NAME",
+		Short: "Stop the meeting of a committee or member",
+		Long: `Abort stops the jobs of one meeting, named by its committee or by any of its
+members. The attempt counts as failed, and is repeated if retries are left.`,
+		Args: takes(2, 2),
+	}, func(ctx context.Context, c *fleet.Client, names []string) (*fleet.Receipt, error) {
+		return c.Abort(ctx, names[0])
+	})
+}
+
+func nextCommand() *cobra.Command {
+	return controlCommand(&cobra.Command{
+		Use:   "next PLAN COMMITTEE",
+		Short: "Put a committee first",
+		Long: `Next makes a committee the next meeting of its members. It stops no job. It also
+ends the committee's backoff and renews its retries, so one that has failed runs
+again.`,
+		Args: takes(2, 2),
+	}, func(ctx context.Context, c *fleet.Client, names []string) (*fleet.Receipt, error) {
+		return c.Next(ctx, names[0])
+	})
+}
+
+func reloadCommand() *cobra.Command {
+	return controlCommand(&cobra.Command{
+		Use:   "reload PLAN",
+		Short: "Have every process read its plan again",
+		Long: `Reload has every process that runs the plan read its own copy again, as SIGHUP
+does: copy the new plan to the hosts first. A process that refuses it goes on with
+the old one, and the exit status is then 1.`,
+		Args: takes(1, 1),
+	}, func(ctx context.Context, c *fleet.Client, _ []string) (*fleet.Receipt, error) {
+		return c.Reload(ctx)
+	})
+}

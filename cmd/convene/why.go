@@ -1,0 +1,33 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/convene-go/convene/internal/fleet"
+)
+
+func whyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "why PLAN NAME",
+		GroupID: groupControl,
+		Short:   "Say what a member or committee waits for, and since when",
+		Long: `Why gives the causes that keep a member or a committee from meeting, each with
+its age: another meeting, a reservation for fairness, a pause, an absence, a
+backoff, the window, or plans that differ.` + reachHelp,
+		Args: takes(2, 2),
+	}
+	open, asJSON := clientFlags(cmd), jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		client, closeAll, err := open(args[0])
+		if err != nil {
+			return err
+		}
+		defer closeAll()
+		why, err := client.Why(cmd.Context(), args[1])
+		if err != nil {
+			return err
+		}
+		return printResult(cmd, *asJSON, why, fleet.Explanation.WriteText)
+	}
+	return cmd
+}
