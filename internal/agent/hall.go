@@ -45,9 +45,6 @@ func (a *Agent) serveOneHall(p *plan.Plan, names []string) error {
 	ctx, drain := context.WithCancel(a.working)
 	defer drain()
 
-	a.mu.Lock()
-	former := a.hands
-	a.mu.Unlock()
 	hands := make(map[string]*hand, len(names))
 	base := a.fleet.Fence()
 	for _, name := range names {
@@ -55,20 +52,16 @@ func (a *Agent) serveOneHall(p *plan.Plan, names []string) error {
 		if err != nil {
 			return err
 		}
-		h := &hand{annotate: func(activity *fleet.Activity) {
+		h := &hand{Member: a.runner.Member(runner.Seat{Member: seat, Graph: p.Graph, Base: base})}
+		h.annotate = func(activity *fleet.Activity) {
 			if status, err := hall.Status(name); err == nil {
 				activity.Reserved, activity.Token = status.Reserved, status.Token
 			}
-		}}
-		if old := former[name]; old != nil {
-			h.Member = old.Member
-		} else {
-			h.Member = a.runner.Member(name)
 		}
 		hands[name] = h
 		loops.Go(func() {
 			defer seat.Close()
-			if err := h.Serve(ctx, runner.Seat{Member: seat, Graph: p.Graph, Base: base}); err != nil {
+			if err := h.Serve(ctx); err != nil {
 				a.stop(err)
 			}
 		})

@@ -33,6 +33,7 @@ type bar struct {
 	polls  sync.WaitGroup
 
 	mu      sync.Mutex
+	tally   fleet.Tally
 	running map[string]time.Time
 	ends    time.Time // the estimate; zero while there is none
 	waiting string    // why nothing runs
@@ -40,8 +41,8 @@ type bar struct {
 	rows []string // of the frame being drawn
 }
 
-func newBar(out io.Writer, source Source) *bar {
-	b := &bar{source: source, running: map[string]time.Time{}, screen: mpb.New(mpb.WithOutput(out), mpb.WithRefreshRate(100*time.Millisecond))}
+func newBar(out io.Writer, source Source, t fleet.Tally) *bar {
+	b := &bar{source: source, tally: t, running: map[string]time.Time{}, screen: mpb.New(mpb.WithOutput(out), mpb.WithRefreshRate(100*time.Millisecond))}
 	below := make([]mpb.BarFiller, listed)
 	for i := range below {
 		below[i] = mpb.BarFillerFunc(func(w io.Writer, st decor.Statistics) error {
@@ -67,9 +68,10 @@ func (b *bar) close() {
 	b.screen.Wait()
 }
 
-func (b *bar) observe(e runner.Event) {
+func (b *bar) observe(e runner.Event, t fleet.Tally) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.tally = t
 	if delete(b.running, e.Committee); e.Outcome == "" {
 		b.running[e.Committee] = time.Now()
 	}
@@ -92,9 +94,9 @@ func (b *bar) poll(ctx context.Context) {
 		if left, known := snapshot.TimeLeft(); known {
 			ends = began.Add(left)
 		}
-		waiting := whyIdle(snapshot)
+		waiting, tally := whyIdle(snapshot), b.source.Tally()
 		b.mu.Lock()
-		b.ends, b.waiting = ends, waiting
+		b.ends, b.waiting, b.tally = ends, waiting, tally
 		b.mu.Unlock()
 		pause = max(500*time.Millisecond, 50*time.Since(began))
 	}
@@ -118,9 +120,9 @@ func whyIdle(s *fleet.Snapshot) string {
 
 // draw writes the bar's own line, and prepares the rows below it.
 func (b *bar) draw(w io.Writer, st decor.Statistics) error {
-	t := b.source.Tally()
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	t := b.tally
 	caption := fmt.Sprintf(" %d/%d, %d running", settled(t), t.Total(), len(b.running))
 	if t.Failed > 0 {
 		caption += fmt.Sprintf(", %d failed", t.Failed)

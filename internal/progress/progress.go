@@ -34,10 +34,14 @@ type Display struct {
 	structured bool
 	terminal   bool
 
-	mu     sync.Mutex
-	out    io.Writer
-	source Source // nil before Begin
-	bar    *bar   // nil unless one is drawn
+	source   Source     // nil before Begin
+	counting sync.Mutex // keeps the lines in the order of their counts
+
+	// The source logs under its own lock, so it is never asked while mu is held,
+	// nor while the bar is drawn.
+	mu  sync.Mutex
+	out io.Writer
+	bar *bar // nil unless one is drawn
 }
 
 // New returns a display that writes to out. The format is "plain", which is for
@@ -81,7 +85,7 @@ func (d *Display) Begin(p *plan.Plan, members []string, source Source) {
 	defer d.mu.Unlock()
 	d.source = source
 	if d.terminal {
-		d.bar = newBar(d.out, source)
+		d.bar = newBar(d.out, source, t)
 	}
 }
 
@@ -118,17 +122,18 @@ func (d *Display) Observe(e runner.Event) {
 		d.record(e)
 		return
 	}
+	d.counting.Lock()
+	defer d.counting.Unlock()
+	t := d.source.Tally()
 	d.mu.Lock()
-	bar, source := d.bar, d.source
-	d.mu.Unlock()
-	if bar != nil {
-		if bar.observe(e); e.Outcome == "" || e.Outcome == journal.Succeeded {
+	defer d.mu.Unlock()
+	if d.bar != nil {
+		if d.bar.observe(e, t); e.Outcome == "" || e.Outcome == journal.Succeeded {
 			return
 		}
 	}
-	t := source.Tally()
 	total := strconv.Itoa(t.Total())
-	d.println(fmt.Sprintf("[%*d/%s] %s", len(total), settled(t), total, sentence(e)))
+	d.write(fmt.Sprintf("[%*d/%s] %s", len(total), settled(t), total, sentence(e)))
 }
 
 func settled(t fleet.Tally) int { return t.Succeeded + t.Failed + t.Skipped }
@@ -181,6 +186,10 @@ func (d *Display) record(e runner.Event) {
 func (d *Display) println(line string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.write(line)
+}
+
+func (d *Display) write(line string) {
 	out := d.out
 	if d.bar != nil {
 		out = d.bar.screen

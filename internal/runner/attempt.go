@@ -61,7 +61,7 @@ func (a *attempt) run() (verdict Word, culprit string) {
 		}
 		a.step(scene)
 		if a.err != nil {
-			return Word{}, "" // without a record there is nothing to tell
+			return Word{Outcome: journal.Interrupted, Cause: "its result could not be recorded"}, ""
 		}
 	}
 }

@@ -57,9 +57,8 @@ func (a *attempt) launch() *command {
 	if !a.role.Server {
 		spec.Timeout = a.timeLeft()
 	}
-	var lease time.Duration
 	if a.seat.Lease != nil {
-		spec.Deadline, lease = a.deadline()
+		spec.Deadline = a.deadline()
 	}
 	j := a.config.Start(spec)
 	c := &command{dismiss: j.Dismiss, ready: make(chan struct{}), done: make(chan struct{})}
@@ -68,7 +67,7 @@ func (a *attempt) launch() *command {
 		var renewing sync.WaitGroup
 		defer renewing.Wait()
 		if a.seat.Lease != nil {
-			renewing.Go(func() { a.renew(j, lease) })
+			renewing.Go(func() { a.renew(j) })
 		}
 		defer context.AfterFunc(a.halted, func() { j.Stop(context.Cause(a.halted).Error()) })()
 		unready := a.probe(j, c.ready)
@@ -87,22 +86,19 @@ func (a *attempt) timeLeft() time.Duration {
 }
 
 // deadline reads the clock first, so that a freeze in between errs early.
-func (a *attempt) deadline() (job.Instant, time.Duration) {
+func (a *attempt) deadline() job.Instant {
 	now := job.Now()
-	lease := a.seat.Lease()
-	return now.Add(lease), lease
+	return now.Add(a.seat.Lease())
 }
 
 // renew keeps the job alive for as long as this process is, and hears its partners.
-func (a *attempt) renew(j Job, lease time.Duration) {
+func (a *attempt) renew(j Job) {
 	for {
 		select {
 		case <-j.Done():
 			return
-		case <-time.After(max(lease/12, 5*time.Millisecond)):
-			var deadline job.Instant
-			deadline, lease = a.deadline()
-			j.Renew(deadline)
+		case <-time.After(a.plan.Cluster.Lease / 12):
+			j.Renew(a.deadline())
 		}
 	}
 }

@@ -1,8 +1,11 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -22,10 +25,9 @@ func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Word]) erro
 	defer meeting.Leave(context.Background()) //nolint:errcheck // a break has been recorded, or came too late to matter
 
 	members := meeting.Members()
-	// One member speaks for all those of its process.
-	speaker := members[slices.IndexFunc(members, func(name string) bool { return name == m.name || m.serves(name) })] == m.name
 	admitted := true
-	if speaker {
+	// The first member of each process asks for all of them.
+	if first := slices.IndexFunc(members, func(name string) bool { return name == m.name || m.serves(name) }); members[first] == m.name {
 		var release func()
 		release, admitted = m.admit(ctx, meeting)
 		defer release()
@@ -39,7 +41,11 @@ func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Word]) erro
 		identity := p.Identity(c)
 		mine = Word{Version: wordVersion, Identity: binary.BigEndian.Uint32(identity[:]), Period: t.period, Failures: t.failures}
 	}
-	agreed, ok := m.agree(ctx, meeting, mine)
+	words, err := meeting.Exchange(context.Background(), mine)
+	if err != nil {
+		return unlessLost(meeting, err)
+	}
+	agreed, ok := m.agree(ctx, meeting, mine, words)
 	if !ok {
 		return nil
 	}
@@ -47,7 +53,7 @@ func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Word]) erro
 	a := &attempt{
 		Member: m, meeting: meeting, plan: p, committee: c, position: slices.Index(members, m.name),
 		record: fleet.Attempt{
-			Member: m.name, Committee: meeting.Committee(), Period: agreed.Period, Number: agreed.Failures + 1,
+			Plan: p, Member: m.name, Committee: meeting.Committee(), Period: agreed.Period, Number: agreed.Failures + 1,
 			Fence:   m.seat.Base + meeting.Fence(),
 			Meeting: m.seat.Base*uint64(m.seat.Graph.NumMembers()) + meeting.ID(),
 		},
@@ -56,13 +62,22 @@ func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Word]) erro
 	if p.RunOn == plan.RunOnElected {
 		won, err := meeting.Elect(context.Background())
 		if err != nil {
-			return nil // the meeting broke before anything was begun
+			return unlessLost(meeting, err)
 		}
 		if !won {
 			a.role.Command = nil
 		}
 	}
-	return m.undertake(a, speaker)
+	return m.undertake(a)
+}
+
+// unlessLost passes over the loss of a partner before anything was begun. Any other
+// error would only come again at the next meeting.
+func unlessLost(meeting convene.Meeting[Word], err error) error {
+	if errors.Is(err, convene.ErrBroken) || errors.Is(err, convene.ErrDone) {
+		return nil
+	}
+	return fmt.Errorf("the meeting of %s: %w", meeting.Committee(), err)
 }
 
 // admit waits until the meeting's commands in this process fit under the limit.
@@ -100,9 +115,8 @@ func (m *Member) admit(ctx context.Context, meeting convene.Meeting[Word]) (rele
 
 // agree finds out whether all members still want the attempt, which they may have
 // offered before they learnt of a pause or a result, and which attempt it is.
-func (m *Member) agree(ctx context.Context, meeting convene.Meeting[Word], mine Word) (agreed Word, ok bool) {
-	words, err := meeting.Exchange(context.Background(), mine)
-	if err != nil || slices.Contains(words, Word{}) {
+func (m *Member) agree(ctx context.Context, meeting convene.Meeting[Word], mine Word, words []Word) (agreed Word, ok bool) {
+	if slices.Contains(words, Word{}) {
 		return Word{}, false
 	}
 	agreed = mine
@@ -123,7 +137,7 @@ func (m *Member) agree(ctx context.Context, meeting convene.Meeting[Word], mine 
 }
 
 // undertake records the attempt, runs it and records the verdict.
-func (m *Member) undertake(a *attempt, speaker bool) error {
+func (m *Member) undertake(a *attempt) error {
 	var err error
 	if a.part, err = m.config.Fleet.Begin(a.record); err != nil {
 		return err // the partners find this member done, and start nothing
@@ -137,16 +151,11 @@ func (m *Member) undertake(a *attempt, speaker bool) error {
 	m.report(fleet.Activity{Phase: fleet.Meeting, Committee: a.record.Committee, Meeting: a.record.Meeting, Attempt: a.record.Number})
 
 	event := Event{Committee: a.record.Committee, Attempt: a.record.Number}
-	if speaker {
+	if m.count(a.record.Meeting, +1) == 1 {
 		m.config.Observe(event)
 	}
 	verdict, culprit := a.run()
-	if a.err != nil {
-		return a.err
-	}
-	if err := a.part.Conclude(verdict.Outcome); err != nil {
-		return err
-	}
+	err = cmp.Or(a.err, a.part.Conclude(verdict.Outcome))
 
 	event.Outcome, event.Took = verdict.Outcome, time.Since(a.began)
 	if m.typical == 0 {
@@ -159,8 +168,8 @@ func (m *Member) undertake(a *attempt, speaker bool) error {
 			event.Log = m.logFile(culprit, event.Committee, event.Attempt)
 		}
 	}
-	if speaker {
+	if m.count(a.record.Meeting, -1) == 0 {
 		m.config.Observe(event)
 	}
-	return nil
+	return err
 }

@@ -44,28 +44,28 @@ type Member struct {
 	abort    context.CancelCauseFunc // of the attempt under way
 }
 
-// Member returns the loop of a member that this process serves. Make just one for
-// each: it takes over the member's [fleet.Watcher].
-func (r *Runner) Member(name string) *Member {
-	return &Member{Runner: r, name: name, activity: fleet.Activity{Member: name, Phase: fleet.Idle, Since: time.Now()}}
+// Member returns the loop of a member that this process serves. A member has
+// one loop at a time.
+func (r *Runner) Member(seat Seat) *Member {
+	name := seat.Name()
+	return &Member{Runner: r, name: name, seat: seat, activity: fleet.Activity{Member: name, Phase: fleet.Idle, Since: time.Now()}}
 }
 
 // Serve takes part in meetings until ctx ends; a job under way is finished first.
 // It goes on when nothing is left to do, since a committee may fall due again.
 //
-// It also returns nil once the plan has a graph that the seat cannot take, and
-// may then be called again with another seat. An error means that the member
-// cannot go on: its journal has failed, or its seat has been closed.
-func (m *Member) Serve(ctx context.Context, seat Seat) error {
-	m.seat, m.watcher = seat, m.config.Fleet.Watch(m.name)
+// It also returns nil once the plan has a graph that the seat cannot take. An error
+// means that the member cannot go on, as when its journal has failed.
+func (m *Member) Serve(ctx context.Context) error {
+	m.watcher = m.config.Fleet.Watch(m.name)
 	defer m.report(fleet.Activity{Phase: fleet.Draining})
 	for w := m.firstWindow(); ctx.Err() == nil; {
 		m.refresh()
 		if g := m.backlog.plan.Graph; g != m.seat.Graph {
-			if _, stays := g.FindMember(m.name); !stays || seat.Reload == nil {
+			if _, stays := g.FindMember(m.name); !stays || m.seat.Reload == nil {
 				return nil
 			}
-			if err := seat.Reload(g); err != nil {
+			if err := m.seat.Reload(g); err != nil {
 				return fmt.Errorf("%s cannot take the new plan: %w", m.name, err)
 			}
 			m.seat.Graph = g

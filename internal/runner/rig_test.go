@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene"
+	"github.com/convene-go/convene/cluster"
 	"github.com/convene-go/convene/internal/fleet"
 	"github.com/convene-go/convene/internal/job"
 	"github.com/convene-go/convene/internal/plan"
@@ -91,10 +92,10 @@ func (r *rig) start() *rig {
 	ctx, r.drain = context.WithCancel(context.Background())
 	r.began = time.Now()
 	for _, name := range r.plan.Graph.Members() {
-		m, seat := r.runner.Member(name), r.seats[name]
+		m := r.runner.Member(r.seats[name])
 		r.members[name] = m
 		r.loops.Go(func() {
-			if err := m.Serve(ctx, seat); err != nil && !errors.Is(err, convene.ErrClosed) {
+			if err := m.Serve(ctx); err != nil && !errors.Is(err, convene.ErrClosed) {
 				r.t.Error(err)
 			}
 		})
@@ -114,6 +115,25 @@ func (r *rig) seatInHall() {
 			r.t.Fatal(err)
 		}
 		r.seats[name] = Seat{Member: member, Graph: r.plan.Graph, Base: r.fleet.Fence()}
+	}
+}
+
+func (r *rig) seatOnWire() {
+	transport := cluster.NewMemory()
+	var members []*cluster.Member[Word]
+	for _, name := range r.plan.Graph.Members() {
+		member, err := cluster.Join(r.plan.Graph, name, transport, Codec{}, cluster.WithPolicy(r.plan.Policy), cluster.WithFence(r.fleet.Fence()), cluster.WithCleanStart())
+		if err != nil {
+			r.t.Fatal(err)
+		}
+		members = append(members, member)
+		r.seats[name] = Seat{Member: member, Graph: r.plan.Graph, Reload: member.Reload}
+	}
+	r.frames = func() (sent uint64) {
+		for _, member := range members {
+			sent += member.Status().Sent
+		}
+		return sent
 	}
 }
 
@@ -236,5 +256,3 @@ func (j *fakeJob) Stop(string)           { j.end(job.Requested) }
 func (j *fakeJob) Dismiss()              { j.end(job.Dismissed) }
 func (j *fakeJob) Done() <-chan struct{} { return j.done }
 func (j *fakeJob) Wait() job.Outcome     { <-j.done; return j.outcome }
-
-func (r *rig) seatOnWire() { r.t.Skip("no cluster yet") }

@@ -69,12 +69,13 @@ type Runner struct {
 	kill   context.CancelCauseFunc
 
 	mu    sync.Mutex
-	order *order // of the newest plan
+	order *order         // of the newest plan
+	parts map[uint64]int // by meeting, the members of this process that are in an attempt
 }
 
 // New returns a Runner with no members.
 func New(config Config) *Runner {
-	r := &Runner{config: config, slots: semaphore.NewWeighted(int64(config.MaxProcesses))}
+	r := &Runner{config: config, slots: semaphore.NewWeighted(int64(config.MaxProcesses)), parts: map[uint64]int{}}
 	r.killed, r.kill = context.WithCancelCause(context.Background())
 	return r
 }
@@ -92,6 +93,18 @@ func (r *Runner) orderOf(p *plan.Plan) *order {
 		r.order = newOrder(p)
 	}
 	return r.order
+}
+
+// count adds to the number of this process's members in a meeting, and returns it.
+// The first to begin and the last to end speak for all.
+func (r *Runner) count(meeting uint64, delta int) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	n := r.parts[meeting] + delta
+	if r.parts[meeting] = n; n == 0 {
+		delete(r.parts, meeting)
+	}
+	return n
 }
 
 // logFile has a folder for each member, so hosts that share LogDir never collide.
