@@ -185,11 +185,11 @@ func (c *Client) callSockets(ctx context.Context, paths []string, s *survey) (so
 			defer cancel()
 			return callSocket(ctx, path, r)
 		}
-		calls.Go(func() { all[i].answer, _ = all[i].call(ctx, &request{Op: rollOp}) })
+		calls.Go(func() { all[i].answer, _ = all[i].ask(ctx, &request{Op: rollOp}) })
 	}
 	calls.Wait()
 	for i, src := range all {
-		if src.answer != nil {
+		if src.answer != nil && src.Error == "" {
 			sources = append(sources, src)
 		} else {
 			s.idle = append(s.idle, paths[i])

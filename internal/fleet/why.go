@@ -145,15 +145,18 @@ func (s *Snapshot) reasons(c hypergraph.CommitteeID, asker hypergraph.MemberID) 
 	if st.State == Skipped {
 		return reasons
 	}
+	free := st.State == Ready
 	for _, m := range g.MembersOf(c) {
-		if m == asker || g.MemberName(m) == st.Member || st.Cause == Pausing && st.Member == everybody && s.Members[m].Phase == Paused {
+		if g.MemberName(m) == st.Member || st.Cause == Pausing && st.Member == everybody && s.Members[m].Phase == Paused {
 			continue
 		}
 		if r, ok := s.occupation(m, g.CommitteeName(c)); ok {
-			reasons = append(reasons, r)
+			if free = false; m != asker {
+				reasons = append(reasons, r)
+			}
 		}
 	}
-	if len(reasons) == 0 {
+	if free {
 		reasons = append(reasons, s.reason("agreeing", time.Time{}, "All members of %s are free, and are about to choose a meeting.", name))
 	}
 	return reasons
