@@ -129,15 +129,18 @@ func (h *Hall[T]) Close() error {
 	return nil
 }
 
-// recover brings the engine back from a corrupt state. Calls go on, and meetings
-// that are still in their essential phase are broken.
+// recover brings the engine back from a corrupt state. Calls go on, and so do
+// meetings: some may have convened between the fault and its discovery. The engine
+// forgets those, but their members make no call until they have left.
 func (h *Hall[T]) recover(mv *move[T]) {
 	h.lockAll()
 	defer h.unlockAll()
 	convened := h.engine.Settle()
 	for _, r := range h.rooms {
 		if r != nil && !r.over {
-			h.end(r, ErrBroken, mv)
+			if r.forgotten = true; h.allDone(r) {
+				h.end(r, nil, mv)
+			}
 		}
 	}
 	for _, c := range convened {

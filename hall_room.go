@@ -2,6 +2,7 @@ package convene
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/convene-go/convene/elect"
@@ -17,10 +18,11 @@ type room[T any] struct {
 	roster    []cc.Member
 	facts     seat.Facts[T]
 
-	over     bool
-	someDone bool
-	err      error         // why it is over, if not because all were done
-	signal   chan struct{} // made only if somebody asks for it
+	over      bool
+	someDone  bool
+	forgotten bool          // by the engine, after a fault
+	err       error         // why it is over, if not because all were done
+	signal    chan struct{} // made only if somebody asks for it
 
 	// Exchange fills one slice while slow members still read the other.
 	rounds   [2][]T
@@ -45,7 +47,7 @@ func (h *Hall[T]) open(c cc.Committee, mv *move[T]) {
 	if r == nil {
 		r = h.newRoom(c)
 	}
-	r.over, r.someDone, r.err, r.signal, r.gathered = false, false, nil, nil, 0
+	r.over, r.someDone, r.forgotten, r.err, r.signal, r.gathered = false, false, false, nil, nil, 0
 	clear(r.ballot)
 	var fence uint64
 	for _, p := range r.roster {
@@ -107,9 +109,13 @@ func (m *hallMember[T]) finish(next phase, mv *move[T]) {
 	if r.someDone = true; r.gathered > 0 {
 		h.endRound(r, ErrDone, mv)
 	}
-	if m.phase = next; h.engine.Finish(m.id, &mv.agenda) {
+	if m.phase = next; h.engine.Finish(m.id, &mv.agenda) || r.forgotten && h.allDone(r) {
 		h.end(r, nil, mv)
 	}
+}
+
+func (h *Hall[T]) allDone(r *room[T]) bool {
+	return !slices.ContainsFunc(r.roster, func(p cc.Member) bool { return h.members[p].phase < done })
 }
 
 func (h *Hall[T]) endRound(r *room[T], result error, mv *move[T]) {

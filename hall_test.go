@@ -73,7 +73,7 @@ func TestEveryMeetingAfterACorruptStartIsRight(t *testing.T) {
 	}
 }
 
-func TestAFaultBreaksMeetingsUnderWayAndKeepsCalls(t *testing.T) {
+func TestMeetingsAndCallsOutliveAFault(t *testing.T) {
 	for seed := range uint64(90) {
 		synctest.Test(t, func(t *testing.T) {
 			hall, members := open(t, membertest.Graph(t, "a b, b c, c d"), policies[seed%3])
@@ -87,10 +87,15 @@ func TestAFaultBreaksMeetingsUnderWayAndKeepsCalls(t *testing.T) {
 			call("c")
 			hall.Corrupt(rand.New(rand.NewPCG(seed, 1)))
 			hall.Recover()
-			for range 2 {
-				if err := (<-met).Leave(t.Context()); !errors.Is(err, convene.ErrBroken) {
-					t.Fatalf("seed %d: the old meeting ended with %v", seed, err)
-				}
+			first, second := <-met, <-met
+			_ = first.Done()
+			select {
+			case <-first.Over():
+				t.Fatalf("seed %d: the meeting ended before both were done", seed)
+			default:
+			}
+			if err := errors.Join(second.Leave(t.Context()), first.Leave(t.Context())); err != nil {
+				t.Fatalf("seed %d: %v", seed, err)
 			}
 			if call("d"); (<-met).Committee() != "c+d" || (<-met).Committee() != "c+d" {
 				t.Fatalf("seed %d: c's call was lost", seed)
