@@ -122,5 +122,5 @@ func (r *reader) addTokenRange(t tokenRange) error {
 		r.warnings.add(t.at, "the range %.96q has no endpoints, and is left out", name)
 		return nil
 	}
-	return r.add(t.at, hypergraph.Committee{Name: name, Members: t.endpoints, Attrs: map[string]string{"start_token": t.start, "end_token": t.end}})
+	return r.add(t.at, hypergraph.Committee{Name: name, Members: t.endpoints, Attrs: r.attrs("start_token", t.start, "end_token", t.end)})
 }

@@ -11,12 +11,11 @@ import (
 
 // readRows adds the committees, and returns the last row.
 func (r *reader) readRows(l layout) (last row, err error) {
-	if err := r.checkRanges(l); err != nil {
+	if err := r.checkSize(l); err != nil {
 		return last, err
 	}
 	var found memberships
 	var c hypergraph.Committee
-	merge := isMembershipTable(l.columns)
 	for w, err := range r.rows(l.from, l.separator) {
 		if err != nil {
 			return last, err
@@ -31,9 +30,9 @@ func (r *reader) readRows(l layout) (last row, err error) {
 		switch {
 		case len(c.Members) == 0:
 			return last, r.errorAt(w.at, "the row %.80q has no member; fill it in or remove it", w.line)
-		case merge && c.Name == "":
+		case l.memberships && c.Name == "":
 			return last, r.errorAt(w.at, "the row %.80q names no committee; fill it in on every row", w.line)
-		case merge:
+		case l.memberships:
 			found.add(w.at, c.Name, c.Members...)
 		default:
 			if err := r.add(w.at, c); err != nil {
@@ -49,14 +48,18 @@ func (r *reader) readRows(l layout) (last row, err error) {
 	return last, r.addAll(found)
 }
 
-// checkRanges refuses a file whose ranges are too large together, before the
-// first is expanded. Any other fault is left for readRows to find in its order.
-func (r *reader) checkRanges(l layout) error {
-	if !hasBracket(r.text) {
+// checkSize refuses too many rows, or ranges that are too large together, before
+// anything is built. Any other fault is left for readRows to find in its order.
+func (r *reader) checkSize(l layout) error {
+	if !hasBracket(r.text) && strings.Count(r.text, "\n") < hypergraph.MaxCommittees {
 		return nil
 	}
 	var total expansion
+	rows := 0
 	for w := range r.rows(l.from, l.separator) {
+		if rows++; rows > hypergraph.MaxCommittees && !l.memberships {
+			return r.errorAt(w.at, "%w: more than %d committees", hypergraph.ErrTooLarge, hypergraph.MaxCommittees)
+		}
 		for _, field := range w.cells {
 			if !hasBracket(field.text) {
 				continue
@@ -80,7 +83,7 @@ func (r *reader) readCells(w row, l layout, c *hypergraph.Committee) (err error)
 		col := column{role: memberColumn}
 		if i < len(l.columns) {
 			col = l.columns[i]
-		} else if n := len(l.columns); n > 0 && (!l.columns[n-1].holdsMembers() || isMembershipTable(l.columns)) {
+		} else if n := len(l.columns); n > 0 && (!l.columns[n-1].holdsMembers() || l.memberships) {
 			return r.errorAt(w.at, "the row has %d cells, but the header has %d; quote a cell that holds the separator", len(w.cells), n)
 		}
 		text := field.text

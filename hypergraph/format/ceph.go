@@ -136,5 +136,5 @@ func (r *reader) addPG(at int, pgid string, acting []string) error {
 		r.warnings.add(at, "placement group %.32s lacks an OSD in its acting set", pgid)
 	}
 	pool, _, _ := strings.Cut(pgid, ".")
-	return r.add(at, hypergraph.Committee{Name: pgid, Members: osds, Attrs: map[string]string{"pgid": pgid, "pool": pool}})
+	return r.add(at, hypergraph.Committee{Name: pgid, Members: osds, Attrs: r.attrs("pgid", pgid, "pool", pool)})
 }

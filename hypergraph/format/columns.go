@@ -21,6 +21,9 @@ const (
 	ignoredColumn
 )
 
+// leadingColumns is how many get a closer look than their headings.
+const leadingColumns = 32
+
 type column struct {
 	role    role
 	indexed bool   // like "member 2" or "host_b"
@@ -132,7 +135,7 @@ func columnsOf(header row, body []row) []column {
 		if own && i > 0 && !strings.HasPrefix(field.text, "member ") {
 			c = column{role: attributeColumn}
 		}
-		if c.key = attributeKey(field.text); field.text == "" && countsRows(body, i) {
+		if c.key = attributeKey(field.text); field.text == "" && i < leadingColumns && countsRows(body, i) {
 			c.role = ignoredColumn
 		}
 		columns[i] = c
@@ -192,7 +195,7 @@ func isMembershipTable(columns []column) bool {
 // describe says what became of the columns that hold no members.
 func describe(columns []column) string {
 	var parts []string
-	for i, c := range columns[:min(len(columns), 32)] {
+	for i, c := range columns[:min(len(columns), leadingColumns)] {
 		switch {
 		case c.role == nameColumn && isMembershipTable(columns):
 			parts = append(parts, fmt.Sprintf("rows that agree in column %d are one committee", i+1))

@@ -27,6 +27,7 @@ func (r *reader) layoutWith(from int, separator byte) (layout, error) {
 	if isHeader {
 		l.header, l.body, l.from = &rows[n], rows[n+1:], rows[n].end
 		l.columns = columnsOf(*l.header, l.body)
+		l.memberships = isMembershipTable(l.columns)
 	}
 	return l, err
 }

@@ -110,12 +110,12 @@ func (r *reader) hmetisHeader(h *netlist, at int, ns []int) error {
 }
 
 // isHMETIS decides whether lines of numbers are hMETIS or a list. A list's first
-// line seldom counts the others by chance, unless it is short and looks like them.
+// line seldom counts the others by chance, unless they are very few or just as wide.
 func (r *reader) isHMETIS() (bool, error) {
 	if r.extension == ".hgr" || r.extension == ".hmetis" {
 		return true, nil
 	}
-	if r.extension == ".csv" || r.extension == ".tsv" || r.Header != "" {
+	if r.namedAsTable() || r.Header != "" {
 		return false, nil
 	}
 	h, err := r.scanHMETIS(func(int, int, []int) error { return nil })
@@ -125,7 +125,7 @@ func (r *reader) isHMETIS() (bool, error) {
 		return true, nil
 	case !h.complete || h.rows == 0 && h.nets < 1000:
 		return false, nil
-	case err == nil && !h.ragged && h.nets <= h.vertices:
+	case err == nil && h.nets <= h.vertices && (!h.ragged || h.nets <= 3 && h.width == 2):
 		return false, r.errorAt(h.at, "this line is either a committee or an hMETIS header for %d nets; choose with --format list or --format hgr", h.nets)
 	case err == nil:
 		r.notes.add(h.at, "took this line as an hMETIS header, as it counts the others; if it is a committee, use --format list")

@@ -133,5 +133,5 @@ func (r *reader) addPartition(at int, topic, partition string, replicas []string
 		r.warnings.add(at, "partition %.64q has no replicas, and is left out", name)
 		return nil
 	}
-	return r.add(at, hypergraph.Committee{Name: name, Members: replicas, Attrs: map[string]string{"topic": topic, "partition": partition}})
+	return r.add(at, hypergraph.Committee{Name: name, Members: replicas, Attrs: r.attrs("topic", topic, "partition", partition)})
 }

@@ -23,6 +23,7 @@ type reader struct {
 	committees int
 	named      map[string]struct{}
 	hosts      []string
+	pair       map[string]string
 	expanded   expansion
 
 	notes, warnings remarks
@@ -40,6 +41,7 @@ func read(path string, opts Options, load func() (string, error)) (*Result, erro
 		Options:   opts,
 		text:      tidy(text),
 		extension: filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")),
+		pair:      map[string]string{},
 		named:     map[string]struct{}{},
 	}
 	if err := r.readAny(); err != nil {
@@ -113,6 +115,12 @@ func (r *reader) add(at int, c hypergraph.Committee) error {
 		}
 	}
 	return nil
+}
+
+// attrs returns two attributes in a map that lasts until the next call.
+func (r *reader) attrs(key1, value1, key2, value2 string) map[string]string {
+	r.pair[key1], r.pair[key2] = value1, value2 // a file's keys never change
+	return r.pair
 }
 
 // expand appends the names that a pattern stands for.

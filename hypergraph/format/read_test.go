@@ -248,7 +248,7 @@ func TestToolsOldAndNew(t *testing.T) {
 		{`{"value":["` + tokenRange("a,\n b") + `"]}`, ring + "a,b"},
 		{`[{"start_token":"5","end_token":"5","endpoints":["a"]}]`, ring + "a"},
 
-		{"2 4\n1 2 3\n% between\n4 3", "hgr: 1,2,3 | 4,3"},
+		{"4 4\n1 2 3\n% between\n4 3\n1\n2", "hgr: 1,2,3 | 4,3 | 1 | 2"},
 		{"2 3 0\n1 2\n3 2", "hgr: 1,2 | 3,2"},
 		{"2 3 1\n9 1 2\n8 3", "hgr: {weight=9}=1,2 | {weight=8}=3"},
 		{"1 2 10\n1 2\n5\n6", "hgr: 1,2"},
@@ -265,6 +265,7 @@ func TestTwoReadingsNameTheOptionThatSettlesThem(t *testing.T) {
 	}{
 		{"2 3\n1 2\n1 3", "--format hgr", format.Options{Format: format.HMETIS}, "hgr: 1,2 | 1,3"},
 		{"2 3\n1 2\n1 3", "--format list", format.Options{Format: format.List}, "list: 2,3 | 1,2 | 1,3"},
+		{"1 3\n1 2 3", "--format list", format.Options{Format: format.List}, "list: 1,3 | 1,2,3"},
 		{"a b,c\na,b", "--format csv", format.Options{Format: format.CSV}, "csv: a b,c | a,b"},
 		{"gateway,storage\nn1,n2", "--header yes", format.Options{Header: format.WithHeader}, "csv: n1,n2"},
 		{"server,cache\nx,y", "--header no", format.Options{Header: format.WithoutHeader}, "csv: server,cache | x,y"},
@@ -299,6 +300,7 @@ func TestASavedErrorIsNeverRead(t *testing.T) {
 		`{"error": "no such topic"}`,
 		"a b\nb c\nssh: connect to host lab port 22: No route to host",
 		"a,b\nb,c\nConnection timed out",
+		"server,client\nb,c\nConnection timed out",
 	} {
 		for _, f := range []format.Format{"", format.Hosts, format.Ceph, format.Kafka, format.Describering, format.HMETIS, format.HIF} {
 			if got := outcome(text+"\n", format.Options{Format: f}); !strings.HasPrefix(got, "error: line ") {
@@ -367,9 +369,10 @@ func TestChoicesAndDoubtsAreReported(t *testing.T) {
 		{"\nserver,client\nx,y", `line 2: took "server,client" as a header`, ""},
 		{"Spring report\n\na,b\nb,c", `line 1: skipped the title "Spring report"`, ""},
 		{"n1\nn2", "--format hosts", ""},
-		{"2 4\n1 2 3\n4 3", "hMETIS header", ""},
+		{"3 2\n1 2\n1\n2", "hMETIS header", ""},
+		{"a b, c\nc, d", `took "a b" as one name`, ""},
 		{"node1 x\nNode1 y", "", `"node1" and "Node1" differ only in case`},
-		{"Ann Lee,x\nAnn  Lee,y", "", "differ only in case, spacing"},
+		{"Ann Lee,x\nAnn  Lee,y", "as one name", "differ only in case, spacing"},
 		{"a,b;c\nd;e", "", `took "a,b" as one name`},
 		{"1.0 [] []\n1.1 [] []\n1.2 [1] [1]", "", "line 1: placement group 1.0 has no acting OSD, and is left out (and 1 more like it)"},
 		{"1.0 [1] [1]\n1.0 [1] [1]", "", `line 2: the committee "1.0" is listed again`},

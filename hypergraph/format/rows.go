@@ -196,29 +196,38 @@ func (r *reader) commonSeparator() byte {
 		if n++; n > sampleRows {
 			break
 		}
-		var seen [len(separators)]int
-		line = strings.TrimRight(line, separators+" ")
-	scan:
-		for i := 0; i < len(line); i++ {
-			switch c := line[i]; {
-			case c == '"':
-				i += max(quotedLength(line[i:]), 1) - 1
-			case c == '[':
-				i += rangeLength(line[i:])
-			case c == '#' && beginsComment(line, i, ','):
-				break scan
-			case c == '\t' && strings.HasPrefix(skipSpace(line[i:]), "#"):
-				break scan
-			case strings.IndexByte(separators, c) >= 0:
-				seen[strings.IndexByte(separators, c)] = 1
+		for i, divides := range dividers(line) {
+			if divides {
+				lines[i]++
 			}
-		}
-		for i := range lines {
-			lines[i] += seen[i]
 		}
 	}
 	if most := slices.Max(lines[:]); most > 0 {
 		return separators[slices.Index(lines[:], most)]
 	}
 	return anySeparator
+}
+
+// dividers reports which of the separators stand before a cell of a line.
+func dividers(line string) (found [len(separators)]bool) {
+	seen := found
+	for i := 0; i < len(line); i++ {
+		c := line[i]
+		if k := strings.IndexByte(separators, c); k >= 0 {
+			seen[k] = true
+			continue
+		}
+		switch {
+		case c == ' ':
+			continue
+		case c == '#' && beginsComment(line, i, ','):
+			return found
+		case c == '"':
+			i += max(quotedLength(line[i:]), 1) - 1
+		case c == '[':
+			i += rangeLength(line[i:])
+		}
+		found = seen
+	}
+	return found
 }

@@ -14,12 +14,13 @@ var separatorLine = regexp.MustCompile(`(?i)\A\s*"?sep=([\t;,|])"?[\t;,| ]*(\n|\
 
 // layout is how a list or table is to be read.
 type layout struct {
-	separator byte
-	titles    []row
-	header    *row
-	columns   []column // nil if every cell is a member
-	body      []row    // a sample
-	from      int      // the offset after titles and header
+	separator   byte
+	titles      []row
+	header      *row
+	columns     []column // nil if every cell is a member
+	memberships bool     // each row adds a member to a named committee
+	body        []row    // a sample
+	from        int      // the offset after titles and header
 }
 
 func (r *reader) readTable() error {
@@ -40,9 +41,6 @@ func (r *reader) readTable() error {
 		}
 		r.notes.add(w.at, titleNote, strings.Join(w.texts(), " "))
 	}
-	if l.separator == anySeparator && !forced && (r.extension == ".csv" || r.extension == ".tsv") && slices.ContainsFunc(l.body, row.isWide) {
-		r.notes.add(nowhere, "took spaces as separators; if they are part of names, use --format csv")
-	}
 	if l.header != nil {
 		r.notes.add(l.header.at, "took %.80q as a header%s; if it is a committee, use --header no", l.header.line, describe(l.columns))
 	}
@@ -54,20 +52,38 @@ func (r *reader) readTable() error {
 		return r.errorAt(l.header.at, "nothing follows the header %.80q; if it is a committee, use --header no", l.header.line)
 	case r.committees == 0:
 		return r.nothingOf(List)
-	case forced || l.header != nil:
+	case forced:
 		return nil
 	}
+	return r.review(l, last)
+}
+
+// review looks for signs that a detected list or table is something else.
+func (r *reader) review(l layout, last row) error {
 	// A failed command leaves its message at the start or the end of its output.
 	for _, w := range append(slices.Clip(l.body[:min(len(l.body), 5)]), last) {
-		if w.isMessage(l.separator, r.committees == 1) {
+		if (l.header == nil || !w.isWide()) && w.isMessage(l.separator, r.committees == 1) {
 			return r.errorAt(w.at, "this looks like an error message, not committees: %.160q; run the command again, or if these are names, use --format %s", w.line, r.Format)
 		}
 	}
-	if !slices.ContainsFunc(l.body, row.isWide) && (r.committees > 1 || r.expanded.names > 1) {
+	wide := slices.ContainsFunc(l.body, row.isWide)
+	switch {
+	case !wide && (r.committees > 1 || r.expanded.names > 1):
 		r.notes.add(nowhere, "took each line as a committee; for a list of hosts, use --format hosts")
+	case wide && r.Format == List && r.namedAsTable():
+		r.notes.add(nowhere, "took spaces as separators; if they are part of names, use --format csv")
+	case r.Format == CSV && l.header == nil:
+		for _, w := range l.body {
+			if i := slices.IndexFunc(w.cells, cell.hasSpace); i >= 0 && (!w.isWide() || !r.namedAsTable()) {
+				r.notes.add(w.at, "took %.64q as one name; to split at spaces too, use --format list", w.cells[i].text)
+				break
+			}
+		}
 	}
 	return nil
 }
+
+func (r *reader) namedAsTable() bool { return r.extension == ".csv" || r.extension == ".tsv" }
 
 // chooseLayout decides between a list and a table, which differ only in whether
 // a space ends a name.
@@ -83,7 +99,7 @@ func (r *reader) chooseLayout() (layout, error) {
 		return r.layoutWith(0, anySeparator)
 	}
 	l, err := r.layoutWith(0, separator)
-	if r.Format == CSV || l.header != nil || r.extension == ".csv" || r.extension == ".tsv" {
+	if r.Format == CSV || l.header != nil || r.namedAsTable() {
 		return l, err
 	}
 	switch isList, doubt := r.spacesSeparate(l.body); {
@@ -115,7 +131,7 @@ func (r *reader) spacesSeparate(rows []row) (bool, error) {
 				continue
 			}
 			spacedNames = true
-			if !slices.ContainsFunc(strings.Fields(c.text), func(word string) bool { return !whole[word] }) {
+			if slices.ContainsFunc(strings.Fields(c.text), func(word string) bool { return whole[word] }) {
 				return false, r.errorAt(w.at, "%.64q is either one name or several; choose with --format csv (one) or --format list (several)", c.text)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -25,11 +26,10 @@ type Survey struct {
 	Size             Spread   `json:"size"`              // members in a committee
 	Degree           Spread   `json:"degree"`            // committees of a member
 	Busiest          string   `json:"busiest"`           // a member of the highest degree
-	Attributes       []string `json:"attributes"`        // the keys that committees have
 	Notes            []string `json:"notes"`
 	Warnings         []string `json:"warnings"`
 
-	first hypergraph.Committee
+	graph *hypergraph.Graph
 	hosts []string
 }
 
@@ -60,8 +60,8 @@ func (s Spread) String() string {
 func Of(file *format.Result) Survey {
 	g := file.Graph
 	s := Survey{
-		Format: file.Format, Committees: g.NumCommittees(), hosts: file.Hosts,
-		Attributes: []string{}, Notes: append([]string{}, file.Notes...), Warnings: append([]string{}, file.Warnings...),
+		Format: file.Format, Committees: g.NumCommittees(), graph: g, hosts: file.Hosts,
+		Notes: append([]string{}, file.Notes...), Warnings: append([]string{}, file.Warnings...),
 	}
 	if file.Format == format.Hosts {
 		s.Members = g.NumMembers()
@@ -100,7 +100,7 @@ func (s *Survey) countCommittees(g *hypergraph.Graph) {
 		s.Warnings = append(s.Warnings, "there are no committees")
 		return
 	}
-	sets, attributes := make(map[string]struct{}, s.Committees), map[string]bool{}
+	sets := make(map[string]struct{}, s.Committees)
 	var sorted []hypergraph.MemberID
 	var key []byte
 	for c := range hypergraph.CommitteeID(s.Committees) {
@@ -111,14 +111,8 @@ func (s *Survey) countCommittees(g *hypergraph.Graph) {
 		}
 		sets[string(key)] = struct{}{}
 		s.Size.add(len(sorted), int(c)+1)
-		for name := range g.Committee(c).Attrs {
-			if !attributes[name] {
-				attributes[name], s.Attributes = true, append(s.Attributes, name)
-			}
-		}
 	}
-	slices.Sort(s.Attributes)
-	s.Distinct, s.first = len(sets), g.Committee(0)
+	s.Distinct = len(sets)
 	if s.Degree.Max == s.Committees && s.Committees > 1 {
 		s.Notes = append(s.Notes, fmt.Sprintf("%q is in every committee, so they can only meet one at a time", s.Busiest))
 	}
@@ -152,12 +146,13 @@ func (s Survey) WriteText(w io.Writer) error {
 	if s.Degree.Min < s.Degree.Max {
 		fmt.Fprintf(table, "busiest member\t%s\n", s.Busiest)
 	}
-	if fmt.Fprint(table, "first committee\t"); s.first.Name != strings.Join(s.first.Members, "+") {
-		fmt.Fprint(table, s.first.Name, " = ")
+	first := s.graph.Committee(0)
+	if fmt.Fprint(table, "first committee\t"); first.Name != strings.Join(first.Members, "+") {
+		fmt.Fprint(table, first.Name, " = ")
 	}
-	fmt.Fprintln(table, some(s.first.Members))
-	if len(s.Attributes) > 0 {
-		fmt.Fprintf(table, "attributes\t%s\n", some(s.Attributes))
+	fmt.Fprintln(table, some(first.Members))
+	for _, key := range slices.Sorted(maps.Keys(first.Attrs)) {
+		fmt.Fprintf(table, "  %s\t%.80q\n", key, first.Attrs[key])
 	}
 	return table.Flush()
 }

@@ -53,7 +53,7 @@ func sniff(head []byte) (encoding.Encoding, error) {
 		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), nil
 	case begins("\xfe\xff"), mostly(0):
 		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), nil
-	case zeros[0]+zeros[1] > 0:
+	case zeros[0]+zeros[1] > 2: // a stray one gets its line from decode
 		return nil, errors.New("the file is binary data, not text")
 	}
 	return nil, nil
