@@ -64,25 +64,31 @@ func (m *model) Claims() []Claim {
 	if m.Extensions {
 		lapses = f.returns
 	}
-	for _, k := range m.committees {
+	meets := make([]marks, len(m.members))
+	for c, k := range m.committees {
 		anyMeeting |= k.convenes
+		for _, p := range m.graph.MembersOf(cc.Committee(c)) {
+			meets[p] |= k.convenes
+		}
 	}
 	refute(&stabilization, 0, m.incorrect, "%s is incorrect again and again", "some member")
 	for c, k := range m.committees {
 		name := m.graph.CommitteeName(cc.Committee(c))
-		refute(&progress, k.incomplete, f.ends|lapses, "all of %s call for ever, and none of them meets", name)
+		// The first mark implies the rest. With them, the search sees that fairness
+		// includes progress, and need not look twice.
+		served := k.incomplete | k.unsteady
+		for _, p := range m.graph.MembersOf(cc.Committee(c)) {
+			served |= meets[p]
+		}
+		refute(&progress, served, f.ends|lapses, "all of %s call for ever, and none of them meets", name)
 		refute(&concurrency, k.incomplete|anyMeeting, lapses, "all of %s call for ever, and nothing convenes while the other meetings last", name)
 		refute(&committees, k.unsteady|k.convenes, f.ends|f.returns, "%s never meets again, though its members keep calling", name)
 	}
 	for p, v := range m.members {
 		name, own := m.graph.MemberName(cc.Member(p)), m.graph.CommitteesOf(cc.Member(p))
-		var meets marks
-		for _, c := range own {
-			meets |= m.committees[c].convenes
-		}
 		for i, c := range own {
 			if i == 0 || m.Extensions { // any one steady committee earns it the promise
-				refute(&members, m.committees[c].unsteady|meets, f.ends|f.returns, "%s never meets again, though it keeps calling", name)
+				refute(&members, m.committees[c].unsteady|meets[p], f.ends|f.returns, "%s never meets again, though it keeps calling", name)
 			}
 		}
 		refute(&admission, v.active, v.blocked, "%s is idle for ever, and again and again may not call", name)
