@@ -126,15 +126,6 @@ func (p *Plan) Describe() Description {
 	}
 }
 
-// Digest covers the whole description, for a quick comparison.
-func (d Description) Digest() Digest {
-	var f fields
-	for _, key := range slices.Sorted(maps.Keys(d)) {
-		f = f.with(key, d[key])
-	}
-	return f.digest()
-}
-
 // Diff returns the keys on which the other plan disagrees with d, sorted. A key
 // that only one of them has comes from another release, and is passed over.
 func (d Description) Diff(other Description) []Difference {

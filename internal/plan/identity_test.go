@@ -66,7 +66,6 @@ func TestDescriptionsSayWhatDiffersAndNoMore(t *testing.T) {
 		if len(diffs) != min(len(c.want), 1) || c.want != "" && !strings.HasPrefix(diffs[0].String(), c.want) {
 			t.Errorf("%s: got %v, want %q", c.new, diffs, c.want)
 		}
-		same(t, c.new+": equal digests", here.Digest() == there.Digest(), c.want == "")
 	}
 	describe := func(keys string) Description { return mustParse(t, work+keys).Describe() }
 	same(t, "in another order", describe("committees: {list: [a b, c d]}"), describe("committees: {list: [c d, a b]}"))
