@@ -16,7 +16,7 @@ import (
 // csvColumns come before a column "number:NAME" for each number.
 var csvColumns = []string{
 	"committee", "state", "attempt", "member", "role", "outcome", "began", "ended", "seconds",
-	"exit_status", "signal", "cause", "outliers", "output", "log",
+	"exit_status", "signal", "summary", "outliers", "output", "log",
 }
 
 // WriteCSV writes a row for each job of each attempt, and one for each committee
@@ -34,7 +34,7 @@ func (r *Report) WriteCSV(w io.Writer) error {
 	for id, c := range r.Committees {
 		if len(c.Attempts) == 0 {
 			row := make([]string, len(header))
-			row[0], row[1], row[slices.Index(csvColumns, "cause")] = textCell(c.Name), c.State, textCell(c.Cause)
+			row[0], row[1], row[slices.Index(csvColumns, "summary")] = textCell(c.Name), c.State, textCell(c.Cause)
 			write(row)
 		}
 		for i, a := range c.Attempts {

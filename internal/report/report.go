@@ -71,6 +71,8 @@ type Job struct {
 	Numbers    map[string]float64 `json:"numbers,omitempty"`
 	Output     string             `json:"output,omitempty"` // its end
 	Log        string             `json:"log,omitempty"`    // all of it, on the member's host
+
+	cause string
 }
 
 // New makes the report of a snapshot, which needs [fleet.Full] detail for output and numbers.
@@ -141,7 +143,7 @@ func (a Attempt) cause() string {
 	if first == nil {
 		return string(a.Outcome)
 	}
-	return first.Member + ": " + first.Summary
+	return first.Member + ": " + cmp.Or(first.cause, first.Summary)
 }
 
 func (j Job) wentWrong() bool {
@@ -159,7 +161,7 @@ func newSpan(began, ended time.Time) Span {
 func newJob(r *journal.Record, attempt journal.Outcome) Job {
 	j := Job{
 		Member: r.Member, Role: r.Role, Outcome: r.Outcome, Span: newSpan(r.Began, r.Ended),
-		Step: r.Step, Signal: r.Signal, Numbers: maps.Clone(r.Numbers), Output: r.Output, Log: r.Log,
+		Step: r.Step, Signal: r.Signal, Numbers: maps.Clone(r.Numbers), Output: r.Output, Log: r.Log, cause: r.Cause,
 	}
 	maps.DeleteFunc(j.Numbers, func(_ string, x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
 	if j.Outcome == "" {
@@ -172,19 +174,21 @@ func newJob(r *journal.Record, attempt journal.Outcome) Job {
 	if r.Signal == "" && (r.Exit > 0 || r.Outcome == journal.Succeeded) {
 		j.ExitStatus = new(r.Exit)
 	}
-	j.Summary = summarize(j, r.Cause)
+	j.Summary = summarize(j)
 	return j
 }
 
 // summarize says the outcome, its cause, and the exit status or signal, each once.
-func summarize(j Job, cause string) string {
+func summarize(j Job) string {
 	ending := j.Signal
 	if j.ExitStatus != nil {
 		ending = fmt.Sprint("exit status ", *j.ExitStatus)
 	}
-	words := cause
-	if !strings.Contains(words, string(j.Outcome)) && (j.Outcome != journal.Failed || cause == "") {
-		words = strings.TrimSuffix(string(j.Outcome)+": "+cause, ": ")
+	words := string(j.Outcome)
+	if strings.Contains(j.cause, words) {
+		words = j.cause
+	} else if j.cause != "" && j.cause != ending {
+		words += ": " + j.cause
 	}
 	if !strings.Contains(words, ending) {
 		words += " (" + ending + ")"

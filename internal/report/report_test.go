@@ -52,14 +52,14 @@ func TestEveryFormatHasEachAttemptWithItsEnding(t *testing.T) {
 		return map[string]results{"n1n2": {hung, reporttest.Measured("gbps", -1.5)}, "n1n3": {reporttest.Failure}}[m[0]+m[1]]
 	})
 	wantAll(t, written(t, r.WriteTable), "10s timed out after 10s (SIGKILL) | waiting", "10s succeeded (exit status 0) gbps=-1.5",
-		"11s exit status 3 | connecting | no route to host", "n1+n3 n1: exit status 3", "burn-in: 1 succeeded, 1 failed, 0 skipped, 0 running, 1 waiting")
+		"11s failed (exit status 3) | connecting | no route to host", "n1+n3 n1: exit status 3", "burn-in: 1 succeeded, 1 failed, 0 skipped, 0 running, 1 waiting")
 
 	rows, err := csv.NewReader(strings.NewReader(written(t, r.WriteCSV))).ReadAll()
 	want := [][]string{
 		append(slices.Clone(csvColumns), "number:gbps"),
 		{"n1+n2", "succeeded", "1", "n1", "", "timed out", "2030-03-04T10:00:00.000Z", "2030-03-04T10:00:10.000Z", "10.000", "", "SIGKILL", "timed out after 10s (SIGKILL)", "", "waiting", "", ""},
 		{"n1+n2", "succeeded", "2", "n1", "", "succeeded", "2030-03-04T10:00:10.000Z", "2030-03-04T10:00:20.000Z", "10.000", "0", "", "succeeded (exit status 0)", "", "", "", "-1.5"},
-		{"n1+n3", "failed", "1", "n1", "", "failed", "2030-03-04T10:00:20.000Z", "2030-03-04T10:00:31.000Z", "11.000", "3", "", "exit status 3", "", "connecting\nno route to host", "", ""},
+		{"n1+n3", "failed", "1", "n1", "", "failed", "2030-03-04T10:00:20.000Z", "2030-03-04T10:00:31.000Z", "11.000", "3", "", "failed (exit status 3)", "", "connecting\nno route to host", "", ""},
 		{"n2+n3", "waiting", "", "", "", "", "", "", "", "", "", "", "", "", "", ""},
 	}
 	if err != nil || !reflect.DeepEqual(rows, want) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +19,8 @@ const (
 	lineLength   = 160
 	cellLength   = 60
 )
+
+var spaces = regexp.MustCompile(`[ \t]{2,}`)
 
 // WriteTable writes the report for a terminal. The conclusions come last, where
 // they stay in sight.
@@ -59,7 +62,7 @@ func (r *Report) writeAttempts(t *text) {
 				}
 				row := []string{c.Name, strconv.Itoa(a.Number), member, job.Began.Local().Format(time.DateTime), took(job.Span), job.Summary, strings.Join(numbers, " ")}
 				if !job.wentWrong() {
-					rows = append(rows, append(row, lastLines(job.Output, 1, cellLength)...))
+					rows = append(rows, append(row, lastLines(spaces.ReplaceAllString(job.Output, " "), 1, cellLength)...))
 					continue
 				}
 				rows = append(rows, row)

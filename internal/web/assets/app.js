@@ -42,7 +42,7 @@ class App {
     fill(byId("findings"), source.findings.map(({ text, member, step, remark }) => el("p", { class: remark ? "finding remark" : "finding" },
       text, member >= 0 && link("member", member, "Show"), step >= 0 && link("step", step, `Go to step ${step}`))));
     source.seek(old?.past ? clamp(source.positionAt(old.time), 0, source.last) : data.trace ? 0 : source.last);
-    this.showMetric(this.metricKey ?? source.metrics.find((metric) => metric.outliers)?.key ?? "");
+    this.showMetric(this.wantedMetric);
   }
 
   /** Fetches the state again and again, resting longer when that is slow. */
@@ -65,9 +65,13 @@ class App {
     this.render();
   }
 
+  /** Until the reader chooses: a number with outliers, else any number unless something failed. */
   showMetric(key) {
-    this.metric = this.source.metrics.find((metric) => metric.key === key);
-    byId("metric").value = this.metricKey = this.metric ? key : "";
+    const { metrics, counts } = this.source, numbers = metrics.filter((metric) => metric.byCommittee);
+    this.wantedMetric = key;
+    if (key !== undefined) this.metric = metrics.find((metric) => metric.key === key);
+    else this.metric = numbers.find((metric) => metric.outliers) ?? (counts.failed ? undefined : numbers[0]);
+    byId("metric").value = this.metric?.key ?? "";
     this.render();
   }
 

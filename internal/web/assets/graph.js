@@ -60,11 +60,11 @@ class Graph extends Surface {
     const { members } = this.source.committees[c], look = this.source.looks[c], hub = this.hubOf(c), { selection } = this.app;
     const chosen = c === selection?.committee, near = members.includes(selection?.member);
     const meets = this.meets(look), crowded = this.drawn.length > 150;
-    const width = meets ? clamp(this.radius * 0.55, 1, 6) : crowded ? 0.5 : look === "failed" ? 1.5 : 1;
+    const width = meets ? clamp(this.radius * 0.55, 1, 6) : crowded ? 0.5 : look === "failed" || this.drawn.length <= 20 ? 1.5 : 1;
     const colour = meets || look === "failed" || look === "succeeded" ? palette.solid(look) : palette.solid("skipped");
     const spokes = members.length === 2 ? members.map((m) => this.at[m]) : members.flatMap((m) => [this.at[m], hub]);
     const aside = this.app.dims(look) || (selection?.member !== undefined && !near);
-    ctx.globalAlpha = chosen ? 1 : aside ? 0.18 : meets || near || look === "failed" ? 1 : 0.7;
+    ctx.globalAlpha = chosen ? 1 : aside ? (this.drawn.length > 40 ? 0.18 : 0.45) : meets || near || look === "failed" ? 1 : 0.7;
     if (chosen) {
       stroke(ctx, palette.colour("ink"), width + 6, ...spokes);
       stroke(ctx, palette.colour("card"), width + 3, ...spokes);

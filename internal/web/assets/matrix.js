@@ -87,8 +87,8 @@ class Matrix extends Surface {
     const { metric } = this.app, centre = [x + width / 2, y + height / 2 + 0.5];
     if (this.app.only) ctx.globalAlpha = this.app.dims(look) ? 0.12 : 1;
     if (value === undefined) {
-      // Beside numbers, only a failure keeps its look: any other would pass for a value.
-      if (metric && look !== "failed") {
+      // Beside numbers, a look whose pattern cannot be seen would pass for a value.
+      if (metric && look !== "failed" && !(LOOKS[look].pattern && width >= 15)) {
         ctx.fillStyle = palette.colour("faint");
         ctx.fillRect(x, y, width, height);
         return;
@@ -148,9 +148,10 @@ class Matrix extends Surface {
   }
 
   legend() {
-    const { metric } = this.app, order = this.source.directed && el("span", {}, "row: first of the pair");
+    const { metric } = this.app, order = this.source.directed && el("span", {}, "row is first");
     if (!metric) return [legendOf(this.source.committeeLooks.filter((look) => this.source.counts[look])), order];
     const scale = el("span", {}, metric.format(metric.least), el("span", { class: "ramp" }), metric.format(metric.most));
-    return [scale, metric.outliers > 0 && el("span", {}, "▼ ▲ outlier"), this.source.counts.failed > 0 && legendOf(["failed"]), order];
+    const patterned = this.source.committeeLooks.filter((look) => LOOKS[look].pattern && this.source.counts[look]);
+    return [scale, metric.outliers > 0 && el("span", {}, "▼ ▲ outlier"), legendOf(patterned), order];
   }
 }

@@ -14,7 +14,7 @@ class Timeline extends Surface {
     this.lane = lanes <= 8 ? 26 : lanes <= 16 ? 19 : 15;
     this.gutter = this.nameWidth(170) + 20;
     this.span = Math.max(this.room - this.gutter - SCROLL_BAR - 4, 1) * this.zoom;
-    this.extent = [this.gutter + this.span + 4, this.head + lanes * this.lane];
+    this.extent = [this.gutter + this.span + 4, this.head + lanes * this.lane + 3];
     this.box.style.height = `${Math.min(this.extent[1] + (this.zoom > 1 ? SCROLL_BAR : 0), 390)}px`;
   }
 
