@@ -160,13 +160,6 @@ func (a *Agent) openFleet() (err error) {
 	return nil
 }
 
-func (a *Agent) serveMetrics(l net.Listener) {
-	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", a.fleet.Metrics())
-	a.metrics = &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
-	go a.metrics.Serve(l) //nolint:errcheck // it ends with Close
-}
-
 // release closes everything but the journal.
 func (a *Agent) release() {
 	if a.metrics != nil {
@@ -189,11 +182,7 @@ func (a *Agent) Run() (Summary, error) {
 	var watchers sync.WaitGroup
 	watchers.Go(func() { a.stop(cmp.Or(a.fleet.Wait(a.working), errFinished)) })
 	if a.network != nil {
-		watchers.Go(func() {
-			if err := a.network.Wait(a.working); errors.Is(err, natsnet.ErrRefused) {
-				a.stop(err)
-			}
-		})
+		watchers.Go(a.watchNetwork)
 	}
 	clean := true
 	if a.transport != nil {

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/cluster"
-	"github.com/convene-go/convene/internal/fleet"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/runner"
 )
@@ -81,13 +80,7 @@ func (a *Agent) join(p *plan.Plan, name string, hold bool, departures chan<- dep
 	if a.network != nil {
 		seat.Lease = func() time.Duration { return member.Status().Lease }
 	}
-	h := &hand{a.runner.Member(seat), func(activity *fleet.Activity) {
-		status := member.Status()
-		activity.Reserved, activity.Token, activity.Suspects = status.Reserved, status.Token, status.Suspected
-		if status.Hold > 0 && activity.Phase != fleet.Meeting {
-			activity.Phase, activity.Until = fleet.Holding, time.Now().Add(status.Hold)
-		}
-	}}
+	h := &hand{a.runner.Member(seat), member.Status}
 	a.mu.Lock()
 	a.hands[name] = h
 	a.mu.Unlock()

@@ -7,19 +7,35 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"time"
 
+	"github.com/convene-go/convene/cluster"
 	"github.com/convene-go/convene/internal/fleet"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/runner"
 )
 
-// Activities says what each member is doing now.
-func (a *Agent) Activities() []fleet.Activity {
+// hand is a member's loop together with what only its seat can tell.
+type hand struct {
+	*runner.Member
+	status func() cluster.Status
+}
+
+func (a *Agent) crew() []*hand {
 	a.mu.Lock()
-	hands := slices.Collect(maps.Values(a.hands))
-	a.mu.Unlock()
-	activities := make([]fleet.Activity, len(hands))
-	for i, h := range hands {
-		activities[i] = h.activity()
+	defer a.mu.Unlock()
+	return slices.Collect(maps.Values(a.hands))
+}
+
+// Activities says what each member is doing now.
+func (a *Agent) Activities() (activities []fleet.Activity) {
+	for _, h := range a.crew() {
+		activity, status := h.Activity(), h.status()
+		activity.Reserved, activity.Token, activity.Suspects = status.Reserved, status.Token, status.Suspected
+		if status.Hold > 0 && activity.Phase != fleet.Meeting {
+			activity.Phase, activity.Until = fleet.Holding, time.Now().Add(status.Hold)
+		}
+		activities = append(activities, activity)
 	}
 	return activities
 }

@@ -5,23 +5,10 @@ import (
 	"sync"
 
 	"github.com/convene-go/convene"
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/cluster"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/runner"
 )
-
-// hand is a member's loop together with what its seat can tell.
-type hand struct {
-	*runner.Member
-	// annotate adds what only the protocol knows.
-	annotate func(*fleet.Activity)
-}
-
-func (h *hand) activity() fleet.Activity {
-	activity := h.Activity()
-	h.annotate(&activity)
-	return activity
-}
 
 // serveHall hosts all members in a Hall until the work ends. A Hall's graph is
 // fixed, so a new plan gets a new Hall once the old one's meetings are over.
@@ -52,12 +39,10 @@ func (a *Agent) serveOneHall(p *plan.Plan, names []string) error {
 		if err != nil {
 			return err
 		}
-		h := &hand{Member: a.runner.Member(runner.Seat{Member: seat, Graph: p.Graph, Base: base})}
-		h.annotate = func(activity *fleet.Activity) {
-			if status, err := hall.Status(name); err == nil {
-				activity.Reserved, activity.Token = status.Reserved, status.Token
-			}
-		}
+		h := &hand{a.runner.Member(runner.Seat{Member: seat, Graph: p.Graph, Base: base}), func() cluster.Status {
+			status, _ := hall.Status(name) // a closed Hall has nothing to tell
+			return cluster.Status{Status: status}
+		}}
 		hands[name] = h
 		loops.Go(func() {
 			defer seat.Close()

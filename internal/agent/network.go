@@ -2,8 +2,10 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/convene-go/convene/cluster/natsnet"
 	"github.com/convene-go/convene/internal/plan"
@@ -21,4 +23,22 @@ func Connect(ctx context.Context, p *plan.Plan, guest bool, log *slog.Logger) (*
 		URL: c.URL, CredsFile: c.Credentials, NKeyFile: c.NKey, TLSCAFile: c.TLSCA, TLSCertFile: c.TLSCert, TLSKeyFile: c.TLSKey,
 		Guest: guest, Lease: c.Lease, Logger: log,
 	})
+}
+
+// watchNetwork ends the work if the first server to come up refuses this agent.
+// If the agent takes a server over, it begins to keep everybody's results.
+func (a *Agent) watchNetwork() {
+	if err := a.network.Wait(a.working); errors.Is(err, natsnet.ErrRefused) {
+		a.stop(err)
+	}
+	for a.network.Status().Embedded == "" {
+		select {
+		case <-a.working.Done():
+			return
+		case <-time.After(a.config.Plan.Cluster.Lease / 6):
+		}
+	}
+	if err := a.fleet.KeepAll(); err != nil {
+		a.stop(err)
+	}
 }

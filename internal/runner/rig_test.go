@@ -74,6 +74,9 @@ func (r *rig) start() *rig {
 	if r.fleet, err = fleet.Open(fleet.Config{Plan: r.plan, StateDir: r.state}); err != nil {
 		r.t.Fatal(err)
 	}
+	if err := r.fleet.Start(nil, nil, false); err != nil {
+		r.t.Fatal(err)
+	}
 	r.runner = New(Config{
 		Fleet: r.fleet, Start: r.startJob, MaxProcesses: r.plan.MaxProcesses, LogDir: r.state, Log: slog.New(slog.DiscardHandler),
 		Observe: func(e Event) {
@@ -140,7 +143,7 @@ func (r *rig) seatOnWire() {
 // finish waits for every committee to be settled, and then stops.
 func (r *rig) finish() fleet.Tally {
 	r.t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), forever/2)
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute+time.Duration(r.plan.Graph.NumCommittees())*5*time.Second)
 	defer cancel()
 	if err := r.fleet.Wait(ctx); err != nil {
 		r.t.Errorf("the plan did not finish: %v; %+v", err, r.fleet.Tally())

@@ -1,0 +1,141 @@
+//go:build ci
+
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func TestCIRunDoesEachKafkaPartitionOnceWithNoOverlap(t *testing.T) {
+	partitions, err := filepath.Abs("../../../shared/data/kafka/map-256.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, policy := range []string{"concurrent", "member-fair", "committee-fair", "local-fair"} {
+		t.Run(policy, func(t *testing.T) {
+			s := newWorksite(t, fmt.Sprintf("committees: {file: %q}\ncommand: [sh, stamp.sh, '0.005']\npolicy: %s", partitions, policy))
+			s.run().ends(0, workCounts{Succeeded: 256})
+			s.wantEachOnce(256)
+		})
+	}
+}
+
+func TestCIRunAgainDoesTheOneTaskIn20000ThatFailed(t *testing.T) {
+	s := newWorksite(t, `
+committees: {file: tasks.txt}
+run_on: first
+command: test "$CONVENE_COMMITTEE" != "a7+b7#321" || test -e mended`)
+	var tasks strings.Builder
+	for i := range 20_000 {
+		fmt.Fprintf(&tasks, "a%d b%d\n", i%20, i%20)
+	}
+	s.write("tasks.txt", tasks.String())
+	s.run().ends(1, workCounts{Succeeded: 19_999, Failed: 1})
+	s.write("mended", "")
+	s.run().ends(0, workCounts{Succeeded: 20_000})
+	if log := s.read("run.err"); strings.Count(log, " started\n") != 1 || !strings.Contains(log, "a7+b7#321 started") {
+		t.Errorf("the second run said:\n%.2000s", log)
+	}
+}
+
+func TestCIRunKillsAHungAttemptWithItsGrandchildAndTriesAgain(t *testing.T) {
+	s := newWorksite(t, `
+committees: {list: [[a, b]]}
+run_on: first
+timeout: 1s
+retries: 1
+backoff: 10ms
+cleanup: echo "after $CONVENE_ATTEMPT" >> cleaned
+command: |
+  if [ "$CONVENE_ATTEMPT" = 1 ]; then sh -c 'sleep 600 & echo $! > pid; wait'; fi
+  ! kill -0 "$(cat pid)"`)
+	s.run().ends(0, workCounts{Succeeded: 1})
+	s.await("run.err", "a: timed out after 1s")
+	if got := s.read("cleaned"); got != "after 1\n" {
+		t.Errorf("cleanups: %q", got)
+	}
+}
+
+func TestCIRunWaitsForALateServerAndBlamesOneThatNeverListens(t *testing.T) {
+	s := newWorksite(t, `
+committees: {list: [[late, a], [never, b]]}
+roles:
+  - name: server
+    command: echo $$ > "pid.$CONVENE_MEMBER"; sleep 0.4; [ "$CONVENE_MEMBER" = never ] || touch "up.$CONVENE_MEMBER"; exec sleep 600
+    ready: test -e "up.$CONVENE_MEMBER"
+    ready_within: 2s
+  - name: client
+    command: echo "$CONVENE_MEMBER" >> clients; test -e "up.$CONVENE_PEERS"`)
+	s.run().ends(1, workCounts{Succeeded: 1, Failed: 1})
+	s.await("run.err", "never: not ready within 2s")
+	if got := s.read("clients"); got != "a\n" {
+		t.Errorf("clients: %q", got)
+	}
+	s.wantGone("pid.late")
+	s.wantGone("pid.never")
+}
+
+func TestCIRunNamesOneBadHostInNine(t *testing.T) {
+	s := newWorksite(t, `
+members: node[1-9]
+committees: {combinations: 2}
+run_on: first
+command: case $CONVENE_MEMBERS in *node7*) exit 1; esac`)
+	s.run().ends(1, workCounts{Succeeded: 28, Failed: 8})
+	if out := strings.Join(strings.Fields(s.read("run.out")), ""); !strings.Contains(out, `"suspects":[{"member":"node7","bad":8,"total":8`) {
+		t.Errorf("the summary is %s", out)
+	}
+}
+
+// gatedJobs run until the file "go" exists.
+const gatedJobs = `
+run_on: first
+command: sleep 600 & echo $! > pid; until [ -e go ]; do sleep 0.02; done; sh stamp.sh 0.01
+`
+
+func TestCIRunObeysSignals(t *testing.T) {
+	begin := func(t *testing.T) worker {
+		w := newWorksite(t, "committees: {list: [[a, b], [b, c]]}"+gatedJobs).run()
+		w.await("pid", "\n")
+		return w
+	}
+	t.Run("SIGINT stops the jobs", func(t *testing.T) {
+		w := begin(t)
+		w.signal(syscall.SIGINT)
+		w.ends(130, workCounts{Remaining: 2})
+		w.wantGone("pid")
+		w.write("go", "")
+		w.run().ends(0, workCounts{Succeeded: 2})
+	})
+	t.Run("SIGTERM drains", func(t *testing.T) {
+		w := begin(t)
+		w.signal(syscall.SIGTERM)
+		w.await("run.err", "draining")
+		w.write("go", "")
+		w.ends(130, workCounts{Succeeded: 1, Remaining: 1})
+	})
+	t.Run("a second SIGTERM stops the jobs", func(t *testing.T) {
+		w := begin(t)
+		w.signal(syscall.SIGTERM)
+		w.await("run.err", "draining")
+		w.signal(syscall.SIGTERM)
+		w.ends(130, workCounts{Remaining: 2})
+		w.wantGone("pid")
+	})
+	t.Run("SIGHUP reloads, unless the plan is bad", func(t *testing.T) {
+		w := begin(t)
+		w.write("plan.yaml", "comittees: {list: [[a]]}"+gatedJobs)
+		w.signal(syscall.SIGHUP)
+		w.await("run.err", "the old one runs on")
+		w.write("plan.yaml", "committees: {list: [[d, b], [a, b], [b, c], [c, d]]}"+gatedJobs)
+		w.signal(syscall.SIGHUP)
+		w.await("run.err", "reloaded")
+		w.write("go", "")
+		w.ends(0, workCounts{Succeeded: 4})
+		w.wantEachOnce(4)
+	})
+}
