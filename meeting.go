@@ -19,13 +19,13 @@ type Meeting[T any] seat.Ticket[T]
 
 func (m Meeting[T]) open() (seat.Seat[T], uint64) { return seat.Ticket[T](m).Open() }
 
-func (m Meeting[T]) facts() seat.Facts[T] {
+func (m Meeting[T]) facts() *seat.Facts[T] {
 	if s, gen := m.open(); s != nil {
 		if facts := s.Describe(gen); facts != nil {
-			return *facts
+			return facts
 		}
 	}
-	return seat.Facts[T]{}
+	return new(seat.Facts[T])
 }
 
 // Committee returns the name of the committee that meets.

@@ -3,7 +3,6 @@ package hypergraph
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -37,7 +36,7 @@ type Builder struct {
 	ids     map[string]MemberID
 	lastIn  []int32 // per member: the count of committees when it last joined one
 	rosters table[MemberID]
-	labels  map[CommitteeID]label
+	labels  table[string]
 }
 
 // AddMember adds a member that need not be in any committee. Adding one twice
@@ -74,12 +73,21 @@ func (b *Builder) Add(c Committee) error {
 	}
 	b.rosters.ends = append(b.rosters.ends, int32(len(b.rosters.cells)))
 	if c.Name != "" || len(c.Attrs) > 0 {
-		if b.labels == nil {
-			b.labels = map[CommitteeID]label{}
-		}
-		b.labels[id] = label{c.Name, maps.Clone(c.Attrs)}
+		b.label(id, c)
 	}
 	return nil
+}
+
+func (b *Builder) label(id CommitteeID, c Committee) {
+	t := &b.labels
+	for len(t.ends) <= int(id) {
+		t.ends = append(t.ends, int32(len(t.cells)))
+	}
+	t.cells = append(t.cells, c.Name)
+	for key, value := range c.Attrs {
+		t.cells = append(t.cells, key, value)
+	}
+	t.ends = append(t.ends, int32(len(t.cells)))
 }
 
 func (b *Builder) admit(names []string) error {
@@ -123,7 +131,8 @@ func checkSize(members, committees, seats int) error {
 
 // Graph returns what has been added so far.
 func (b *Builder) Graph() *Graph {
-	g := &Graph{members: slices.Clone(b.names), labels: maps.Clone(b.labels)}
+	// The builder only ever appends to the labels, so the two can share them.
+	g := &Graph{members: slices.Clone(b.names), labels: b.labels}
 	slices.SortFunc(g.members, CompareNames)
 	sorted := make([]MemberID, len(b.names))
 	for m, name := range g.members {

@@ -7,7 +7,6 @@
 package hypergraph
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,18 +38,12 @@ type Graph struct {
 	members []string // sorted by CompareNames
 	rosters table[MemberID]
 	seats   table[CommitteeID]
-	labels  map[CommitteeID]label
+	labels  table[string] // per committee, if any has one: its given name, then its attributes' keys and values
 
 	// Most programs never ask for a name, and a million of them are costly.
 	naming sync.Once
 	names  []string
 	byName map[string]CommitteeID
-}
-
-// label is what the input gave a committee besides its members.
-type label struct {
-	name  string
-	attrs map[string]string
 }
 
 // table is a list of lists in one allocation.
@@ -92,7 +85,21 @@ func (g *Graph) CommitteesOf(m MemberID) []CommitteeID { return g.seats.row(int(
 
 // Committee returns a copy of committee c, spelt out by name.
 func (g *Graph) Committee(c CommitteeID) Committee {
-	return Committee{Name: g.CommitteeName(c), Members: g.roster(c), Attrs: maps.Clone(g.labels[c].attrs)}
+	committee := Committee{Name: g.CommitteeName(c), Members: g.roster(c)}
+	if label := g.label(c); len(label) > 1 {
+		committee.Attrs = make(map[string]string, len(label)/2)
+		for pair := range slices.Chunk(label[1:], 2) {
+			committee.Attrs[pair[0]] = pair[1]
+		}
+	}
+	return committee
+}
+
+func (g *Graph) label(c CommitteeID) []string {
+	if int(c)+1 >= len(g.labels.ends) {
+		return nil
+	}
+	return g.labels.row(int(c))
 }
 
 // CommitteeName returns the unique name of committee c.
@@ -122,8 +129,10 @@ func (g *Graph) nameCommittees() {
 	g.byName = make(map[string]CommitteeID, len(g.names))
 	repeats := map[string]int{}
 	for c := range CommitteeID(len(g.names)) {
-		base := g.labels[c].name
-		if base == "" {
+		var base string
+		if label := g.label(c); len(label) > 0 && label[0] != "" {
+			base = label[0]
+		} else {
 			base = strings.Join(g.roster(c), "+")
 		}
 		name := base
