@@ -105,11 +105,12 @@ func (s source) call(ctx context.Context, r *request) (*answer, error) {
 
 // survey is who can tell about the plan at one moment.
 type survey struct {
-	alone    bool // it is, or last was, under "convene run"
-	sources  []source
-	idle     []string // the journals whose socket does not answer
-	cutOff   []string // the members whose agent stopped answering
-	problems []string
+	alone       bool // it is, or last was, under "convene run"
+	sources     []source
+	idle        []string // the journals whose socket does not answer
+	cutOff      []string // the members whose agent stopped answering
+	problems    []string
+	unreachable string // why the network could not be asked, if it mattered
 }
 
 // Dial returns a client, whether or not anything runs. t may be nil.
@@ -162,7 +163,7 @@ func (c *Client) survey(ctx context.Context) (*survey, error) {
 	}
 	s.idle = slices.DeleteFunc(s.idle, func(path string) bool { return isRun(path) != s.alone })
 	if unreachable != nil && !s.alone && len(s.absent(c.plan)) > 0 {
-		s.problems = append(s.problems, "agents on other hosts could not be asked: "+unreachable.Error())
+		s.unreachable = "agents on other hosts could not be asked: " + unreachable.Error()
 	}
 	return s, ctx.Err()
 }

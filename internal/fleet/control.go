@@ -148,8 +148,7 @@ func (c *Client) spread(ctx context.Context, s *survey, done string, notes []jou
 // Abort stops the meeting of a committee, or the one that a member is in. The
 // attempt has failed, and uses up a retry.
 func (c *Client) Abort(ctx context.Context, name string) (*Receipt, error) {
-	m, _, err := lookUp(c.plan.Graph, name)
-	if err != nil {
+	if _, _, err := lookUp(c.plan.Graph, name); err != nil {
 		return nil, err
 	}
 	c.mu.Lock()
@@ -169,10 +168,8 @@ func (c *Client) Abort(ctx context.Context, name string) (*Receipt, error) {
 			}
 		}
 	}
-	if meeting.Phase == "" && m >= 0 {
-		return nil, refuse(job.Printable(name) + " is not in a meeting")
-	} else if meeting.Phase == "" {
-		return nil, refuse(job.Printable(name) + " is not meeting")
+	if meeting.Phase == "" {
+		return nil, refuse(job.Printable(name) + " is not meeting now")
 	}
 	receipt := c.receipt(&survey{alone: true, sources: s.sources}, "aborted the meeting of "+job.Printable(meeting.Committee))
 	receipt.tell(ctx, s.sources, func(src source) (requests []*request) {
@@ -207,8 +204,10 @@ func (c *Client) Reload(ctx context.Context) (*Receipt, error) {
 
 func (c *Client) nothingRuns(s *survey) error {
 	text := fmt.Sprintf("nothing runs plan %s (state folder %s)", job.Printable(c.plan.Name), c.stateDir)
-	for _, problem := range s.problems {
-		text += "; " + problem
+	for _, problem := range append(s.problems, s.unreachable) {
+		if problem != "" {
+			text += "; " + problem
+		}
 	}
 	return refuse(text)
 }

@@ -160,7 +160,7 @@ func owner(h journal.Header) func(member string) bool {
 }
 
 func (f *Fleet) header() *journal.Header {
-	return &journal.Header{Members: f.served, Commands: f.plan.CommandDigest()}
+	return &journal.Header{Members: f.served, Keeper: f.keeper, Commands: f.plan.CommandDigest()}
 }
 
 func (f *Fleet) used() bool    { return f.before.Commands != plan.Digest{} }
@@ -202,9 +202,10 @@ func (f *Fleet) arrange() {
 }
 
 // Start answers on the socket in the state folder and, for an agent, talks over
-// t (nil under run). keeper says that this agent embeds a server.
+// t (nil under run). keeper says that this agent embeds a server. Without a host
+// there is no socket.
 func (f *Fleet) Start(h Host, t cluster.Transport, keeper bool) error {
-	if err := f.start(h, t, keeper); err != nil {
+	if err := f.start(h, t, keeper); err != nil || h == nil {
 		return err
 	}
 	if err := f.openSocket(); err != nil {
@@ -214,9 +215,14 @@ func (f *Fleet) Start(h Host, t cluster.Transport, keeper bool) error {
 }
 
 func (f *Fleet) start(h Host, t cluster.Transport, keeper bool) error {
+	if keeper {
+		if err := f.KeepAll(); err != nil {
+			return err
+		}
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.host, f.transport, f.keeper = h, t, keeper
+	f.host, f.transport = h, t
 	if err := f.listen(f.members); err != nil {
 		return err
 	}
@@ -233,6 +239,9 @@ func (f *Fleet) SetPlan(p *plan.Plan, members []string) error {
 	f.mu.Lock()
 	header := f.header()
 	f.mu.Unlock()
+	if f.stopped() {
+		return errors.New("the process is shutting down")
+	}
 	if p.CommandDigest() != header.Commands {
 		return fmt.Errorf("%w, which takes a restart with --fresh or --keep", ErrCommandChanged)
 	}
@@ -311,6 +320,8 @@ func (f *Fleet) Close(clean bool) (err error) {
 		}
 		f.workers.Wait()
 
+		f.learning.Lock()
+		defer f.learning.Unlock()
 		f.mu.Lock()
 		f.leave()
 		header := f.header()

@@ -10,7 +10,7 @@ import (
 )
 
 // parcelRecords bounds the records in one parcel.
-const parcelRecords = 256
+const parcelRecords = 64
 
 // link is a reliable stream of parcels in each direction between two processes.
 // One chunk is in flight at a time, so what piles up meanwhile travels together.
@@ -103,7 +103,9 @@ func (f *Fleet) receive(fr *frame) (*link, *parcel) {
 	l := f.links[fr.From]
 	if fr.To != f.boot && fr.To != 0 {
 		// It is meant for whoever served this member before, or does so too.
-		f.suspectTwin()
+		if f.suspectTwin(); l != nil && l.confirmed {
+			return l, nil // to answer would start a tug of war
+		}
 		fr.Link, fr.Echo = 0, 0
 	}
 	switch {
@@ -204,7 +206,11 @@ func (f *Fleet) tickLink(l *link) {
 		f.refreshLink(l)
 	}
 	if l.drained() {
-		if f.now-l.heard >= t.probe && (!l.synced || slices.ContainsFunc(l.members, f.watched)) {
+		// An agent with other work takes its partners in turn, so that its traffic
+		// does not grow with their number.
+		spared := f.busy > 0 && f.now-f.busy < t.lease && f.now-f.probed < t.lease/6
+		if !spared && f.now-l.heard >= t.probe && (!l.synced || slices.ContainsFunc(l.members, f.watched)) {
+			f.probed = f.now
 			l.tail()
 			f.post(l)
 		}

@@ -2,10 +2,12 @@ package fleet
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/convene-go/convene/cluster"
+	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/plan"
 )
 
@@ -44,6 +46,8 @@ type network struct {
 	listening map[string]func() // how to stop, by address
 	timing    timing
 	now       ticks
+	busy      ticks // when a local member last met
+	probed    ticks // when a link was last probed
 	announced ticks // when absences were last written down
 
 	links    map[uint64]*link // by boot
@@ -105,22 +109,25 @@ func (f *Fleet) listen(members []string) error {
 
 // KeepAll makes this agent a keeper, as it must be once it embeds a server.
 func (f *Fleet) KeepAll() error {
+	f.learning.Lock()
+	defer f.learning.Unlock()
 	f.mu.Lock()
-	defer f.mu.Unlock()
 	if f.keeper || f.stopped() {
+		f.mu.Unlock()
 		return nil
 	}
 	f.keeper = true
 	f.renewLinks()
-	return f.listen(f.members)
+	header, err := f.header(), f.listen(f.members)
+	f.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	return f.write(journal.Batch{Header: header})
 }
 
 func (f *Fleet) renewLinks() {
-	var old []*link
-	for _, l := range f.links {
-		old = append(old, l)
-	}
-	for _, l := range old {
+	for _, l := range slices.Collect(maps.Values(f.links)) {
 		f.newLink(l.boot, l.address, f.number(), l.theirs)
 	}
 	signal(f.wake)
@@ -200,6 +207,9 @@ func (f *Fleet) tick() time.Duration {
 		return time.Second
 	}
 	f.now++
+	if f.tally.Running > 0 {
+		f.busy = f.now
+	}
 	f.tickSearch()
 	for _, l := range f.links {
 		f.tickLink(l)

@@ -44,6 +44,7 @@ func (f *Fleet) Begin(a Attempt) (*Part, error) {
 	p.record.Epoch, p.record.Round = f.era(e)
 	f.fence = max(f.fence, a.Fence)
 	f.running[e.id]++
+	f.busy = f.now
 	f.refresh(e)
 	f.mu.Unlock()
 	if err := p.save(); err != nil {

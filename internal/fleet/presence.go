@@ -210,22 +210,22 @@ func (f *Fleet) announce() error {
 	}
 	f.mu.Lock()
 	var notes []journal.Note
-	set := func(topic journal.Topic, subject string, on bool) {
+	set := func(topic journal.Topic, subject string, on bool, since time.Time) {
 		if old := f.note(topic, subject); old.On != on || on && old.Since.Before(f.started) {
 			n := f.revise(topic, subject, on)
-			n.Period = f.calendar.period
+			n.Since = slices.MaxFunc([]time.Time{since, f.started}, time.Time.Compare)
 			notes = append(notes, n)
 		}
 	}
 	finished := f.finished()
 	for _, name := range f.members {
-		set(journal.Finished, name, finished)
+		set(journal.Finished, name, finished, time.Now())
 	}
 	if f.announced != f.now { // absence changes no faster
 		f.announced = f.now
 		for _, p := range f.peers {
 			if p != nil && (p.absent || p.met) {
-				set(journal.Absent, p.name, p.absent)
+				set(journal.Absent, p.name, p.absent, p.since)
 			}
 		}
 	}

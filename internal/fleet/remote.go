@@ -78,9 +78,12 @@ func (r *remote) receive(data []byte) {
 	}
 }
 
-// gather sends req to first, and then again to the addresses that missing
-// returns, until there are none or nothing new has come for patience.
-func (r *remote) gather(ctx context.Context, req *request, to uint64, first string, patience time.Duration, missing func([]*answer) []string) []*answer {
+// wanting says, given the answers so far, which addresses are still to answer and
+// for how long a silence they are worth waiting.
+type wanting func([]*answer) (addresses []string, patience time.Duration)
+
+// gather sends req to first, and then again and again to those that are wanting.
+func (r *remote) gather(ctx context.Context, req *request, to uint64, first string, want wanting) []*answer {
 	q := &inquiry{chunks: map[uint64]map[uint64][]byte{}, arrived: make(chan struct{}, 1)}
 	r.mu.Lock()
 	r.numbered++
@@ -95,6 +98,7 @@ func (r *remote) gather(ctx context.Context, req *request, to uint64, first stri
 
 	data := pack(&frame{Kind: requestFrame, From: r.id, To: to, Reply: r.address, Link: number, Body: pack(req)})
 	r.transport.Send(first, data)
+	missing, patience := want(nil)
 	repeat, quiet := time.NewTicker(repeatAfter), time.NewTimer(patience)
 	defer repeat.Stop()
 	defer quiet.Stop()
@@ -106,45 +110,54 @@ func (r *remote) gather(ctx context.Context, req *request, to uint64, first stri
 		case <-quiet.C:
 			return answers
 		case <-repeat.C:
-			for _, address := range missing(answers) {
+			for _, address := range missing {
 				r.transport.Send(address, data)
 			}
 		case <-q.arrived:
-			quiet.Reset(patience)
 			r.mu.Lock()
 			answers = slices.Clone(q.answers)
 			r.mu.Unlock()
-			if len(missing(answers)) == 0 {
+			if missing, patience = want(answers); len(missing) == 0 {
 				return answers
 			}
+			quiet.Reset(patience)
 		}
 	}
 }
 
 // roll asks every agent who it is, until all these members are accounted for.
+// Those that the agents miss too are asked just twice.
 func (r *remote) roll(ctx context.Context, members []string, patience time.Duration) []*answer {
-	heard, read := map[string]bool{}, 0
-	return r.gather(ctx, &request{Op: rollOp}, 0, allAgents, patience, func(answers []*answer) (addresses []string) {
+	heard, missed, read := map[string]bool{}, map[string]bool{}, 0
+	return r.gather(ctx, &request{Op: rollOp}, 0, allAgents, func(answers []*answer) (addresses []string, wait time.Duration) {
 		for ; read < len(answers); read++ {
 			for _, name := range answers[read].Members {
 				heard[name] = true
 			}
+			for name, h := range answers[read].Holdups {
+				missed[name] = missed[name] || h.Cause == Away && time.Since(h.Since) > patience
+			}
 		}
-		members = slices.DeleteFunc(members, func(name string) bool { return heard[name] })
+		wait = 2 * repeatAfter
 		for _, name := range members {
-			addresses = append(addresses, memberAddress(name))
+			if !heard[name] {
+				addresses = append(addresses, memberAddress(name))
+				if !missed[name] {
+					wait = patience
+				}
+			}
 		}
-		return addresses
+		return addresses, wait
 	})
 }
 
 // ask puts a request to the agent that gave this answer to the roll call.
 func (r *remote) ask(ctx context.Context, agent *answer, req *request, patience time.Duration) (*answer, error) {
-	answers := r.gather(ctx, req, agent.Boot, agent.Address, patience, func(answers []*answer) []string {
+	answers := r.gather(ctx, req, agent.Boot, agent.Address, func(answers []*answer) ([]string, time.Duration) {
 		if len(answers) > 0 {
-			return nil
+			return nil, 0
 		}
-		return []string{agent.Address}
+		return []string{agent.Address}, patience
 	})
 	if len(answers) == 0 {
 		return nil, errNoAnswer

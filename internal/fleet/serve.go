@@ -49,6 +49,7 @@ type answer struct {
 	Members    []string               `cbor:"4,keyasint,omitempty"`
 	Address    string                 `cbor:"13,keyasint,omitempty"` // none under "convene run"
 	Plan       plan.Description       `cbor:"5,keyasint,omitempty"`
+	Keeper     bool                   `cbor:"14,keyasint,omitempty"`
 	Activities []Activity             `cbor:"6,keyasint,omitempty"`
 	Holdups    map[string]holdup      `cbor:"7,keyasint,omitempty"` // by partner
 	Disputed   map[plan.Digest]holdup `cbor:"8,keyasint,omitempty"` // by committee
@@ -101,7 +102,7 @@ func (f *Fleet) roll(a *answer) {
 			a.Notes = append(a.Notes, n)
 		}
 	}
-	a.Holdups, a.Disputed = map[string]holdup{}, map[plan.Digest]holdup{}
+	a.Keeper, a.Holdups, a.Disputed = f.keeper, map[string]holdup{}, map[plan.Digest]holdup{}
 	for _, p := range f.peers {
 		if p == nil || !p.partner && !f.keeper {
 			continue

@@ -44,10 +44,12 @@ type History struct {
 type composer struct {
 	*picture
 	*survey
-	snap     *Snapshot
-	calendar calendar
-	serving  []*source
-	away     map[string]holdup // what any agent says of the members for which none answers
+	snap      *Snapshot
+	calendar  calendar
+	serving   []*source
+	away      map[string]holdup // what any agent says of the members for which none answers
+	firstHand []bool            // by MemberID: its own agent or journal has told
+	kept      bool              // a keeper has
 }
 
 func (p *picture) compose(s *survey) *Snapshot {
@@ -55,9 +57,9 @@ func (p *picture) compose(s *survey) *Snapshot {
 	snap := &Snapshot{
 		Plan: p.plan, Taken: now, Live: len(s.sources) > 0, Recorded: len(p.read) > 0,
 		Committees: make([]Committee, g.NumCommittees()), Members: make([]Activity, g.NumMembers()),
-		Problems: slices.Compact(slices.Sorted(slices.Values(s.problems))),
 	}
-	c := composer{p, s, snap, calendarAt(p.plan.Schedule, now), s.serving(p.plan), map[string]holdup{}}
+	c := composer{picture: p, survey: s, snap: snap, calendar: calendarAt(p.plan.Schedule, now), serving: s.serving(p.plan), away: map[string]holdup{}}
+	c.weighSources()
 	running := map[hypergraph.CommitteeID]Activity{}
 	for _, src := range s.sources {
 		for _, a := range src.Activities {
@@ -89,49 +91,85 @@ func (p *picture) compose(s *survey) *Snapshot {
 	for m := range hypergraph.MemberID(g.NumMembers()) {
 		c.member(m)
 	}
+	snap.Problems = slices.Compact(slices.Sorted(slices.Values(s.problems)))
+	if s.unreachable != "" && snap.Tally.Waiting > 0 {
+		snap.Problems = append(snap.Problems, s.unreachable)
+	}
 	return snap
 }
 
-// holdup takes the word of the committee's own agents or, if none is left, of the notes.
+func (c *composer) weighSources() {
+	c.firstHand = make([]bool, len(c.serving))
+	for m, src := range c.serving {
+		c.firstHand[m] = c.alone || src != nil
+	}
+	for _, m := range c.find(c.cutOff) {
+		c.firstHand[m] = false
+	}
+	for _, file := range c.read {
+		c.kept = c.kept || file.header.Keeper
+		for _, m := range c.find(file.header.Members) {
+			c.firstHand[m] = true
+		}
+	}
+	c.kept = c.kept || slices.ContainsFunc(c.sources, func(s source) bool { return s.Keeper })
+}
+
+// holdup takes the word of the committee's own agents, if any is left.
 func (c *composer) holdup(e *entry) (h holdup) {
 	if c.alone {
 		return h
 	}
-	g, roster := c.plan.Graph, c.roster(e)
 	var agents []*source
-	for _, m := range roster {
+	for _, m := range c.roster(e) {
 		if src := c.serving[m]; src != nil && !slices.Contains(agents, src) {
 			agents = append(agents, src)
 			h = h.or(src.Disputed[e.id])
 		}
 	}
-	// A member that has finished since the last of them started has given up on the committee.
-	var finished, started uint64
-	var unfinished string
-	for _, m := range roster {
-		name := g.MemberName(m)
+	for _, m := range c.roster(e) {
+		name := c.plan.Graph.MemberName(m)
 		for _, src := range agents {
 			h = h.or(src.Holdups[name])
 		}
-		started = max(started, c.note(journal.Round, name).Version)
-		if n := c.note(journal.Finished, name); n.On {
-			finished = max(finished, n.Version)
-		} else {
-			unfinished = cmp.Or(unfinished, name)
-		}
-	}
-	for _, m := range roster {
-		name := g.MemberName(m)
-		if n := c.note(journal.Absent, name); len(agents) == 0 && n.On && c.plan.Schedule.Every == 0 {
-			h = h.or(holdup{Member: name, Cause: Away, Since: cmp.Or(c.away[name].Since, n.Since), GivenUp: true})
-		} else if c.serving[m] == nil && c.snap.Live {
+		if c.serving[m] == nil && c.snap.Live {
 			h = h.or(holdup{Member: name, Cause: Away, Since: c.away[name].Since})
 		}
 	}
-	if len(agents) == 0 && finished > 0 && finished >= started {
-		h = h.or(holdup{Member: unfinished, Cause: Away, GivenUp: true})
+	if len(agents) == 0 && c.plan.Schedule.Every == 0 {
+		h = h.or(c.givenUp(e))
 	}
 	return h
+}
+
+// givenUp reads from the notes whether a committee without a result was skipped.
+// Only a keeper, or a journal of one of its members, would have had the result.
+func (c *composer) givenUp(e *entry) holdup {
+	var absent, unfinished holdup
+	var started, finished uint64
+	informed, witnessed := c.kept, false
+	for _, m := range c.roster(e) {
+		name := c.plan.Graph.MemberName(m)
+		informed = informed || c.firstHand[m]
+		started = max(started, c.note(journal.Round, name).Version)
+		if n := c.note(journal.Absent, name); n.On {
+			absent = absent.or(holdup{Member: name, Cause: Away, Since: n.Since, GivenUp: true})
+		}
+		if n := c.note(journal.Finished, name); n.On {
+			finished, witnessed = max(finished, n.Version), witnessed || c.firstHand[m]
+		} else {
+			unfinished = unfinished.or(holdup{Member: name, Cause: Away, GivenUp: true})
+		}
+	}
+	switch {
+	case !informed:
+		return holdup{}
+	case finished == 0 || finished < started: // nobody has finished since the last of them started
+		return absent
+	case witnessed:
+		return absent.or(unfinished).or(holdup{Cause: Away, GivenUp: true})
+	}
+	return absent.or(unfinished)
 }
 
 func (c *composer) histories(e *entry) (histories []History) {
@@ -177,11 +215,7 @@ func (c *composer) member(m hypergraph.MemberID) {
 				slices.ContainsFunc(committee.Attempts[n-1].Parts, func(r *journal.Record) bool { return r.Member == name })
 		}
 	}
-	firstHand := live && !slices.Contains(c.cutOff, name)
-	for _, file := range c.read {
-		firstHand = firstHand || owner(file.header)(name)
-	}
-	if !firstHand && !complete {
+	if !c.firstHand[m] && !complete {
 		c.snap.Lacking = append(c.snap.Lacking, name)
 	}
 

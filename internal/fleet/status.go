@@ -129,7 +129,7 @@ func (st *Status) WriteText(out io.Writer) error {
 	} else {
 		row("paused", list(st.Paused))
 	}
-	if !st.Live && s.Recorded && len(st.Lacking) > 0 {
+	if (st.Live || s.Recorded) && len(st.Lacking) > 0 && !slices.Equal(st.Lacking, st.Absent) {
 		row("lacking", "the results of "+list(st.Lacking))
 	}
 	var meetings, failures, problems []string

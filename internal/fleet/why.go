@@ -183,6 +183,9 @@ func (s *Snapshot) blockage(name string, c Committee) Reason {
 		}
 		return s.reason(cause, c.Since, "Plans differ: %s has disagreed with its partners{for}%s.%s", member, how, skipped)
 	}
+	if !s.Live {
+		return s.reason(cause, c.Since, "%s went missing{ago}, and was given up on.%s", cmp.Or(member, "A member"), skipped)
+	}
 	if m, ok := s.Plan.Graph.FindMember(c.Member); ok && !slices.Contains([]Phase{Absent, Stopped, Done}, s.Members[m].Phase) {
 		return s.reason(cause, c.Since, "%s answers from here, but has been out of a partner's reach{for}.%s", member, skipped)
 	}

@@ -104,4 +104,6 @@ type Header struct {
 	// Closed marks an orderly end, and Clean one while idle and not holding.
 	Closed bool `cbor:"4,keyasint,omitempty"`
 	Clean  bool `cbor:"5,keyasint,omitempty"`
+	// Keeper says that the owner collected everybody's results.
+	Keeper bool `cbor:"6,keyasint,omitempty"`
 }
