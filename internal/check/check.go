@@ -93,15 +93,15 @@ func smallest() *hypergraph.Graph {
 	return g
 }
 
-// tooLarge reports on a graph whose states do not fit into a word. It would have
-// more of them than any budget allows.
+// tooLarge reports on a graph whose states do not fit into a word. Hardly any such
+// graph could be searched within a budget.
 func tooLarge(subject string, claims []Claim, limits Limits) (*Report, error) {
 	claims, err := limits.choose(claims)
 	if err != nil {
 		return nil, err
 	}
 	r := NewReport(subject)
-	r.Stopped = "the graph is too large to search; try a part of it with up to 6 members, or 'convene simulate'"
+	r.Stopped = "the graph is too large to search; try about 5 members in a few committees each, or 'convene simulate'"
 	for _, c := range claims {
 		r.Add(c.Property, c.Promised, search.Unknown)
 	}

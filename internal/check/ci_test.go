@@ -99,21 +99,25 @@ func TestCITheorem1(t *testing.T) {
 		if [2]search.Verdict{r.Properties[spec.MaximalConcurrency], r.Properties[spec.MemberFairness]} != want {
 			t.Error(text(r))
 		}
-		if algorithm == cc.CC1 && !strings.HasPrefix(r.Worst().Summary, "5 never meets") {
-			t.Errorf("the fifth member should starve, but %s", r.Worst().Summary)
-		}
+	}
+	// The report names whoever starves soonest; the theorem is about the fifth member.
+	m := newModel(g, Options{Algorithm: cc.CC1})
+	claims, _ := only(spec.MemberFairness).choose(m.Claims())
+	fifth := search.Property{Cycles: []search.Cycle{claims[0].Refutations[4].Cycle}}
+	if f := search.Run(t.Context(), m, []search.Property{fifth}, search.Options{}).Findings[0]; f.Verdict != search.Fails {
+		t.Errorf("that the fifth member keeps meeting under CC1 %s", f.Verdict)
 	}
 }
 
 func TestCITheorems2And3OnEveryGraphOfThree(t *testing.T) {
-	for algorithm, states := range map[cc.Algorithm]int{cc.CC1: 0, cc.CC2: 0, cc.CC3: 0} {
+	for algorithm, states := range map[cc.Algorithm]int{cc.CC1: 12206, cc.CC2: 35817, cc.CC3: 347716} {
 		if got := keepPromisesOnAll(t, connected(t, 3, 4), Options{Algorithm: algorithm}); got != [2]int{12, states} {
 			t.Errorf("%v: graphs and states %v, want 12 and %d", algorithm, got, states)
 		}
 	}
 	keepPromises(t, []pinned{
-		{"12 23", Options{Algorithm: cc.CC1, Start: Any}, 0},
-		{"12 23", Options{Algorithm: cc.CC2, Start: Any}, 0},
+		{"12 23", Options{Algorithm: cc.CC1, Start: Any}, 35112},
+		{"12 23", Options{Algorithm: cc.CC2, Start: Any}, 131260},
 	})
 }
 
@@ -133,12 +137,12 @@ func TestCIRepair1IsNeeded(t *testing.T) {
 
 func TestCITheExtensionsKeepThePromises(t *testing.T) {
 	keepPromises(t, []pinned{
-		{"12", Options{Algorithm: cc.CC1, Extensions: true, Start: Any}, 0},
-		{"12", Options{Algorithm: cc.CC2, Extensions: true, Start: Any, sameUrgency: true}, 0},
-		{"12", Options{Algorithm: cc.CC3, Extensions: true, Start: Any, sameUrgency: true}, 0},
-		{"12 12", Options{Algorithm: cc.CC2, Extensions: true}, 0},
-		{"12 23 3", Options{Algorithm: cc.CC1, Extensions: true, sameUrgency: true, Limits: only(spec.MaximalConcurrency)}, 0},
-		{"123 12", Options{Algorithm: cc.CC3, Extensions: true, sameUrgency: true}, 0},
+		{"12", Options{Algorithm: cc.CC1, Extensions: true, Start: Any}, 25984},
+		{"12", Options{Algorithm: cc.CC2, Extensions: true, Start: Any, sameUrgency: true}, 67104},
+		{"12", Options{Algorithm: cc.CC3, Extensions: true, Start: Any, sameUrgency: true}, 67808},
+		{"12 12", Options{Algorithm: cc.CC2, Extensions: true}, 42600},
+		{"12 23 3", Options{Algorithm: cc.CC1, Extensions: true, sameUrgency: true, Limits: only(spec.MaximalConcurrency)}, 94530},
+		{"123 12", Options{Algorithm: cc.CC3, Extensions: true, sameUrgency: true}, 174376},
 	})
 }
 
@@ -158,20 +162,20 @@ func TestCISubtlyBrokenExtensionsAreCaught(t *testing.T) {
 
 func TestCITheRealTokenKeepsThePromises(t *testing.T) {
 	keepPromises(t, []pinned{
-		{"12", Options{Algorithm: cc.CC1, RealToken: true, Start: Any, soundTree: true}, 0},
-		{"12", Options{Algorithm: cc.CC3, RealToken: true, Start: Any, soundTree: true}, 0},
-		{"12", Options{Algorithm: cc.CC1, RealToken: true, Extensions: true}, 0},
-		{"12", Options{Algorithm: cc.CC2, RealToken: true, Extensions: true, sameUrgency: true}, 0},
-		{"12 1", Options{Algorithm: cc.CC3, RealToken: true, Extensions: true, sameUrgency: true}, 0},
-		{"12 23", Options{Algorithm: cc.CC1, RealToken: true, exactWakeUp: true}, 0},
+		{"12", Options{Algorithm: cc.CC1, RealToken: true, Start: Any, soundTree: true}, 106560},
+		{"12", Options{Algorithm: cc.CC3, RealToken: true, Start: Any, soundTree: true}, 261696},
+		{"12", Options{Algorithm: cc.CC1, RealToken: true, Extensions: true}, 14750},
+		{"12", Options{Algorithm: cc.CC2, RealToken: true, Extensions: true, sameUrgency: true}, 16358},
+		{"12 1", Options{Algorithm: cc.CC3, RealToken: true, Extensions: true, sameUrgency: true}, 63379},
+		{"12 23", Options{Algorithm: cc.CC1, RealToken: true, exactWakeUp: true}, 21775},
 	})
 }
 
 func TestCITheTokenModuleHasProperty1(t *testing.T) {
 	keepPromisesOnAll(t, connected(t, 3, 2), Options{Start: Any, soundTree: true})
 	keepPromises(t, []pinned{
-		{"12 23 34", Options{Start: Any, soundTree: true}, 0},
-		{"12 13 24 25", Options{}, 0},
+		{"12 23 34", Options{Start: Any, soundTree: true}, 14400},
+		{"12 13 24 25", Options{}, 3198},
 	})
 }
 
