@@ -25,7 +25,7 @@ func (m *Member[T]) serve(stopListening func()) {
 			m.receive(data)
 		}
 		m.flush()
-		retired := m.closed && m.machine.Retired
+		retired := m.machine.Retired
 		finished := retired && (m.machine.Acknowledged() || farewell >= m.machine.Config.Linger)
 		if m.mu.Unlock(); finished {
 			return
@@ -120,6 +120,7 @@ func (m *Member[T]) flush() {
 // differ after a new request, and after a fault, which this is the way out of.
 func (m *Member[T]) steer() {
 	w, in := m.machine, m.meeting
+	w.Retired = w.Retired && m.closed
 	if in != nil && !in.ended && (w.Phase != wire.Working && w.Phase != wire.Done || uint64(w.At.ID) != in.facts.ID) {
 		in.end(convene.ErrBroken)
 		m.broadcast()
