@@ -56,13 +56,13 @@ type Agent struct {
 	welcome context.Context
 	dismiss context.CancelFunc
 
-	replanned chan struct{} // tells the crew that plan and local have changed
+	replanned chan struct{} // says that plan and local have changed
 	reloading sync.Mutex
 
 	mu    sync.Mutex
 	plan  *plan.Plan
 	local share
-	hands map[string]*hand
+	loops map[string]*runner.Member
 }
 
 // The orderly causes for which work ends.
@@ -79,7 +79,7 @@ func Open(ctx context.Context, config Config) (_ *Agent, err error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Agent{config: config, plan: p, replanned: make(chan struct{}, 1), hands: map[string]*hand{}}
+	a := &Agent{config: config, plan: p, replanned: make(chan struct{}, 1), loops: map[string]*runner.Member{}}
 	if a.local, err = shareOf(p, config); err != nil {
 		return nil, err
 	}

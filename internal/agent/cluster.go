@@ -1,8 +1,6 @@
 package agent
 
 import (
-	"time"
-
 	"github.com/convene-go/convene/cluster"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/runner"
@@ -28,7 +26,7 @@ func (a *Agent) serveCluster() (clean bool) {
 		}
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		delete(a.hands, d.name)
+		delete(a.loops, d.name)
 	}
 
 	seated := false
@@ -76,16 +74,12 @@ func (a *Agent) join(p *plan.Plan, name string, hold bool, departures chan<- dep
 	if err != nil {
 		return err
 	}
-	seat := runner.Seat{Member: member, Graph: p.Graph, Reload: member.Reload}
-	if a.network != nil {
-		seat.Lease = func() time.Duration { return member.Status().Lease }
-	}
-	h := &hand{a.runner.Member(seat), member.Status}
+	loop := a.runner.Member(runner.Seat{Member: member, Graph: p.Graph, Status: member.Status, Reload: member.Reload, Leased: a.network != nil})
 	a.mu.Lock()
-	a.hands[name] = h
+	a.loops[name] = loop
 	a.mu.Unlock()
 	go func() {
-		err := h.Serve(a.working)
+		err := loop.Serve(a.working)
 		if err != nil {
 			a.stop(err)
 		}

@@ -9,28 +9,21 @@ import (
 	"slices"
 	"time"
 
-	"github.com/convene-go/convene/cluster"
 	"github.com/convene-go/convene/internal/fleet"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/runner"
 )
 
-// hand is a member's loop together with what only its seat can tell.
-type hand struct {
-	*runner.Member
-	status func() cluster.Status
-}
-
-func (a *Agent) crew() []*hand {
+func (a *Agent) allLoops() []*runner.Member {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return slices.Collect(maps.Values(a.hands))
+	return slices.Collect(maps.Values(a.loops))
 }
 
 // Activities says what each member is doing now.
 func (a *Agent) Activities() (activities []fleet.Activity) {
-	for _, h := range a.crew() {
-		activity, status := h.Activity(), h.status()
+	for _, loop := range a.allLoops() {
+		activity, status := loop.Activity(), loop.Status()
 		activity.Reserved, activity.Token, activity.Suspects = status.Reserved, status.Token, status.Suspected
 		if status.Hold > 0 && activity.Phase != fleet.Meeting {
 			activity.Phase, activity.Until = fleet.Holding, time.Now().Add(status.Hold)
@@ -43,9 +36,9 @@ func (a *Agent) Activities() (activities []fleet.Activity) {
 // Abort begins to stop a member's job if it is still in that meeting, and reports whether it is.
 func (a *Agent) Abort(member string, meeting uint64) bool {
 	a.mu.Lock()
-	h := a.hands[member]
+	loop := a.loops[member]
 	a.mu.Unlock()
-	return h != nil && h.Abort(meeting)
+	return loop != nil && loop.Abort(meeting)
 }
 
 // Reload reads the plan's file again. Jobs under way finish as they began. If it

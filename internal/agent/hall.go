@@ -27,32 +27,32 @@ func (a *Agent) serveOneHall(p *plan.Plan, names []string) error {
 		return err
 	}
 	defer hall.Close()
-	var loops sync.WaitGroup
-	defer loops.Wait()
+	var serving sync.WaitGroup
+	defer serving.Wait()
 	ctx, drain := context.WithCancel(a.working)
 	defer drain()
 
-	hands := make(map[string]*hand, len(names))
+	loops := make(map[string]*runner.Member, len(names))
 	base := a.fleet.Fence()
 	for _, name := range names {
 		seat, err := hall.Member(name)
 		if err != nil {
 			return err
 		}
-		h := &hand{a.runner.Member(runner.Seat{Member: seat, Graph: p.Graph, Base: base}), func() cluster.Status {
+		loop := a.runner.Member(runner.Seat{Member: seat, Graph: p.Graph, Base: base, Status: func() cluster.Status {
 			status, _ := hall.Status(name) // a closed Hall has nothing to tell
 			return cluster.Status{Status: status}
-		}}
-		hands[name] = h
-		loops.Go(func() {
+		}})
+		loops[name] = loop
+		serving.Go(func() {
 			defer seat.Close()
-			if err := h.Serve(ctx); err != nil {
+			if err := loop.Serve(ctx); err != nil {
 				a.stop(err)
 			}
 		})
 	}
 	a.mu.Lock()
-	a.hands = hands
+	a.loops = loops
 	a.mu.Unlock()
 
 	select {

@@ -25,8 +25,8 @@ func (a *Agent) networkMetrics() []prometheus.Collector {
 		return prometheus.NewCounterFunc(prometheus.CounterOpts{
 			Name: "convene_protocol_frames_total", Help: "Frames that arrange and hold meetings, by fate.", ConstLabels: prometheus.Labels{"fate": fate},
 		}, func() (sum float64) {
-			for _, h := range a.crew() {
-				sum += float64(count(h.status()))
+			for _, loop := range a.allLoops() {
+				sum += float64(count(loop.Status()))
 			}
 			return sum
 		})

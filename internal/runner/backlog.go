@@ -13,6 +13,7 @@ type task struct {
 	id hypergraph.CommitteeID
 	tier
 	lastSuccess int64 // in Unix seconds; 0 if never
+	priority    int
 	round       int32
 
 	period   int64
@@ -22,12 +23,15 @@ type task struct {
 // tier is the part of the order that the operator has asked for.
 type tier struct {
 	first, overdue bool
-	priority       int
+	// level is the priority of work that is not overdue. Overdue work goes by age,
+	// so that whatever is passed over becomes the first in the end, and is offered in
+	// every call. That is what a fair policy needs to keep its promise.
+	level int
 }
 
 // compare returns a negative number if a goes before b.
 func (a tier) compare(b tier) int {
-	return cmp.Or(cmp.Compare(bit(b.first), bit(a.first)), cmp.Compare(bit(b.overdue), bit(a.overdue)), cmp.Compare(b.priority, a.priority))
+	return cmp.Or(cmp.Compare(bit(b.first), bit(a.first)), cmp.Compare(bit(b.overdue), bit(a.overdue)), cmp.Compare(b.level, a.level))
 }
 
 func bit(b bool) int {
@@ -40,7 +44,11 @@ func bit(b bool) int {
 // commonOrder is total, and the same for all members of a committee. So however
 // few committees each offers, all members of the very first one offer it.
 func commonOrder(a, b *task) int {
-	return cmp.Or(a.compare(b.tier), cmp.Compare(a.lastSuccess, b.lastSuccess), cmp.Compare(a.round, b.round), cmp.Compare(a.id, b.id))
+	return cmp.Or(byNeed(a, b), cmp.Compare(a.round, b.round), cmp.Compare(a.id, b.id))
+}
+
+func byNeed(a, b *task) int {
+	return cmp.Or(a.compare(b.tier), cmp.Compare(a.lastSuccess, b.lastSuccess), cmp.Compare(b.priority, a.priority))
 }
 
 // queue holds tasks in the common order, backwards: they leave near the head,
@@ -101,7 +109,10 @@ func (b *backlog) taskOf(change fleet.Change) *task {
 	c := change.Committee
 	t := &task{
 		id: c, round: b.round[c], period: change.Period, failures: change.Failures,
-		tier: tier{first: change.First, overdue: change.Overdue, priority: b.plan.Priority(c)},
+		tier: tier{first: change.First, overdue: change.Overdue}, priority: b.plan.Priority(c),
+	}
+	if !t.overdue {
+		t.level = t.priority
 	}
 	if !change.LastSuccess.IsZero() {
 		t.lastSuccess = change.LastSuccess.Unix()

@@ -57,7 +57,7 @@ func (a *attempt) launch() *command {
 	if !a.role.Server {
 		spec.Timeout = a.timeLeft()
 	}
-	if a.seat.Lease != nil {
+	if a.seat.Leased {
 		spec.Deadline = a.deadline()
 	}
 	j := a.config.Start(spec)
@@ -66,7 +66,7 @@ func (a *attempt) launch() *command {
 		defer close(c.done)
 		var renewing sync.WaitGroup
 		defer renewing.Wait()
-		if a.seat.Lease != nil {
+		if a.seat.Leased {
 			renewing.Go(func() { a.renew(j) })
 		}
 		defer context.AfterFunc(a.halted, func() { j.Stop(context.Cause(a.halted).Error()) })()
@@ -88,7 +88,7 @@ func (a *attempt) timeLeft() time.Duration {
 // deadline reads the clock first, so that a freeze in between errs early.
 func (a *attempt) deadline() job.Instant {
 	now := job.Now()
-	return now.Add(a.seat.Lease())
+	return now.Add(a.Status().Lease)
 }
 
 // renew keeps the job alive for as long as this process is, and hears its partners.

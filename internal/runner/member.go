@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/convene-go/convene"
+	"github.com/convene-go/convene/cluster"
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/fleet"
 )
@@ -21,20 +23,23 @@ type Seat struct {
 	// and has as many meeting numbers to a fence as it has members.
 	Base uint64
 
+	// Status is [cluster.Member.Status]. A Hall fills in its part of it.
+	Status func() cluster.Status
 	// Reload changes the graph. It is nil in a Hall, and only there.
 	Reload func(*hypergraph.Graph) error
-	// Lease returns how much longer the meeting is valid without further news. If
-	// it is nil, no partner can move on without this process, and jobs have no deadline.
-	Lease func() time.Duration
+	// Leased says that partners can move on without this process, so that a job
+	// must end with its meeting's lease.
+	Leased bool
 }
 
-// Member is the loop of one member. Activity and Abort may be called at any time.
+// Member is the loop of one member. Activity, Status and Abort may be called at any time.
 type Member struct {
 	*Runner
 	name string
+	seat Seat
 
 	// These belong to Serve.
-	seat    Seat
+	graph   *hypergraph.Graph // the one that the seat has now
 	watcher *fleet.Watcher
 	backlog *backlog
 	typical time.Duration // a moving average of the length of its attempts
@@ -48,7 +53,7 @@ type Member struct {
 // one loop at a time.
 func (r *Runner) Member(seat Seat) *Member {
 	name := seat.Name()
-	return &Member{Runner: r, name: name, seat: seat, activity: fleet.Activity{Member: name, Phase: fleet.Idle, Since: time.Now()}}
+	return &Member{Runner: r, name: name, seat: seat, graph: seat.Graph, activity: fleet.Activity{Member: name, Phase: fleet.Idle, Since: time.Now()}}
 }
 
 // Serve takes part in meetings until ctx ends; a job under way is finished first.
@@ -61,14 +66,14 @@ func (m *Member) Serve(ctx context.Context) error {
 	defer m.report(fleet.Activity{Phase: fleet.Draining})
 	for w := m.firstWindow(); ctx.Err() == nil; {
 		m.refresh()
-		if g := m.backlog.plan.Graph; g != m.seat.Graph {
+		if g := m.backlog.plan.Graph; g != m.graph {
 			if _, stays := g.FindMember(m.name); !stays || m.seat.Reload == nil {
 				return nil
 			}
 			if err := m.seat.Reload(g); err != nil {
 				return fmt.Errorf("%s cannot take the new plan: %w", m.name, err)
 			}
-			m.seat.Graph = g
+			m.graph = g
 		}
 		terms := m.backlog.offer(w)
 		if len(terms.committees) == 0 {
@@ -135,7 +140,7 @@ func (m *Member) awaitChange(ctx context.Context, terms offer, w *window) {
 	defer stalled.Stop()
 	for now := terms; ; {
 		widen := stalled.C
-		if now.widest {
+		if now.widest && now.same(terms) {
 			widen = nil
 		}
 		select {
@@ -147,8 +152,15 @@ func (m *Member) awaitChange(ctx context.Context, terms offer, w *window) {
 			*w = w.wider()
 			stalled.Reset(w.patience)
 		}
-		if now = m.backlog.offer(*w); m.backlog.plan.Graph != m.seat.Graph || !now.same(terms) {
+		if now = m.backlog.offer(*w); m.backlog.plan.Graph != m.graph {
 			return
+		}
+		if !now.same(terms) {
+			// Withdrawing would void the claim of a committee whose turn it is.
+			if !slices.Contains(now.committees, m.Status().Reserved) {
+				return
+			}
+			stalled.Reset(pulse)
 		}
 	}
 }
@@ -170,6 +182,9 @@ func (m *Member) Activity() fleet.Activity {
 	defer m.mu.Unlock()
 	return m.activity
 }
+
+// Status says what the member's seat knows.
+func (m *Member) Status() cluster.Status { return m.seat.Status() }
 
 // Abort begins to stop the member's attempt if it is in that meeting, and reports
 // whether it is. The partners' jobs are stopped in turn.

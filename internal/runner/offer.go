@@ -117,7 +117,7 @@ func (b *backlog) preferBusiest(tasks []*task) {
 		all[i] = weighed{t, b.pressure(t.id)}
 	}
 	slices.SortFunc(all, func(x, y weighed) int {
-		return cmp.Or(x.compare(y.tier), cmp.Compare(x.lastSuccess, y.lastSuccess), cmp.Compare(y.pressure, x.pressure), cmp.Compare(x.round, y.round))
+		return cmp.Or(byNeed(x.task, y.task), cmp.Compare(y.pressure, x.pressure), cmp.Compare(x.round, y.round))
 	})
 	for i, t := range all {
 		tasks[i] = t.task
@@ -127,8 +127,8 @@ func (b *backlog) preferBusiest(tasks []*task) {
 // urgency ranks a member by its best tier, then by the work that it has left.
 func urgency(top tier, left int) int {
 	const span = 1 << 24
-	priority := min(max(top.priority, -span/2), span/2-1) + span/2
-	return ((2*bit(top.first)+bit(top.overdue))*span+priority)*span + min(left, span-1)
+	level := min(max(top.level, -span/2), span/2-1) + span/2
+	return ((2*bit(top.first)+bit(top.overdue))*span+level)*span + min(left, span-1)
 }
 
 func (o offer) options() []convene.CallOption {

@@ -117,7 +117,10 @@ func (r *rig) seatInHall() {
 		if err != nil {
 			r.t.Fatal(err)
 		}
-		r.seats[name] = Seat{Member: member, Graph: r.plan.Graph, Base: r.fleet.Fence()}
+		r.seats[name] = Seat{Member: member, Graph: r.plan.Graph, Base: r.fleet.Fence(), Status: func() cluster.Status {
+			status, _ := hall.Status(name)
+			return cluster.Status{Status: status}
+		}}
 	}
 }
 
@@ -130,7 +133,7 @@ func (r *rig) seatOnWire() {
 			r.t.Fatal(err)
 		}
 		members = append(members, member)
-		r.seats[name] = Seat{Member: member, Graph: r.plan.Graph, Reload: member.Reload}
+		r.seats[name] = Seat{Member: member, Graph: r.plan.Graph, Reload: member.Reload, Status: member.Status}
 	}
 	r.frames = func() (sent uint64) {
 		for _, member := range members {

@@ -282,7 +282,7 @@ func TestALargeCommitteeMeetsAmongRestlessSmallOnes(t *testing.T) {
 		t.Run(policy, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				// Each job outlasts the period, so the small ones are always due, and never end together.
-				text := "committees: {list: [[a], [b], [c], [a, b, c]]}\ncommand: x\nrun_on: first\nevery: 1s\npolicy: " + policy
+				text := "committees: {list: [[a], [b], [c], [a, b, c]]}\ncommand: x\nrun_on: first\nevery: 1s\npriority: {a+b+c: -1}\npolicy: " + policy
 				r := newRig(t, text, func(env environment) act {
 					return act{lasts: map[string]time.Duration{"a": 1103, "b": 1307, "c": 1511}[env["MEMBER"]] * time.Millisecond}
 				}).start()
