@@ -21,6 +21,7 @@ func commands() []*cobra.Command {
 		convertCommand(),
 		keygenCommand(),
 		analyzeCommand(),
+		simulateCommand(),
 		checkCommand(),
 	}
 }
