@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/convene-go/convene/internal/fleet"
@@ -27,18 +28,18 @@ func Replay(t *trace.Trace) http.Handler {
 func Live(snapshot func(context.Context) (*fleet.Snapshot, error)) http.Handler {
 	latest := &latest{snapshot: snapshot}
 	mux := http.NewServeMux()
-	handle := func(pattern string, serve func(http.ResponseWriter, *http.Request, view)) {
+	handle := func(pattern string, maxAge time.Duration, serve func(http.ResponseWriter, *http.Request, view)) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			if v, err := latest.get(r.Context()); err != nil {
+			if v, err := latest.get(r.Context(), maxAge); err != nil {
 				http.Error(w, err.Error(), http.StatusServiceUnavailable)
 			} else {
 				serve(w, r, v)
 			}
 		})
 	}
-	handle("GET /{$}", func(w http.ResponseWriter, _ *http.Request, v view) { sendPage(w, v.page("live")) })
-	handle("GET /state", func(w http.ResponseWriter, _ *http.Request, v view) { sendJSON(w, v.page("live")) })
-	handle("GET /detail", func(w http.ResponseWriter, r *http.Request, v view) {
+	handle("GET /{$}", stateAge, func(w http.ResponseWriter, _ *http.Request, v view) { sendPage(w, v.page("live")) })
+	handle("GET /state", stateAge, func(w http.ResponseWriter, _ *http.Request, v view) { sendJSON(w, v.page("live")) })
+	handle("GET /detail", detailAge, func(w http.ResponseWriter, r *http.Request, v view) {
 		g, query := v.snapshot.Plan.Graph, r.URL.Query()
 		if m, ok := g.FindMember(query.Get("member")); ok {
 			sendJSON(w, v.member(m))
@@ -51,28 +52,39 @@ func Live(snapshot func(context.Context) (*fleet.Snapshot, error)) http.Handler 
 	return mux
 }
 
-// freshFor is how long a snapshot is served before another is taken.
-const freshFor = 500 * time.Millisecond
+// How old a snapshot may be. A click is answered at once, from the one that the
+// page is showing.
+const (
+	stateAge  = 500 * time.Millisecond
+	detailAge = 15 * time.Second
+)
 
 type latest struct {
 	snapshot func(context.Context) (*fleet.Snapshot, error)
-
-	mu    sync.Mutex
-	view  view
-	taken time.Time
+	taking   sync.Mutex
+	last     atomic.Pointer[dated]
 }
 
-func (l *latest) get(ctx context.Context) (view, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if time.Since(l.taken) >= freshFor {
+type dated struct {
+	view
+	at time.Time
+}
+
+func (l *latest) get(ctx context.Context, maxAge time.Duration) (view, error) {
+	seen := l.last.Load()
+	if seen != nil && time.Since(seen.at) < maxAge {
+		return seen.view, nil
+	}
+	l.taking.Lock()
+	defer l.taking.Unlock()
+	if l.last.Load() == seen {
 		s, err := l.snapshot(ctx)
 		if err != nil {
 			return view{}, err
 		}
-		l.view, l.taken = view{s, report.New(s)}, time.Now()
+		l.last.Store(&dated{view{s, report.New(s)}, time.Now()})
 	}
-	return l.view, nil
+	return l.last.Load().view, nil
 }
 
 func sendPage(w http.ResponseWriter, p *page) {

@@ -132,7 +132,10 @@ func TestViewersShareSnapshotsAndHearOfFailures(t *testing.T) {
 		if taken != 1 {
 			t.Errorf("%d snapshots for three viewers", taken)
 		}
-		time.Sleep(freshFor)
+		time.Sleep(stateAge)
+		if got := request(h, "GET", "/detail?member=a"); got.Code != 200 || taken != 1 {
+			t.Errorf("a click got %d and waited for snapshot %d", got.Code, taken)
+		}
 		if got := request(h, "GET", "/state"); got.Code != 503 || !strings.Contains(got.Body.String(), "damaged") {
 			t.Errorf("got %d %s", got.Code, got.Body)
 		}

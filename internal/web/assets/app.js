@@ -6,6 +6,8 @@ class App {
   selection = null;
   chosenMembers = new Set();
   only = null; // the look that is shown alone
+  asked = 0; // a live page's details may arrive late and out of order
+  answered = 0;
 
   constructor(data) {
     this.views = [new Timeline(this), new Matrix(this), new Graph(this)];
@@ -204,14 +206,16 @@ class App {
   }
 
   async showDetails() {
-    const turn = (this.turn = Symbol()), { source, selection } = this;
+    const turn = ++this.asked, { source, selection } = this;
     const head = (name) => el("div", { class: "head" }, el("h2", {}, name), el("button", { type: "button", "data-clear": "all", "aria-label": "Clear the selection" }, "✕"));
     let nodes;
     if (!selection) nodes = this.overview();
     else if (selection.committees) nodes = [head(this.summarize(selection)), source.committeeList(selection.committees)];
     else if (selection.committee === undefined) nodes = [head(source.members[selection.member]), await source.describeMember(selection.member)];
     else nodes = [head(source.committees[selection.committee].name), await source.describeCommittee(selection.committee)];
-    if (turn === this.turn) fill(byId("details"), nodes);
+    if (selection !== this.selection || turn < this.answered) return;
+    this.answered = turn;
+    fill(byId("details"), nodes);
   }
 
   /** With nothing selected: the committees shown alone, or else the pressing ones. */

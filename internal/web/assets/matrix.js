@@ -3,6 +3,9 @@ const LARGEST_CELL = 80;
 // A cell for each two members, which sums up the committees that they share. If
 // the graph has pairs in both orders, a pair's first member is its row.
 class Matrix extends Surface {
+  cells = el("canvas");
+  cellsKey = [];
+
   constructor(app) {
     super(app, "matrix", "Matrix of pairs. The arrow keys choose two members.");
   }
@@ -53,7 +56,30 @@ class Matrix extends Surface {
     const rows = inSight(this.top, this.height - this.head), columns = inSight(this.left, this.width - this.gutter);
     const snap = (x) => Math.round(x * devicePixelRatio) / devicePixelRatio;
     const xOf = (m) => snap(this.gutter + m * cell - this.left), yOf = (m) => snap(this.head + m * cell - this.top);
-    const gap = cell >= 7 ? 1 : 0, urgent = [];
+    // The cells are the costly part, and a new selection leaves them as they are.
+    const key = [this.source.looks, this.app.metric, this.app.only, palette.colour("card"), cell, this.left, this.top, this.canvas.width, this.canvas.height];
+    if (key.some((part, i) => part !== this.cellsKey[i])) {
+      const layer = Object.assign(this.cells, { width: this.canvas.width, height: this.canvas.height }).getContext("2d");
+      layer.setTransform(ctx.getTransform());
+      this.drawCells(layer, rows, columns, xOf, yOf);
+      this.cellsKey = key;
+    }
+    ctx.drawImage(this.cells, 0, 0, this.cells.width / devicePixelRatio, this.cells.height / devicePixelRatio);
+    this.drawSelection(ctx, xOf, yOf);
+    ctx.clearRect(0, 0, this.width, this.head - 1);
+    ctx.clearRect(0, 0, this.gutter - 1, this.height);
+    for (const m of this.labelled(rows, cell)) {
+      if (yOf(m + 0.5) > this.head) this.writeName(ctx, m, this.gutter - 6, yOf(m + 0.5), { align: "right", width: this.gutter - 6 });
+    }
+    if (!this.upright) ctx.rotate(-Math.PI / 2);
+    for (const m of this.labelled(columns, cell).filter((column) => xOf(column + 0.5) > this.gutter)) {
+      if (this.upright) this.writeName(ctx, m, xOf(m + 0.5), 9, { align: "center" });
+      else this.writeName(ctx, m, 5 - this.head, xOf(m + 0.5), { width: this.head - 4 });
+    }
+  }
+
+  drawCells(ctx, rows, columns, xOf, yOf) {
+    const { cell } = this, gap = cell >= 7 ? 1 : 0, urgent = [];
     for (const row of rows) {
       const cells = [];
       this.eachInRow(row, (column, c) => {
@@ -69,18 +95,6 @@ class Matrix extends Surface {
       });
     }
     for (const args of urgent) this.drawCell(ctx, ...args);
-    ctx.globalAlpha = 1;
-    this.drawSelection(ctx, xOf, yOf);
-    ctx.clearRect(0, 0, this.width, this.head - 1);
-    ctx.clearRect(0, 0, this.gutter - 1, this.height);
-    for (const m of this.labelled(rows, cell)) {
-      if (yOf(m + 0.5) > this.head) this.writeName(ctx, m, this.gutter - 6, yOf(m + 0.5), { align: "right", width: this.gutter - 6 });
-    }
-    if (!this.upright) ctx.rotate(-Math.PI / 2);
-    for (const m of this.labelled(columns, cell).filter((column) => xOf(column + 0.5) > this.gutter)) {
-      if (this.upright) this.writeName(ctx, m, xOf(m + 0.5), 9, { align: "center" });
-      else this.writeName(ctx, m, 5 - this.head, xOf(m + 0.5), { width: this.head - 4 });
-    }
   }
 
   drawCell(ctx, { look, value, outlier }, x, y, width, height) {
@@ -111,9 +125,9 @@ class Matrix extends Surface {
   drawSelection(ctx, xOf, yOf) {
     const { selection } = this.app, n = this.source.members.length;
     if (!selection) return;
-    const [row, column] = this.cellOf(selection);
-    if (row === column && !selection.pair) outline(ctx, xOf(0), yOf(row) - 1, n * this.cell, this.cell + 1);
-    else outline(ctx, xOf(column) - 1, yOf(row) - 1, this.cell + 1, this.cell + 1);
+    const [row, column] = this.cellOf(selection), pad = this.cell < 7 ? 3 : 0.5, size = this.cell + 2 * pad;
+    if (selection.member !== undefined && !selection.pair) outline(ctx, xOf(0), yOf(row) - pad, n * this.cell, size);
+    else outline(ctx, xOf(column) - pad, yOf(row) - pad, size, size);
   }
 
   cellOf(selection) {

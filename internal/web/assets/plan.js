@@ -78,7 +78,9 @@ class Plan extends Source {
   /** Why something waits, and its attempts: from the server, or from the report itself. */
   async detail(kind, index, name) {
     if (this.mode !== "live") return this.plan.details[kind][index];
-    return fetchJSON(`detail?${new URLSearchParams({ [kind]: name })}`).catch(() => undefined);
+    const path = `detail?${new URLSearchParams({ [kind]: name })}`;
+    if (this.asked?.path !== path) this.asked = { path, answer: fetchJSON(path).catch(() => undefined) };
+    return this.asked.answer;
   }
 
   /** The reasons for the present state or, in the past, the meetings that were in the way. */

@@ -51,6 +51,7 @@ class Surface {
     this.frame ??= requestAnimationFrame(() => {
       this.frame = null;
       this.layOut();
+      if (!this.width || !this.height) return;
       const ratio = devicePixelRatio, ctx = this.canvas.getContext("2d");
       Object.assign(this.canvas, { width: this.width * ratio, height: this.height * ratio });
       ctx.scale(ratio, ratio);
