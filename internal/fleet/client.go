@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,7 +15,6 @@ import (
 	"github.com/convene-go/convene/cluster"
 	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/plan"
-	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -48,34 +46,16 @@ type Client struct {
 	// is. The client then does not wait for answers, and reports the cause.
 	Reach func() error
 
+	stateDir string
+	remote   *remote // nil without a transport
+
+	mu          sync.Mutex // held for a whole call
 	plan        *plan.Plan
 	description plan.Description
-	stateDir    string
-	remote      *remote // nil without a transport
-
-	mu     sync.Mutex // held for a whole call
-	origin string     // whence the picture comes; a change starts it anew
-	detail Detail
+	compared    plan.Digest // the description that last made it read its plan again
+	origin      string      // whence the picture comes; a change starts it anew
+	detail      Detail
 	*picture
-}
-
-// picture is what a client has gathered so far.
-type picture struct {
-	*ledger
-	records map[journal.Key]*journal.Record
-	cursors map[uint64]cursor   // by boot
-	read    map[string]readFile // by path
-}
-
-// cursor says how far a process's records have been fetched, and for whom besides its own members.
-type cursor struct {
-	after uint64
-	also  string
-}
-
-type readFile struct {
-	modified time.Time
-	header   journal.Header
 }
 
 // source is a process that has answered the roll call.
@@ -249,8 +229,21 @@ func (c *Client) look(ctx context.Context, d Detail) (*survey, *Snapshot, error)
 	if err != nil {
 		return nil, nil, err
 	}
+	c.follow(s)
 	snap, err := c.gather(ctx, s, d)
 	return s, snap, err
+}
+
+// follow reads the plan again when a process has, so that a watcher keeps up.
+func (c *Client) follow(s *survey) {
+	i := slices.IndexFunc(s.sources, func(s source) bool { return len(c.description.Diff(s.Plan)) > 0 })
+	if c.picture == nil || i < 0 || s.sources[i].Plan.Digest() == c.compared {
+		return
+	}
+	c.compared = s.sources[i].Plan.Digest()
+	if p, err := plan.Load(c.plan.Path); err == nil && p.Name == c.plan.Name {
+		c.plan, c.description, c.origin = p, p.Describe(), ""
+	}
 }
 
 func (c *Client) gather(ctx context.Context, s *survey, d Detail) (*Snapshot, error) {
@@ -291,95 +284,6 @@ func (c *Client) differences(s *survey) (texts []string) {
 		texts = append(texts, fmt.Sprintf("plans differ between this file (here) and %s (there): %s", cmp.Or(list(names), "convene run"), text))
 	}
 	return texts
-}
-
-// fetch gets from each process the records of its own members, and of those for
-// which nobody answers.
-func (c *Client) fetch(ctx context.Context, s *survey) {
-	ask := request{Op: recordsOp, Detail: c.detail, Also: s.absent(c.plan)}
-	if len(ask.Also) > maxAlso {
-		ask.Also, ask.Others = nil, true
-	}
-	also := fmt.Sprint(ask.Others, ask.Also)
-	old := maps.Clone(c.cursors)
-	clear(c.cursors)
-	var merging sync.Mutex
-	var calls errgroup.Group
-	calls.SetLimit(askAtOnce)
-	for _, src := range s.sources {
-		merging.Lock()
-		c.merge(src.Notes, nil)
-		merging.Unlock()
-		calls.Go(func() error {
-			r := ask
-			if at := old[src.Boot]; at.also == also {
-				r.After = at.after
-			}
-			for more := true; more; {
-				a, err := src.call(ctx, &r)
-				merging.Lock()
-				if more = err == nil && a.More; err == nil {
-					c.merge(a.Notes, a.Records)
-					r.After = a.Upto
-				} else {
-					s.problems = append(s.problems, "results may be missing: "+err.Error())
-					s.cutOff = append(s.cutOff, src.Members...)
-				}
-				c.cursors[src.Boot] = cursor{r.After, also}
-				merging.Unlock()
-			}
-			return nil
-		})
-	}
-	_ = calls.Wait() // no call returns an error
-}
-
-func (p *picture) merge(notes []journal.Note, records []*journal.Record) {
-	for _, n := range notes {
-		p.addNote(n)
-	}
-	for _, r := range records {
-		if r != nil && p.lacks(r) {
-			p.add(r)
-			p.records[r.Key] = r
-		}
-	}
-}
-
-// readJournals merges the journals that nobody holds. It fails only if that
-// leaves nothing to go by.
-func (c *Client) readJournals(s *survey) error {
-	for _, path := range s.idle {
-		when := modified(path)
-		if c.read[path].modified.Equal(when) {
-			continue
-		}
-		var records []*journal.Record
-		contents, err := journal.Read(path, func(r *journal.Record) {
-			c.detail.trim(r)
-			records = append(records, r)
-		})
-		switch {
-		case errors.Is(err, journal.ErrLocked):
-			if len(s.sources) == 0 {
-				s.problems = append(s.problems, fmt.Sprintf("the process that holds %s does not answer: it is starting, frozen, or on another host", path))
-			}
-			continue
-		case err != nil && len(s.sources) == 0 && len(s.idle) == 1:
-			return err
-		case err != nil:
-			s.problems = append(s.problems, err.Error())
-			continue
-		}
-		c.merge(contents.Notes, records)
-		for _, key := range c.orphans(owner(contents.Header)) {
-			r := *c.records[key] // an earlier snapshot may hold it
-			interrupt(&r)
-			c.merge(nil, []*journal.Record{&r})
-		}
-		c.read[path] = readFile{when, contents.Header}
-	}
-	return nil
 }
 
 // Snapshot returns what this process knows, in [Brief]. Under run, that is

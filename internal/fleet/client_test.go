@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -139,7 +140,7 @@ committee d+e: waiting
 committee e+f: waiting
   f has been absent for 1m31s.
 committee a+g: waiting
-  g has been paused for 1m29s; see 'convene resume'.
+  g has been paused for 1m28s; see 'convene resume'.
   a has been in a meeting with b for 1m30s (a+b, attempt 1).
 committee h+i: waiting
   h has been holding for 1m30s: after a crash or a lost partner it waits until the old jobs are surely dead, for another 10s.
@@ -197,6 +198,21 @@ func TestTheSocketWorksInADeepFolderThatAgentsShare(t *testing.T) {
 	if must(t, err); receipt.Processes != 3 || !r.agents["c"].Paused("b") || RunsAlone(dir) {
 		t.Errorf("%+v", receipt)
 	}
+}
+
+func TestAWatcherFollowsAReload(t *testing.T) {
+	simulate(t, pairs, func(r *rig) {
+		r.plan.Path = filepath.Join(r.dir, "test.yaml")
+		f, operator := r.start("a,b,c"), r.client("elsewhere")
+		r.meet("a+b", journal.Succeeded)
+		r.snapshot(operator)
+		const smaller = "committees: {list: [[a, b]]}\ncommand: 'true'\n"
+		must(r, os.WriteFile(r.plan.Path, []byte(smaller), 0o600))
+		must(r, f.SetPlan(parse(r, smaller), []string{"a", "b"}))
+		if s := r.snapshot(operator); s.Tally != (Tally{Succeeded: 1}) || len(s.Problems) > 0 {
+			r.Errorf("%+v, %q", s.Tally, s.Problems)
+		}
+	})
 }
 
 func TestMetricsNameNoMember(t *testing.T) {

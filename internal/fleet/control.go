@@ -53,13 +53,13 @@ func lookUp(g *hypergraph.Graph, name string) (hypergraph.MemberID, hypergraph.C
 // (on) or lets them go on (!on). A pause is kept in the journals, and agents
 // that are away hear of it when they return.
 func (c *Client) Pause(ctx context.Context, on bool, members ...string) (*Receipt, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, name := range members {
 		if _, ok := c.plan.Graph.FindMember(name); !ok {
 			return nil, fmt.Errorf("the plan has no member %q; it has %s", name, list(c.plan.Graph.Members()))
 		}
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	s, snap, err := c.look(ctx, Brief)
 	if err != nil {
 		return nil, err
@@ -92,15 +92,15 @@ func (c *Client) Pause(ctx context.Context, on bool, members ...string) (*Receip
 
 // Next puts a committee first among those of its members, with fresh retries.
 func (c *Client) Next(ctx context.Context, committee string) (*Receipt, error) {
-	id, ok := c.plan.Graph.FindCommittee(committee)
-	if !ok {
-		return nil, fmt.Errorf("the plan has no committee %q; names look like %q", committee, c.plan.Graph.CommitteeName(0))
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	s, snap, err := c.look(ctx, Brief)
 	if err != nil {
 		return nil, err
+	}
+	id, ok := c.plan.Graph.FindCommittee(committee)
+	if !ok {
+		return nil, fmt.Errorf("the plan has no committee %q; names look like %q", committee, c.plan.Graph.CommitteeName(0))
 	}
 	standing, e := snap.Committees[id].Standing, c.committees[id]
 	switch standing.State {
@@ -148,11 +148,11 @@ func (c *Client) spread(ctx context.Context, s *survey, done string, notes []jou
 // Abort stops the meeting of a committee, or the one that a member is in. The
 // attempt has failed, and uses up a retry.
 func (c *Client) Abort(ctx context.Context, name string) (*Receipt, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if _, _, err := lookUp(c.plan.Graph, name); err != nil {
 		return nil, err
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	s, err := c.survey(ctx)
 	if err != nil {
 		return nil, err

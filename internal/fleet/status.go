@@ -157,6 +157,8 @@ func (st *Status) headline() string {
 		return "paused"
 	case st.Live:
 		return "running"
+	case !st.snap.Recorded && len(st.Problems) > 0:
+		return "nobody answers"
 	case !st.snap.Recorded:
 		return "not running, and no journal is here"
 	case st.Finished:

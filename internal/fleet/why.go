@@ -33,11 +33,11 @@ type Reason struct {
 
 // Why explains the member of that name or, if there is none, the committee.
 func (c *Client) Why(ctx context.Context, name string) (Explanation, error) {
-	member, committee, err := lookUp(c.plan.Graph, name)
+	s, err := c.Snapshot(ctx, Brief)
 	if err != nil {
 		return Explanation{}, err
 	}
-	s, err := c.Snapshot(ctx, Brief)
+	member, committee, err := lookUp(s.Plan.Graph, name)
 	if err != nil {
 		return Explanation{}, err
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
 )
 
 // What can be wrong with a journal. Test for these with [errors.Is].
@@ -56,7 +57,7 @@ type Contents struct {
 	Notes  []Note
 }
 
-// patience outlasts a reader, such as "convene status", that holds the file.
+// patience outlasts a writer that is just closing, or that only leaves a note.
 const patience = time.Second
 
 // Open locks the journal at path, creating it and its folder if need be. It
@@ -67,15 +68,7 @@ func Open(path string, visit func(*Record)) (*Journal, Contents, error) {
 			return nil, Contents{}, fmt.Errorf("cannot create the journal %s: %w", path, err)
 		}
 	}
-	// Opening to write trusts the file's pages, so they are checked before that.
-	db, err := openChecked(path, patience)
-	if err != nil {
-		return nil, Contents{}, explain(path, err)
-	}
-	db.Close()
-	// Without a stored list of free pages a commit writes less, and there is no
-	// list whose damage could hand out a page that is in use.
-	db, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: patience, NoFreelistSync: true, FreelistType: bolt.FreelistMapType})
+	db, err := lock(path)
 	if err != nil {
 		return nil, Contents{}, explain(path, err)
 	}
@@ -85,6 +78,25 @@ func Open(path string, visit func(*Record)) (*Journal, Contents, error) {
 		return nil, Contents{}, explain(path, err)
 	}
 	return &Journal{path: path, db: db}, contents, nil
+}
+
+// lock opens the file for writing. It soon gives up on another writer, but waits
+// longer for readers, such as "convene status".
+func lock(path string) (db *bolt.DB, err error) {
+	for range 30 {
+		// Opening to write trusts the file's pages, so they are checked before that.
+		if db, err = openChecked(path, patience); err != nil {
+			return nil, err
+		}
+		db.Close()
+		// Without a stored list of free pages a commit writes less, and there is no
+		// list whose damage could hand out a page that is in use.
+		db, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: patience, NoFreelistSync: true, FreelistType: bolt.FreelistMapType})
+		if !errors.Is(err, bolterrors.ErrTimeout) {
+			break
+		}
+	}
+	return db, err
 }
 
 // Read is like [Open] for one who only looks. It does not wait for a lock.

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/convene-go/convene/internal/plan"
@@ -127,15 +128,27 @@ func TestForgettingKeepsTheFenceAndTheNotes(t *testing.T) {
 }
 
 func TestTwoCannotShareAJournal(t *testing.T) {
-	t.Parallel()
-	path := filepath.Join(t.TempDir(), "j.db")
-	open(t, path)
-	if _, _, err := Open(path, func(*Record) {}); !errors.Is(err, ErrLocked) {
-		t.Errorf("Open: %v", err)
-	}
-	if _, err := read(path); !errors.Is(err, ErrLocked) {
-		t.Errorf("Read: %v", err)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		path := filepath.Join(t.TempDir(), "j.db")
+		open(t, path)
+		if _, _, err := Open(path, func(*Record) {}); !errors.Is(err, ErrLocked) {
+			t.Errorf("Open: %v", err)
+		}
+		if _, err := read(path); !errors.Is(err, ErrLocked) {
+			t.Errorf("Read: %v", err)
+		}
+	})
+}
+
+func TestASlowReaderKeepsNoWriterOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		path := filepath.Join(t.TempDir(), "j.db")
+		must(t, open(t, path).Close())
+		reader, err := openChecked(path, patience)
+		must(t, err)
+		time.AfterFunc(5*patience, func() { reader.Close() })
+		open(t, path)
+	})
 }
 
 func TestWritersThatWaitShareOneCommit(t *testing.T) {
