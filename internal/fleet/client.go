@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,8 +53,8 @@ type Client struct {
 	mu          sync.Mutex // held for a whole call
 	plan        *plan.Plan
 	description plan.Description
-	compared    plan.Digest // the description that last made it read its plan again
-	origin      string      // whence the picture comes; a change starts it anew
+	compared    plan.Description // the description that last made it read its plan again
+	origin      string           // whence the picture comes; a change starts it anew
 	detail      Detail
 	*picture
 }
@@ -237,10 +238,10 @@ func (c *Client) look(ctx context.Context, d Detail) (*survey, *Snapshot, error)
 // follow reads the plan again when a process has, so that a watcher keeps up.
 func (c *Client) follow(s *survey) {
 	i := slices.IndexFunc(s.sources, func(s source) bool { return len(c.description.Diff(s.Plan)) > 0 })
-	if c.picture == nil || i < 0 || s.sources[i].Plan.Digest() == c.compared {
+	if c.picture == nil || i < 0 || maps.Equal(s.sources[i].Plan, c.compared) {
 		return
 	}
-	c.compared = s.sources[i].Plan.Digest()
+	c.compared = s.sources[i].Plan
 	if p, err := plan.Load(c.plan.Path); err == nil && p.Name == c.plan.Name {
 		c.plan, c.description, c.origin = p, p.Describe(), ""
 	}

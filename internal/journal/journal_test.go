@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -245,6 +246,15 @@ func limitFiles(t *testing.T, size uint64) func() {
 }
 
 func TestAFullDiskDestroysNothing(t *testing.T) {
+	// The limit binds a whole process, and would hit the log that "go test" keeps.
+	if os.Getenv("JOURNAL_TEST_CHILD") == "" {
+		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+		child.Env = append(os.Environ(), "JOURNAL_TEST_CHILD=1", "GORACE=atexit_sleep_ms=0")
+		if out, err := child.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		return
+	}
 	path := filepath.Join(t.TempDir(), "j.db")
 	restore := limitFiles(t, 10_000)
 	_, _, err := Open(path, func(*Record) {})
