@@ -78,10 +78,13 @@ func isSpreadsheetError(text string) bool {
 }
 
 var complaints = wordSet(`aborted cannot can't couldn't denied errno error exception failed failure fatal
-	forbidden invalid killed panic refused segmentation timeout traceback unable unauthorized unavailable
+	forbidden invalid killed panic refused segmentation terminated timeout traceback unable unauthorized unavailable
 	unexpected unknown unreachable unrecognized usage
-	bad_gateway bad_request could_not does_not is_not is_required must_be no_route no_such not_found
+	bad_gateway bad_request could_not does_not is_not is_required must_be no_route no_such no_valid not_found
 	not_permitted not_recognized timed_out too_many try_again`)
+
+// grammar is the words that hold a sentence together, and that nobody is named.
+var grammar = wordSet("are been for from has have is no not of please the there this was were with you your")
 
 func wordSet(words string) map[string]bool {
 	set := map[string]bool{}

@@ -32,15 +32,19 @@ type column struct {
 
 func (c column) holdsMembers() bool { return c.role == memberColumn || c.role == rosterColumn }
 
+// places are attributes, but beside a single member they name its committee.
+const places = "rack zone region site datacenter pool topic"
+
 var (
+	placeWords  = wordSet(places)
 	memberWords = wordSet(`member host hostname node nodename machine server client peer partner replica broker osd
 		endpoint vertex device gpu source src target destination dest dst from to sender receiver initiator responder
 		primary secondary tertiary backup standby leader follower first second third left right local remote
 		participant person people user player employee professor student attendee author item process worker`)
 	nameWords = wordSet(`committee group team edge hyperedge net set replicaset pair meeting job task test
-		partition shard pg pgid project panel club basket transaction`)
+		partition shard pg pgid project panel club basket transaction department board council quorum cluster`)
 	attributeWords = wordSet(`weight priority duration timeout cost size count port note comment remark description
-		label tag type kind role status state date time rack zone region site datacenter pool topic token start end`)
+		label tag type kind role status state date time token start end ` + places)
 	suffixWords = wordSet("id name ip addr address no number")
 )
 
@@ -144,6 +148,8 @@ func columnsOf(header row, body []row) []column {
 	name := first(func(c column) bool { return c.role == nameColumn })
 	label := first(func(c column) bool { return c.role == labelColumn })
 	switch members := first(column.holdsMembers); {
+	case len(columns) == 2 && members >= 0 && placeWords[columns[1-members].key]:
+		name = 1 - members
 	case name < 0 && members >= 0:
 		name = label
 	case members < 0 && label >= 0:

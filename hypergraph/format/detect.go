@@ -28,15 +28,20 @@ func (r *reader) readAny() error {
 		return r.readTable()
 	case may(Describering) && strings.Contains(r.text, tokenRangeMark):
 		return r.readRing()
-	case may(Kafka) && r.hasLine(isPartitionLine):
+	case may(Kafka) && r.hasLine(":", isPartitionLine):
 		return r.readKafkaText()
-	case may(Ceph) && r.hasLine(isCephLine):
+	case may(Ceph) && r.hasLine("[", isCephLine):
 		return r.readCephText()
 	}
 	if documents, err := r.findJSON(); err != nil {
 		return err
 	} else if len(documents) > 0 {
 		return r.readJSON(documents)
+	}
+	if r.Format == "" && cephStatus.MatchString(head) {
+		r.Format = Ceph
+	} else if r.Format == "" && strings.Contains(head, "\nTokenRange:") {
+		r.Format = Describering
 	}
 	if r.Format != "" {
 		return r.nothingOf(r.Format)
@@ -57,8 +62,13 @@ func (r *reader) readAny() error {
 	return r.readTable()
 }
 
-func (r *reader) hasLine(is func(string) bool) bool {
-	for _, line := range r.lines() {
+// hasLine looks beyond the top of the file only if it has a mark that data would.
+func (r *reader) hasLine(mark string, is func(string) bool) bool {
+	marked := strings.Contains(r.text, mark)
+	for at, line := range r.lines() {
+		if !marked && at > sampleBytes {
+			break
+		}
 		if is(line) {
 			return true
 		}
@@ -84,6 +94,7 @@ func (r *reader) nothingOf(f Format) error {
 
 var (
 	planKey     = regexp.MustCompile(`(?m)^(committees|members|command):[ \t]*([^\s#]|(#.*)?\n(\s*#.*\n)*\s*(- |(list|file|combinations|permutations):))`)
+	cephStatus  = regexp.MustCompile(`(?m)^dumped (all|pgs|pgs_brief)\b`)
 	hostSetting = regexp.MustCompile(`(?im)^[ \t]*([^\s#]+[ \t]+((max[-_])?slots|cpu|count|ifhn)[ \t]*=|NodeName=|SLURM_\w*NODELIST=|rank \d+=)`)
 )
 

@@ -46,9 +46,10 @@ func classify(v value) (Format, value) {
 			return Kafka, field
 		}
 	}
-	if guess == Ceph {
+	switch guess {
+	case Ceph:
 		return Ceph, value{}
-	} else if guess == HIF {
+	case HIF:
 		return HIF, v
 	}
 	return recordFormat(v), v

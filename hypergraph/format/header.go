@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Titles and headers are told from committees by being unlike the rows below.
@@ -13,6 +14,8 @@ const (
 	maxTitleRows = 5
 	titleNote    = "skipped the title %.60q; if it is data, use --header no"
 )
+
+var titleWords = wordSet("committees groups teams pairs sets edges hyperedges list report export")
 
 // layoutWith finds the titles and the header, given the separator.
 func (r *reader) layoutWith(from int, separator byte) (layout, error) {
@@ -45,11 +48,8 @@ const (
 func shapeOf(word string) shape {
 	switch {
 	case !strings.ContainsFunc(word, unicode.IsDigit):
-		for _, c := range word {
-			if unicode.IsLetter(c) && !unicode.IsLower(c) {
-				return capitalised
-			}
-			break
+		if c, _ := utf8.DecodeRuneInString(word); unicode.IsLetter(c) && !unicode.IsLower(c) {
+			return capitalised
 		}
 		return lowerCase
 	case !strings.ContainsFunc(word, unicode.IsLetter) || isAddress(word):
@@ -114,6 +114,8 @@ func isTitle(w row, separator byte, below census, gap, header bool) bool {
 	switch {
 	case w.hasLabel():
 		return !slices.ContainsFunc(words, recurs)
+	case separator == anySeparator && len(words) > 3 && words[0] == words[2] && parseColumn(words[0]+" "+words[1]).indexed:
+		return !recurs(words[0]) // "member 1 member 2", which spaces cannot divide into columns
 	case separator != anySeparator && len(texts) > 1, slices.ContainsFunc(texts, recurs):
 		return false
 	case len(texts) > 1 && knownColumns(w) == len(texts) && (len(texts) == 2 || !isSentence(texts)), isDigits(words[0]) && len(words) == 1:
@@ -122,6 +124,8 @@ func isTitle(w row, separator byte, below census, gap, header bool) bool {
 		return true
 	case slices.ContainsFunc(words, recurs):
 		return false
+	case (gap || len(words) == 1) && slices.ContainsFunc(words, func(s string) bool { return titleWords[strings.ToLower(s)] }):
+		return true
 	}
 	var shapes shape
 	for _, word := range words {

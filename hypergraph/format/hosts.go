@@ -20,20 +20,20 @@ var (
 	hostHeadings  = wordSet("host hosts hostname hostnames node nodes nodename nodelist name members machines servers")
 )
 
-// hostFile is a host file while it is read. Everything is expanded, and so
-// counted, before any member is added.
+// hostFile is a host file while it is read. Every range is counted before any
+// is expanded.
 type hostFile struct {
 	*reader
 	slurmConf bool // only NodeName lines count
 	headed    bool
 	columns   bool // the header has several, of which the first holds the hosts
-	found     []hostLine
-	excluded  []string // Open MPI's "^host"
+	found     []hostPattern
+	excluded  []hostPattern // Open MPI's "^host"
 }
 
-type hostLine struct {
-	at    int
-	names []string
+type hostPattern struct {
+	hostrange.Pattern
+	at int
 }
 
 func (r *reader) readHosts() error {
@@ -45,21 +45,23 @@ func (r *reader) readHosts() error {
 		}
 	}
 	seen := map[string]bool{}
-	for _, name := range f.excluded {
-		seen[name] = true
+	for _, p := range f.excluded {
+		for _, name := range p.Append(nil) {
+			seen[name] = true
+		}
 	}
-	for _, line := range f.found {
-		for _, name := range line.names {
+	for _, p := range f.found {
+		for _, name := range p.Append(nil) {
 			if seen[name] {
 				continue // MPI lists a host once for each process
 			}
 			if name == "" || strings.ContainsFunc(name, isNotInHost) {
-				return r.errorAt(line.at, "%.64q is not a host's name or address", name)
+				return r.errorAt(p.at, "%.64q is not a host's name or address", name)
 			}
 			if err := r.builder.AddMember(name); err != nil {
-				return r.errorAt(line.at, "%w", err)
+				return r.errorAt(p.at, "%w", err)
 			}
-			seen[name], r.hosts = true, append(r.hosts, strings.Clone(name))
+			seen[name], r.hosts = true, append(r.hosts, name)
 		}
 	}
 	if len(r.hosts) == 0 || len(r.hosts) == 1 && isComplaint(r.hosts[0]) {
@@ -70,19 +72,26 @@ func (r *reader) readHosts() error {
 
 func (f *hostFile) readLine(at int, line string) error {
 	line, _, _ = strings.Cut(line, "#")
-	patterns, err := f.patterns(at, strings.TrimRight(line, ",; \t"))
-	var names []string
-	for i := 0; i < len(patterns) && err == nil; i++ {
-		if pattern, without := strings.CutPrefix(patterns[i], "^"); without {
-			f.excluded, err = f.expand(at, f.excluded, bareHost(pattern))
+	words, err := f.patterns(at, strings.TrimRight(line, ",; \t"))
+	if err != nil {
+		return err
+	}
+	for _, word := range words {
+		word, without := strings.CutPrefix(word, "^")
+		p, err := hostrange.Parse(bareHost(word))
+		if err != nil {
+			return f.errorAt(at, "%w", err)
+		}
+		if err := f.charge(at, &f.expanded, p); err != nil {
+			return err
+		}
+		if without {
+			f.excluded = append(f.excluded, hostPattern{p, at})
 		} else {
-			names, err = f.expand(at, names, bareHost(pattern))
+			f.found = append(f.found, hostPattern{p, at})
 		}
 	}
-	if len(names) > 0 {
-		f.found = append(f.found, hostLine{at, names})
-	}
-	return err
+	return nil
 }
 
 // patterns returns the words of a line that stand for hosts.

@@ -24,6 +24,9 @@ type value struct {
 
 // findJSON returns the JSON documents among the lines of the text.
 func (r *reader) findJSON() ([]value, error) {
+	if !strings.Contains(r.text, "{") && !strings.Contains(r.text, "[") {
+		return nil, nil
+	}
 	var documents []value
 	for at := 0; at < len(r.text); {
 		// Only a line's beginning is looked at, as one line may hold many documents.
@@ -51,10 +54,15 @@ func (r *reader) findJSON() ([]value, error) {
 	return documents, nil
 }
 
-// beginsJSON tells JSON from a range, an IPv6 address and a log's "[time]".
+// beginsJSON tells JSON from a range, an IPv6 address, a log's "[time]" and the
+// set "{a, b}".
 func beginsJSON(s string) bool {
+	if strings.HasPrefix(s, "{") {
+		i := strings.IndexAny(s, "\":}\n")
+		return i < 0 || s[i] != '}' || skipSpace(s[1:i]) == ""
+	}
 	if !strings.HasPrefix(s, "[") {
-		return strings.HasPrefix(s, "{")
+		return false
 	}
 	s = skipSpace(s[1:])
 	return s == "" || strings.IndexByte(`{["]`, s[0]) >= 0

@@ -1,6 +1,9 @@
 package format
 
-import "github.com/convene-go/convene/hypergraph"
+import (
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/lookalike"
+)
 
 // memberships gathers committees from records that each put one member in one.
 type memberships struct {
@@ -31,10 +34,16 @@ func (m *memberships) add(at int, committee string, members ...string) {
 
 func (r *reader) addAll(m memberships) error {
 	r.named = nil // the names are known to differ
-	for _, g := range m.groups {
+	names := make([]string, len(m.groups))
+	for i, g := range m.groups {
+		names[i] = g.Name
 		if err := r.add(g.at, g.Committee); err != nil {
 			return err
 		}
+	}
+	// A committee that is spelt in two ways has been split in two.
+	if warning := lookalike.Among("committees", names, func(name string) bool { _, ok := m.index[name]; return ok }); warning != "" {
+		r.warnings = append(r.warnings, remark{text: warning, at: nowhere})
 	}
 	return nil
 }

@@ -52,7 +52,7 @@ func read(path string, opts Options, load func() (string, error)) (*Result, erro
 	}
 	g := r.builder.Graph()
 	if warning := lookalike.Warning(g); warning != "" {
-		r.warnings.add(nowhere, "%s", warning)
+		r.warnings = append(r.warnings, remark{text: warning, at: nowhere})
 	}
 	return &Result{Graph: g, Format: r.Format, Hosts: r.hosts, Notes: r.notes.list(r), Warnings: r.warnings.list(r)}, nil
 }

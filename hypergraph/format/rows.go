@@ -64,10 +64,29 @@ func (r *reader) rows(from int, separator byte) iter.Seq2[row, error] {
 			for len(w.cells) > 0 && w.cells[len(w.cells)-1].text == "" {
 				w.cells, w.padded = w.cells[:len(w.cells)-1], true
 			}
+			if len(w.cells) > 0 {
+				w.unwrap()
+			}
 			if len(w.cells) > 0 && !yield(w, nil) {
 				return
 			}
 			at, w.spaced = w.end, len(w.cells) == 0
+		}
+	}
+}
+
+// unwrap removes what a program prints around a tuple, set or list, and around
+// each string in it: ('a', 'b').
+func (w *row) unwrap() {
+	first, last := &w.cells[0], &w.cells[len(w.cells)-1]
+	if w.isWide() && !first.quoted && !last.quoted && len(first.text) > 1 && len(last.text) > 1 {
+		if i := strings.IndexByte("({[", first.text[0]); i >= 0 && strings.IndexByte(first.text, ")}]"[i]) < 0 && last.text[len(last.text)-1] == ")}]"[i] {
+			first.text, last.text = strings.TrimSpace(first.text[1:]), strings.TrimSpace(last.text[:len(last.text)-1])
+		}
+	}
+	for i, c := range w.cells {
+		if n := len(c.text); !c.quoted && n > 2 && c.text[0] == '\'' && c.text[n-1] == '\'' && strings.TrimSpace(c.text[1:n-1]) != "" {
+			w.cells[i] = cell{strings.TrimSpace(c.text[1 : n-1]), true}
 		}
 	}
 }

@@ -154,5 +154,6 @@ func (w row) isMessage(separator byte, alone bool) bool {
 	if separator != anySeparator && !slices.ContainsFunc(w.cells, cell.hasSpace) || len(words) == 1 && !alone {
 		return false
 	}
-	return isComplaint(w.line) || len(words) > 2 && isSentence(words) && strings.ContainsAny(w.line[len(w.line)-1:], ".!?")
+	small := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !grammar[strings.ToLower(word)] })
+	return isComplaint(w.line) || len(small) > 1 && (separator == anySeparator || !w.isWide()) || len(words) > 2 && isSentence(words) && strings.ContainsAny(w.line[len(w.line)-1:], ".!?")
 }

@@ -36,6 +36,7 @@ func TestWhatIsWrittenReadsBackTheSame(t *testing.T) {
 	awkward := rapid.SampledFrom([]string{
 		"1", "2", "3", "10", "007", "-5", "server", "client", "member 1", "committee", "error", "not", "found", "Title", "bash:", "a: b",
 		"a b", "a,b", "a;=b", `"`, `a"b`, "#x", "% y", "//", "---", "$", "=1+1", "'=1", "@x", "{", "[::1]", "x [y]", "sep=;", "é", "|", "slots=2",
+		"(a", "b)", "'q'", "pairs", "the", "of",
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		var b hypergraph.Builder
@@ -94,7 +95,7 @@ func TestOnlyHIFHoldsANameThatReadingWouldChange(t *testing.T) {
 func TestNamesStayText(t *testing.T) {
 	c := hypergraph.Committee{Name: "@x", Members: []string{"=A1", `\N"&lt;`}}
 	for f, want := range map[format.Format]string{
-		format.CSV:      `'@x,'=A1,"\N""&lt;"`,
+		format.CSV:      `"'@x","'=A1","\N""&lt;"`,
 		format.Graphviz: `m1 [label="\\N\"&amp;lt;"]`,
 	} {
 		if text, err := written(t, f, c); err != nil || !strings.Contains(text, want) {

@@ -13,11 +13,19 @@ import (
 
 // Warning names the first such pair in g and counts the rest, or returns "".
 func Warning(g *hypergraph.Graph) string {
+	return Among("members", g.Members(), func(name string) bool {
+		_, found := g.FindMember(name)
+		return found
+	})
+}
+
+// Among is [Warning] for any distinct names, given what they name and a test for
+// being one of them.
+func Among(what string, names []string, has func(string) bool) string {
 	var warning string
 	further := 0
 	spelt := map[string]string{} // only for names that are not their own plain form
-	for m := range hypergraph.MemberID(g.NumMembers()) {
-		name := g.MemberName(m)
+	for _, name := range names {
 		plain := strings.ReplaceAll(strings.ToLower(norm.NFKC.String(name)), " ", "")
 		if plain = strings.TrimSuffix(plain, "."); plain == name {
 			continue
@@ -25,10 +33,10 @@ func Warning(g *hypergraph.Graph) string {
 		twin, found := spelt[plain]
 		if !found {
 			spelt[plain], twin = name, plain
-			_, found = g.FindMember(plain)
+			found = has(plain)
 		}
 		if found && warning == "" {
-			warning = fmt.Sprintf("%q and %q differ only in case, spacing or a final dot, and count as two members", twin, name)
+			warning = fmt.Sprintf("%q and %q differ only in case, spacing or a final dot, and count as two %s", twin, name, what)
 		} else if found {
 			further++
 		}

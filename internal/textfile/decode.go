@@ -75,8 +75,8 @@ func decode(text string, wide encoding.Encoding) (string, error) {
 	for _, end := range []string{"\r\r\n", "\r\n", "\r"} {
 		text = strings.ReplaceAll(text, end, "\n")
 	}
-	if i := strings.IndexByte(text, 0); i >= 0 {
-		return "", fmt.Errorf("line %d has a zero byte: the file is binary, damaged, or in two encodings", 1+strings.Count(text[:i], "\n"))
+	if before, _, found := strings.Cut(text, "\x00"); found {
+		return "", fmt.Errorf("line %d has a zero byte: the file is binary, damaged, or in two encodings", 1+strings.Count(before, "\n"))
 	}
 	return fromWindows1252(strings.TrimSuffix(text, "\x1a")), nil
 }
