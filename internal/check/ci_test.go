@@ -194,7 +194,7 @@ func TestCISPINAgrees(t *testing.T) {
 	}
 }
 
-// The long searches take an hour or more, and only run by name:
+// The long searches only run by name:
 //
 //	go test -tags ci -run TestLong -timeout 0 -v ./internal/check
 func TestLong(t *testing.T) {

@@ -158,7 +158,7 @@ type withoutR5 struct{ altered }
 
 func (r withoutR5) Next(p cc.Member, in *cc.Input) cc.Action {
 	a, me := r.rules.Next(p, in), r.sys.State[p]
-	if a == cc.Step2 && in.Token && me.T && !slices.Contains(r.rules.Choices(p, cc.Step11, nil), me.P) {
+	if a == cc.Step2 && in.Token && me.T && !slices.Contains(r.Choices(p, cc.Step11, nil), me.P) {
 		return cc.Step11
 	}
 	return a
