@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,7 +14,9 @@ import (
 )
 
 // ErrNotTrace is returned by [Read] for text that is something else.
-var ErrNotTrace = errors.New(`not a trace: it does not begin with "convene_trace"`)
+var ErrNotTrace = errors.New(`not a trace: it has no key "convene_trace"`)
+
+var versionKey = regexp.MustCompile(`"convene_trace"\s*:`)
 
 // Read reads a whole trace, which may be compressed with gzip. An error names the
 // line. A last line that was cut off, as by killing the writer, is replaced by a
@@ -24,8 +27,7 @@ func Read(r io.Reader) (*Trace, error) {
 	if err != nil {
 		return nil, err
 	}
-	first, ok := strings.CutPrefix(strings.TrimSpace(text), "{")
-	if !ok || !strings.HasPrefix(strings.TrimSpace(first), `"convene_trace"`) {
+	if !strings.HasPrefix(strings.TrimSpace(text), "{") || !versionKey.MatchString(text) {
 		return nil, ErrNotTrace
 	}
 

@@ -107,7 +107,7 @@ type Note struct {
 	Members []hypergraph.MemberID `json:"members,omitempty"`
 }
 
-// headerLine is a Header as it is stored. Its first key identifies the file.
+// headerLine is a Header as it is stored. The key of its version identifies the file.
 type headerLine struct {
 	Version    int             `json:"convene_trace"`
 	Title      string          `json:"title,omitempty"`

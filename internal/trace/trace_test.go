@@ -47,6 +47,7 @@ func TestATraceReadsTheSameHoweverItWasSaved(t *testing.T) {
 	for name, text := range map[string]string{
 		"gzip":          zipped.String(),
 		"BOM and CRLF":  "\ufeff" + strings.ReplaceAll(version1, "\n", "\r\n"),
+		"other order":   strings.Replace(version1, `"convene_trace":1,"title":"a lasso"`, `"title":"a lasso", "convene_trace" : 1`, 1),
 		"blank lines":   "\n" + strings.ReplaceAll(version1, "\n", "\n\n"),
 		"no final line": strings.TrimSpace(version1),
 	} {

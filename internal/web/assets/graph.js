@@ -31,7 +31,7 @@ class Graph extends Surface {
   shown() {
     const { committees, looks, seats, counts } = this.source, { selection, only } = this.app;
     const all = committees.length <= MOST_DRAWN;
-    const wanted = (look) => this.meets(look) || ((look === "failed" || look === only) && counts[look] <= MOST_DRAWN);
+    const wanted = (look) => (this.meets(look) || look === "failed" || look === only) && counts[look] <= MOST_DRAWN;
     const own = selection?.member === undefined ? selection?.committees ?? [] : seats[selection.member].slice(0, MOST_DRAWN);
     const chosen = selection?.committee === undefined ? [] : [selection.committee];
     const rank = (c) => (c === chosen[0] ? 3 : this.meets(looks[c]) ? 2 : looks[c] === "failed" ? 1 : 0);
@@ -48,7 +48,7 @@ class Graph extends Surface {
     for (const c of this.drawn) this.drawCommittee(ctx, c);
     ctx.globalAlpha = 1;
     const states = this.at.map((_, m) => this.source.memberState(m));
-    states.forEach((state, m) => state.pointer >= 0 && state.look !== "meeting" && this.drawPointer(ctx, m, state.pointer));
+    if (this.radius > 3) states.forEach(({ pointer, look }, m) => pointer >= 0 && look !== "meeting" && this.drawPointer(ctx, m, pointer));
     const inSight = range(states.length).filter((m) => Math.abs(this.at[m][0] - this.left - this.width / 2) < this.width && Math.abs(this.at[m][1] - this.top - this.height / 2) < this.height);
     for (const m of inSight) this.drawMember(ctx, m, states[m]);
     for (const m of this.named(inSight)) this.drawName(ctx, m);

@@ -89,7 +89,7 @@ class Matrix extends Surface {
         const column = columns[i], summary = this.summarize(row, committees);
         const box = [xOf(column), yOf(row), xOf(column + 1) - xOf(column) - gap, yOf(row + 1) - yOf(row) - gap];
         // One failure among tens of thousands must not vanish into a pixel.
-        const lone = summary.look === "failed" && this.source.counts.failed <= 32 && !this.app.metric;
+        const lone = summary.look === "failed" && this.source.counts.failed <= 32;
         if (cell < 4 && lone) urgent.push([summary, box[0] - 1, box[1] - 1, 4, 4]);
         else this.drawCell(ctx, summary, ...box);
       });
@@ -107,7 +107,9 @@ class Matrix extends Surface {
         ctx.fillRect(x, y, width, height);
         return;
       }
-      ctx.fillStyle = width >= 6 ? palette.patterned(look) : palette.solid(look);
+      // Where there is no room for a pattern, a row of failures among numbers is dashed.
+      const pale = metric && width < 4 && (x + y) % 8 < 3;
+      ctx.fillStyle = width >= 6 ? palette.patterned(look) : pale ? palette.ink(look) : palette.solid(look);
       ctx.fillRect(x, y, width, height);
       const { sign } = LOOKS[look];
       if (sign && width >= 15) write(ctx, sign, ...centre, { align: "center", colour: palette.ink(look), halo: palette.solid(look) });

@@ -109,7 +109,7 @@ class Replay extends Source {
     const { time, moves = [], notes = [] } = this.steps[this.position], looping = this.loop >= 0 && this.position >= this.loop;
     return [
       el("h2", {}, `Step ${whole(this.position)}`, el("span", { class: "quiet" }, this.unit !== "step" && ` · ${this.timeText(time)}`, looping && " · in the loop")),
-      moves.length ? this.list(moves, (move) => [this.memberLink(move.member), ": ", el("code", {}, move.action)])
+      moves.length ? this.list(moves, (move) => [this.memberLink(move.member), ": ", el("code", {}, move.action)], 6)
         : el("p", { class: "quiet" }, this.position ? "Nobody moves." : "The state at the start."),
       notes.slice(0, LISTED).map(({ kind, text }) => el("p", { class: kind === "violation" ? "finding" : "finding remark" }, text)),
     ];

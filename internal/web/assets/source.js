@@ -53,8 +53,8 @@ class Source {
   committeeLink(c) { return link("committee", c, this.committees[c].name); }
 
   /** A list that is cut short until the reader asks for more. */
-  list(items, describe) {
-    const most = this.listed ?? LISTED, rest = items.length - most;
+  list(items, describe, atFirst = LISTED) {
+    const most = Math.max(this.listed ?? 0, atFirst), rest = items.length - most;
     return el("ul", {}, items.slice(0, most).map((item) => el("li", {}, describe(item))),
       rest > 0 && el("li", {}, link("more", most * 4, `and ${whole(rest)} more`)));
   }
