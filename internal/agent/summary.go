@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/progress"
 	"github.com/convene-go/convene/internal/report"
 )
 
@@ -95,7 +96,7 @@ func (s Summary) WriteText(w io.Writer) error {
 		}
 		b.WriteByte('\n')
 	}
-	fmt.Fprintf(&b, "Logs are in %s\n", report.Printable(s.Logs))
+	fmt.Fprintf(&b, "Logs are in %s\n", report.Printable(progress.Nearby(s.Logs)))
 	if s.Failed+s.Skipped+s.Remaining > 0 {
 		b.WriteString("Running the plan again does only what has not succeeded.\n")
 	}

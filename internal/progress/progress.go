@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -160,7 +161,7 @@ func sentence(e runner.Event) string {
 	}
 	b.WriteString(e.Cause)
 	if e.Log != "" {
-		b.WriteString("; see " + e.Log)
+		b.WriteString("; see " + Nearby(e.Log))
 	}
 	return b.String()
 }
@@ -190,11 +191,21 @@ func (d *Display) println(line string) {
 }
 
 func (d *Display) write(line string) {
-	out := d.out
-	if d.bar != nil {
-		out = d.bar.screen
+	if d.bar == nil {
+		fmt.Fprintln(d.out, report.Printable(line))
+		return
 	}
-	fmt.Fprintln(out, report.Printable(line))
+	const clearLine = "\r\x1b[K" // an echoed ^C leaves the cursor past the start of the bar
+	fmt.Fprintln(d.bar.screen, clearLine+report.Printable(line))
+}
+
+// Nearby shortens a path that lies under the working folder.
+func Nearby(path string) string {
+	here, _ := os.Getwd()
+	if short, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(short) {
+		return short
+	}
+	return path
 }
 
 // rounded keeps about two digits of a short duration, and whole seconds of a long one.

@@ -65,12 +65,13 @@ func TestTheFirstCommitteeIsAlwaysOfferedAndWideningReachesTheRest(t *testing.T)
 			first := slices.MinFunc(slices.Collect(maps.Values(b.tasks)), commonOrder)
 			for w := firstWindow(true, 0); ; w = w.wider() {
 				o := b.offer(w)
-				if o.committees[0] != g.CommitteeName(first.id) || slices.ContainsFunc(o.committees, func(c string) bool { return !ready[c] }) {
-					t.Fatalf("offered %v of %v, whose first is %s", o.committees, ready, g.CommitteeName(first.id))
+				committees, _ := b.terms(o, true)
+				if committees[0] != g.CommitteeName(first.id) || slices.ContainsFunc(committees, func(c string) bool { return !ready[c] }) {
+					t.Fatalf("offered %v of %v, whose first is %s", committees, ready, g.CommitteeName(first.id))
 				}
 				if o.widest {
-					if !first.first && len(o.committees) != len(ready) {
-						t.Fatalf("the widest offer is %v of %v", o.committees, ready)
+					if !first.first && len(committees) != len(ready) {
+						t.Fatalf("the widest offer is %v of %v", committees, ready)
 					}
 					break
 				}
@@ -120,24 +121,9 @@ func threeRosters(tb testing.TB, n int) *backlog {
 }
 
 func TestOneCommitteeStandsForAllWithItsMembers(t *testing.T) {
-	got := threeRosters(t, 3000).offer(firstWindow(false, 0)).committees
+	b := threeRosters(t, 3000)
+	got, _ := b.terms(b.offer(firstWindow(false, 0)), false)
 	if slices.Sort(got); !slices.Equal(got, []string{"a+b", "a+c", "a+d"}) {
 		t.Errorf("offered %q", got)
-	}
-}
-
-// BenchmarkNextOffer is what the backlog adds to a hand-over: the first committee
-// is done and the next offer is worked out.
-func BenchmarkNextOffer(b *testing.B) {
-	for _, n := range []int{200, 20_000, 200_000} {
-		b.Run(fmt.Sprint("backlog=", n), func(b *testing.B) {
-			backlog := threeRosters(b, n)
-			for b.Loop() {
-				c := backlog.heads.at(0).id
-				backlog.apply([]fleet.Change{{Committee: c, Standing: fleet.Standing{State: fleet.Succeeded}}})
-				backlog.offer(firstWindow(false, 0)).options()
-				backlog.apply([]fleet.Change{{Committee: c, Standing: fleet.Standing{State: fleet.Ready}}})
-			}
-		})
 	}
 }

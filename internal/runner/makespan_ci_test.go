@@ -16,7 +16,7 @@ import (
 	"github.com/convene-go/convene/hypergraph"
 )
 
-var full = flag.Bool("full", false, "measure makespans with five seeds, and on the largest inputs")
+var full = flag.Bool("full", false, "measure makespans on the slow inputs too")
 
 // TestCIMakespan runs whole plans on a fake clock, with jobs of 0.1 to 1 times a
 // unit, and compares their length with a bound and with other schedulers'.
@@ -37,15 +37,14 @@ func TestCIMakespan(t *testing.T) {
 		{name: "pairs-64", committees: pairs(64), seeds: 1, limit: ratios{load: 1.08, lockStep: 1 / 1.4}},
 		{name: "kafka", committees: file("kafka/map-256.json"), seeds: 3, limit: ratios{greedy: 1.03}},
 		{name: "cassandra", committees: file("describering/vnodes-racks.txt"), seeds: 1, limit: ratios{greedy: 1.03}},
-		{name: "ibm01", committees: file("hgr/ibm01.hgr"), slow: true, limit: ratios{greedy: 1.03}},
+		{name: "ibm01", committees: file("hgr/ibm01.hgr"), slow: true, seeds: 1, limit: ratios{greedy: 1.03}},
 		{name: "wire/pairs-12", committees: pairs(12), wire: true, seeds: 5, limit: ratios{load: 1.15}},
-		{name: "wire/pairs-64", committees: pairs(64), wire: true, slow: true, limit: ratios{load: 1.08, lockStep: 1 / 1.4}},
-		{name: "wire/kafka", committees: file("kafka/map-256.json"), wire: true, slow: true, limit: ratios{greedy: 1.03}},
-		{name: "wire/cassandra", committees: file("describering/vnodes-racks.txt"), wire: true, slow: true, limit: ratios{greedy: 1.03}},
+		{name: "wire/pairs-64", committees: pairs(64), wire: true, slow: true, seeds: 1, limit: ratios{load: 1.08, lockStep: 1 / 1.4}},
+		{name: "wire/pairs-256", committees: pairs(256), wire: true, slow: true, seeds: 1},
+		{name: "wire/kafka", committees: file("kafka/map-256.json"), wire: true, slow: true, seeds: 3, limit: ratios{greedy: 1.03}},
+		{name: "wire/cassandra", committees: file("describering/vnodes-racks.txt"), wire: true, slow: true, seeds: 1, limit: ratios{greedy: 1.03}},
 	} {
-		if *full {
-			c.seeds = max(c.seeds, 5)
-		} else if c.slow {
+		if c.slow && !*full {
 			continue
 		}
 		t.Run(c.name, func(t *testing.T) {

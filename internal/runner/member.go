@@ -75,8 +75,8 @@ func (m *Member) Serve(ctx context.Context) error {
 			}
 			m.graph = g
 		}
-		terms := m.backlog.offer(w)
-		if len(terms.committees) == 0 {
+		offered := m.backlog.offer(w)
+		if len(offered.tasks) == 0 {
 			m.report(fleet.Activity{Phase: fleet.Idle})
 			select {
 			case <-m.watcher.C:
@@ -85,7 +85,7 @@ func (m *Member) Serve(ctx context.Context) error {
 			w = m.firstWindow()
 			continue
 		}
-		switch meeting, err := m.call(ctx, terms, &w); {
+		switch meeting, err := m.call(ctx, offered, &w); {
 		case err == nil:
 			if err := m.attend(ctx, meeting); err != nil {
 				return err
@@ -104,6 +104,10 @@ func (m *Member) firstWindow() window { return firstWindow(m.seat.Reload != nil,
 
 // refresh takes in what has changed since it was last called.
 func (m *Member) refresh() {
+	select {
+	case <-m.watcher.C:
+	default:
+	}
 	p, changes := m.watcher.Changes()
 	if m.backlog == nil || m.backlog.plan != p {
 		m.backlog = newBacklog(m.orderOf(p))
@@ -114,13 +118,14 @@ func (m *Member) refresh() {
 	}
 }
 
-// call makes one call, and widens w while that stalls. Once the terms are not
-// what the member would offer now, it withdraws the call with [context.Canceled],
+// call makes one call, and widens w while that stalls. Once the member would
+// offer something else, it withdraws the call with [context.Canceled],
 // unless a meeting has taken it by then.
-func (m *Member) call(ctx context.Context, terms offer, w *window) (convene.Meeting[Word], error) {
+func (m *Member) call(ctx context.Context, offered offer, w *window) (convene.Meeting[Word], error) {
+	committees, urgency := m.backlog.terms(offered, w.wire)
 	activity := fleet.Activity{Phase: fleet.Calling}
-	if terms.partial {
-		activity.Offers = terms.committees[:min(len(terms.committees), 32)]
+	if offered.partial {
+		activity.Offers = committees[:min(len(committees), 32)]
 	}
 	m.report(activity)
 
@@ -128,19 +133,19 @@ func (m *Member) call(ctx context.Context, terms offer, w *window) (convene.Meet
 	var watching sync.WaitGroup
 	watching.Go(func() {
 		defer withdraw()
-		m.awaitChange(ctx, terms, w)
+		m.awaitChange(ctx, offered, w)
 	})
 	defer watching.Wait()
 	defer withdraw()
-	return m.seat.Meet(ctx, Word{}, terms.options()...)
+	return m.seat.Meet(ctx, Word{}, convene.Offer(committees...), convene.Urgency(urgency))
 }
 
-func (m *Member) awaitChange(ctx context.Context, terms offer, w *window) {
+func (m *Member) awaitChange(ctx context.Context, offered offer, w *window) {
 	stalled := time.NewTimer(w.patience)
 	defer stalled.Stop()
-	for now := terms; ; {
+	for now := offered; ; {
 		widen := stalled.C
-		if now.widest && now.same(terms) {
+		if now.widest && now.same(offered) {
 			widen = nil
 		}
 		select {
@@ -155,9 +160,10 @@ func (m *Member) awaitChange(ctx context.Context, terms offer, w *window) {
 		if now = m.backlog.offer(*w); m.backlog.plan.Graph != m.graph {
 			return
 		}
-		if !now.same(terms) {
+		if !now.same(offered) {
 			// Withdrawing would void the claim of a committee whose turn it is.
-			if !slices.Contains(now.committees, m.Status().Reserved) {
+			reserved, ok := m.graph.FindCommittee(m.Status().Reserved)
+			if !ok || !slices.ContainsFunc(now.tasks, func(t *task) bool { return t.id == reserved }) {
 				return
 			}
 			stalled.Reset(pulse)

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"time"
-
-	"github.com/convene-go/convene"
 )
 
 const (
@@ -14,7 +12,7 @@ const (
 	// A call is announced to everybody to whom it offers something, so over a
 	// network it begins with few rosters. In a Hall a wide offer costs little.
 	wireWidth = 8
-	hallWidth = 256
+	hallWidth = 64
 	// The least time for which an offer stands before it is widened: enough for
 	// the partners of the last meeting to call again.
 	wirePatience = 50 * time.Millisecond
@@ -47,38 +45,49 @@ func firstWindow(wire bool, typical time.Duration) window {
 func (w window) wider() window {
 	w.topOnly = false
 	w.width = min(2*w.width, maxOffer)
-	if w.wire {
-		w.depth = min(2*w.depth, maxOffer)
+	if w.wire && w.width >= 8*wireWidth { // a disagreement is the less likely cause of a stall
+		w.depth = min(4*w.depth, maxOffer)
 	}
 	w.patience = min(2*w.patience, time.Minute)
 	return w
 }
 
-// offer is the terms of one call.
+// offer is what one call offers.
 type offer struct {
-	committees []string // most wanted first
-	urgency    int
-	partial    bool // some ready committee is not offered
-	widest     bool // no wider window would offer more
+	tasks   []*task // in the common order
+	partial bool    // some ready committee is not among them
+	widest  bool    // no wider window would show more
 }
 
-// offer returns what to offer through w. Its cost depends on w alone.
+// offer returns what w shows of the backlog. Its cost depends on w alone.
 func (b *backlog) offer(w window) offer {
 	if len(b.heads) == 0 {
 		return offer{widest: true}
 	}
-	top := b.heads.at(0).tier
-	chosen := b.choose(w, top)
+	chosen := b.choose(w, b.heads.at(0).tier)
+	reach := len(b.tasks)
 	if !w.wire {
-		b.preferBusiest(chosen)
+		reach = len(b.heads)
 	}
-	o := offer{committees: make([]string, len(chosen)), urgency: urgency(top, len(b.tasks))}
-	for i, t := range chosen {
-		o.committees[i] = b.plan.Graph.CommitteeName(t.id)
+	return offer{tasks: chosen, partial: len(chosen) < len(b.tasks), widest: len(chosen) == min(reach, maxOffer) || w.width == maxOffer}
+}
+
+func (o offer) same(other offer) bool {
+	return slices.EqualFunc(o.tasks, other.tasks, func(a, b *task) bool { return a.id == b.id })
+}
+
+// terms returns the names of the offered committees, most wanted first, and the
+// call's urgency.
+func (b *backlog) terms(o offer, wire bool) (committees []string, urgency int) {
+	tasks := o.tasks
+	if !wire {
+		tasks = b.busiestFirst(tasks)
 	}
-	o.partial = len(chosen) < len(b.tasks)
-	o.widest = !o.partial || len(chosen) == maxOffer || !w.wire && len(chosen) == len(b.heads) || !w.topOnly && w.width == maxOffer && (!w.wire || w.depth == maxOffer)
-	return o
+	committees = make([]string, len(tasks))
+	for i, t := range tasks {
+		committees[i] = b.plan.Graph.CommitteeName(t.id)
+	}
+	return committees, urgencyOf(tasks[0].tier, len(b.tasks))
 }
 
 func (b *backlog) choose(w window, top tier) []*task {
@@ -105,9 +114,9 @@ func (b *backlog) choose(w window, top tier) []*task {
 	return chosen
 }
 
-// preferBusiest puts first, other things being equal, the committees whose members
+// busiestFirst puts first, other things being equal, the committees whose members
 // have most work left: the plan ends when the last of them does.
-func (b *backlog) preferBusiest(tasks []*task) {
+func (b *backlog) busiestFirst(tasks []*task) []*task {
 	type weighed struct {
 		*task
 		pressure int64
@@ -119,25 +128,16 @@ func (b *backlog) preferBusiest(tasks []*task) {
 	slices.SortFunc(all, func(x, y weighed) int {
 		return cmp.Or(byNeed(x.task, y.task), cmp.Compare(y.pressure, x.pressure), cmp.Compare(x.round, y.round))
 	})
+	sorted := make([]*task, len(all))
 	for i, t := range all {
-		tasks[i] = t.task
+		sorted[i] = t.task
 	}
+	return sorted
 }
 
-// urgency ranks a member by its best tier, then by the work that it has left.
-func urgency(top tier, left int) int {
+// urgencyOf ranks a member by its best tier, then by the work that it has left.
+func urgencyOf(top tier, left int) int {
 	const span = 1 << 24
 	level := min(max(top.level, -span/2), span/2-1) + span/2
 	return ((2*bit(top.first)+bit(top.overdue))*span+level)*span + min(left, span-1)
-}
-
-func (o offer) options() []convene.CallOption {
-	return []convene.CallOption{convene.Offer(o.committees...), convene.Urgency(o.urgency)}
-}
-
-// same reports whether both offer the same committees. A call is not withdrawn
-// for a mere change of preference, since that would forfeit its claim to fairness.
-func (o offer) same(other offer) bool {
-	return len(o.committees) == len(other.committees) &&
-		slices.Equal(slices.Sorted(slices.Values(o.committees)), slices.Sorted(slices.Values(other.committees)))
 }

@@ -22,7 +22,7 @@ import (
 // rig runs a plan on a fake clock: real loops, Hall or protocol, and journal, but
 // stand-ins for the processes. Use it inside a synctest bubble.
 type rig struct {
-	t      *testing.T
+	t      testing.TB
 	plan   *plan.Plan
 	state  string
 	wire   bool // meet through package cluster, not in a Hall
@@ -58,7 +58,7 @@ func lasting(d time.Duration) func(environment) act {
 	return func(environment) act { return act{lasts: d} }
 }
 
-func newRig(t *testing.T, text string, script func(environment) act) *rig {
+func newRig(t testing.TB, text string, script func(environment) act) *rig {
 	t.Helper()
 	dir := t.TempDir()
 	p, err := plan.Parse(filepath.Join(dir, "plan.yaml"), []byte(text))
