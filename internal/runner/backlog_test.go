@@ -12,6 +12,7 @@ import (
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/fleet"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/timetable"
 )
 
 func randomOrder(t *rapid.T) *order {
@@ -101,7 +102,7 @@ func TestAllPairsTakeAsManyRoundsAsATournament(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if rounds := int(slices.Max(timetable(g))) + 1; rounds > n {
+		if rounds := int(slices.Max(timetable.Rounds(g))) + 1; rounds > n {
 			t.Errorf("all pairs of %d take %d rounds", n, rounds)
 		}
 	}

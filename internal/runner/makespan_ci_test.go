@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/timetable"
 )
 
 var full = flag.Bool("full", false, "measure makespans on the slow inputs too")
@@ -112,7 +113,7 @@ func busiestLoad(g *hypergraph.Graph, lengths []time.Duration) (most time.Durati
 // lockStep follows the timetable, and waits for the longest job of each round.
 func lockStep(g *hypergraph.Graph, lengths []time.Duration) (total time.Duration) {
 	longest := map[int32]time.Duration{}
-	for c, round := range timetable(g) {
+	for c, round := range timetable.Rounds(g) {
 		longest[round] = max(longest[round], lengths[c])
 	}
 	for _, d := range longest {
