@@ -1,12 +1,16 @@
+//go:build unix
+
 package sim
 
 import (
 	"context"
 	"fmt"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/cc"
 )
 
@@ -15,14 +19,15 @@ import (
 func BenchmarkActions(b *testing.B) {
 	for _, shape := range [][2]string{{"ring:1000", "ring:100000"}, {"grid:40x25", "grid:400x250"}, {"random:1000", "random:100000"}} {
 		for _, description := range shape {
-			g := generated(description)
+			graph := sync.OnceValue(func() *hypergraph.Graph { return generated(description) })
 			for _, algorithm := range algorithms {
 				for _, daemon := range daemons {
 					if algorithm != cc.CC1 && daemon != Random {
 						continue
 					}
 					b.Run(fmt.Sprintf("%s/%v/%v", description, algorithm, daemon), func(b *testing.B) {
-						o := Options{Algorithm: algorithm, Daemon: daemon, Meet: Uniform(10, 100), For: 300}
+						o := Options{Algorithm: algorithm, Daemon: daemon, Meet: Uniform(10, 100), For: 400}
+						g := graph()
 						var actions int64
 						var spent time.Duration
 						for b.Loop() {

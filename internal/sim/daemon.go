@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -65,6 +66,7 @@ type scheduler struct {
 	owed   []task
 	debts  int
 	chosen []task
+	marks  []uint64 // a bit per task, clear between steps
 }
 
 func (q *scheduler) anyEnabled() bool { return len(q.ready)+len(q.held) > 0 }
@@ -109,6 +111,7 @@ func (s *simulation) round(ctx context.Context) {
 		} else {
 			s.chooseFreely()
 		}
+		s.sortChosen()
 		s.step(s.chosen)
 	}
 }
@@ -141,6 +144,24 @@ func (s *simulation) chooseOwed() {
 			s.chosen = append(s.chosen, t)
 		}
 	}
+}
+
+// sortChosen makes a large step walk through memory in order. It costs at most 64
+// words per task.
+func (s *simulation) sortChosen() {
+	if len(s.chosen) < 64 || 64*len(s.chosen) < len(s.marks) {
+		return
+	}
+	for _, t := range s.chosen {
+		s.marks[t/64] |= 1 << (t % 64)
+	}
+	s.chosen = s.chosen[:0]
+	for i, word := range s.marks {
+		for ; word != 0; word &= word - 1 {
+			s.chosen = append(s.chosen, task(i*64+bits.TrailingZeros64(word)))
+		}
+	}
+	clear(s.marks)
 }
 
 // chooseVictims picks about one member in eight, and at least one.

@@ -3,6 +3,7 @@ package sim
 import (
 	"github.com/convene-go/convene/internal/cc"
 	"github.com/convene-go/convene/internal/observe"
+	"github.com/convene-go/convene/internal/token"
 )
 
 // phase is what a member's program is doing. Faults do not reach it.
@@ -18,21 +19,23 @@ const (
 // node is what the simulation keeps for a member besides its variables.
 type node struct {
 	offer   *cc.Offer
-	due     Rounds // when its timer expires
-	pause   Rounds // how long it will think after its meeting
 	urgency int32
 	meeting committee
 	phase   phase
 	passed  bool // the input PassedOver
+	again   bool // it will call as soon as it leaves its meeting
 
-	action cc.Action // the enabled one
-	wants  bool      // its request to the token module
-	holds  bool      // Token(p)
-	stale  uint8     // a bit for each layer whose guards are out of date
+	stale       uint8 // a bit for each layer whose guards are out of date
+	wants       bool  // its request to the token module
+	holds       bool  // Token(p)
+	action      cc.Action
+	tokenAction token.Action
+	tokenNext   token.State // after tokenAction
 
 	place  [2]int32 // per layer, its index among the enabled tasks plus one
 	owed   [2]bool
 	victim bool
+	due    Rounds // when its timer expires
 }
 
 func (n *node) inMeeting() bool { return n.phase >= working }
@@ -43,7 +46,7 @@ func (s *simulation) input(p member) *cc.Input {
 	n, in := &s.nodes[p], &s.in
 	in.Token, in.PassedOver = n.holds, n.passed || s.Circulate
 	in.Offers, in.Urgency = n.offer, int(n.urgency)
-	in.RequestIn = n.phase == calling || n.inMeeting() && n.pause == 0 && !s.Once
+	in.RequestIn = n.phase == calling || n.inMeeting() && n.again
 	in.Withdraw = n.phase != calling || s.sys.State[p].Offers != n.offer
 	in.Discussed, in.RequestOut = n.phase != working, n.phase != working
 	in.Lapse = n.offer == nil
@@ -84,7 +87,7 @@ func (s *simulation) react(move *observe.Move, released bool) {
 			// A member is served when its cursor's committee meets, and passed over by any other.
 			n.passed = !released && me.C == move.Old.C && len(s.g.CommitteesOf(p)) > 1
 		}
-		s.think(p, n.pause)
+		s.think(p, s.pauses[p])
 	}
 }
 
@@ -96,7 +99,8 @@ func (s *simulation) convene(c committee) {
 	for _, p := range members {
 		s.breakOff(p)
 		n := &s.nodes[p]
-		n.phase, n.meeting, n.due, n.pause = attending, c, never, s.Think.Draw(s.times)
+		s.pauses[p] = s.Think.Draw(s.times)
+		n.phase, n.meeting, n.due, n.again = attending, c, never, s.pauses[p] == 0 && !s.Once
 		n.passed = n.passed && s.Algorithm == cc.CC3
 		s.touch(p, committeeLayer)
 	}

@@ -84,11 +84,12 @@ type simulation struct {
 	// Tests put a broken algorithm in next, and a second opinion in beforeStep.
 	next       func(*cc.System, member, *cc.Input) cc.Action
 	beforeStep func()
-	// Separate sources give a seed the same meeting lengths and faults under any policy.
+	// Separate sources give a seed the same faults and backlog under any policy.
 	choices, times, faults *rand.Rand
 
 	now     Rounds
 	nodes   []node
+	pauses  []Rounds // per member, how long it will think after its meeting
 	timers  timers
 	backlog *backlog // nil unless Once
 	scheduler
@@ -106,7 +107,7 @@ type simulation struct {
 	stale   []member
 	moves   []observe.Move
 	results []result
-	passes  []pass
+	passes  []member // who run a token action
 	options []committee
 }
 
@@ -140,8 +141,9 @@ func newSimulation(g *hypergraph.Graph, o Options) (*simulation, error) {
 	s := &simulation{
 		Options: o, g: g, sys: cc.New(g, o.Algorithm), tc: token.New(g), next: (*cc.System).Next,
 		choices: source(1), times: source(2), faults: source(3),
-		nodes: make([]node, g.NumMembers()), monitor: spec.New(g), seen: make([]int, g.NumCommittees()), tally: NewTally(g),
-		recovery: recovery{struck: never},
+		nodes: make([]node, g.NumMembers()), pauses: make([]Rounds, g.NumMembers()),
+		monitor: spec.New(g), seen: make([]int, g.NumCommittees()), tally: NewTally(g),
+		scheduler: scheduler{marks: make([]uint64, taskOf(member(g.NumMembers()), 0)/64+1)}, recovery: recovery{struck: never},
 	}
 	if o.Once {
 		s.backlog = newBacklog(g, o.Meet, s.times)

@@ -98,7 +98,10 @@ func enabled(t *rapid.T, s *simulation) map[task]bool {
 		if n := &s.nodes[p]; action != n.action || wants != n.wants || in.Token != s.tc.Token(p) {
 			t.Fatalf("step %d: member %d has %v and wants %v, but is kept as %+v", s.steps, p, action, wants, *n)
 		}
-		tokenAction, _ := s.tc.Next(p, wants)
+		tokenAction, tokenNext := s.tc.Next(p, wants)
+		if n := &s.nodes[p]; tokenAction != token.None && (tokenAction != n.tokenAction || tokenNext != n.tokenNext) {
+			t.Fatalf("step %d: member %d has %v to %+v, but is kept as %+v", s.steps, p, tokenAction, tokenNext, *n)
+		}
 		for layer, is := range []bool{action != cc.None, tokenAction != token.None} {
 			if listed := slices.Contains(slices.Concat(s.ready, s.held), taskOf(p, layer)); listed != is {
 				t.Fatalf("step %d: layer %d of member %d is enabled: %v, but listed: %v", s.steps, layer, p, is, listed)

@@ -9,17 +9,11 @@ import (
 	"github.com/convene-go/convene/internal/token"
 )
 
-// result is the outcome of a committee action, and pass that of a token action.
-type (
-	result struct {
-		next    cc.State
-		release bool
-	}
-	pass struct {
-		member member
-		next   token.State
-	}
-)
+// result is the outcome of a committee action.
+type result struct {
+	next    cc.State
+	release bool
+}
 
 // step runs the tasks at once: all read the old states before any is written.
 func (s *simulation) step(tasks []task) {
@@ -34,8 +28,8 @@ func (s *simulation) step(tasks []task) {
 	s.steps++
 	s.actions += int64(len(tasks))
 
-	for _, pass := range s.passes {
-		s.setToken(pass.member, pass.next)
+	for _, p := range s.passes {
+		s.setToken(p, s.nodes[p].tokenNext)
 	}
 	for i := range s.moves {
 		p := s.moves[i].Member
@@ -58,10 +52,9 @@ func (s *simulation) prepare(t task) {
 	p := t.member()
 	n := &s.nodes[p]
 	if t.layer() == tokenLayer {
-		action, next := s.tc.Next(p, n.wants)
-		s.passes = append(s.passes, pass{p, next})
+		s.passes = append(s.passes, p)
 		if s.Trace != nil {
-			s.recordMove(p, action.String())
+			s.recordMove(p, n.tokenAction.String())
 		}
 		return
 	}
@@ -83,22 +76,54 @@ func (s *simulation) prepare(t task) {
 }
 
 // setState writes p's variables, and touches those whose guards may read the change.
-//
-// A neighbour that is not looking and has no token reads only the members of its
-// own meeting and those who show the token, except that under CC3 it reads offers.
+// A test holds these rules to a fresh evaluation of every guard.
 func (s *simulation) setState(p member, next *cc.State) {
-	me := &s.sys.State[p]
-	everybody := me.T || next.T || s.Algorithm == cc.CC3 && me.Offers != next.Offers
-	*me = *next
+	old := s.sys.State[p]
+	s.sys.State[p] = *next
+	s.recordChange(p)
 	s.touch(p, committeeLayer)
-	for _, c := range s.g.CommitteesOf(p) {
-		for _, q := range s.g.MembersOf(c) {
-			if n := &s.sys.State[q]; n.S == cc.Looking || n.P == c || everybody || s.nodes[q].holds {
-				s.touch(q, committeeLayer)
+	// A pointer, and a status within a meeting, matter only to the committee pointed to.
+	if s.touchMembers(old.P); next.P != old.P {
+		s.touchMembers(next.P)
+	}
+	switch wasLooking, looking := old.S == cc.Looking, next.S == cc.Looking; {
+	case old.T || next.T || old.Offers != next.Offers:
+		// Anybody reads the token, and under CC3 the offers.
+		everybody := old.T || next.T || s.Algorithm == cc.CC3
+		for _, c := range s.g.CommitteesOf(p) {
+			for _, q := range s.g.MembersOf(c) {
+				if n := &s.sys.State[q]; everybody || n.S == cc.Looking || n.P == c || s.nodes[q].holds {
+					s.touch(q, committeeLayer)
+				}
+			}
+		}
+	case wasLooking != looking, looking && (old.L != next.L || old.Urgency != next.Urgency):
+		// The rest matters to a committee that is free, or was before this step.
+		for _, c := range s.g.CommitteesOf(p) {
+			if s.othersLook(c, p) {
+				s.touchMembers(c)
 			}
 		}
 	}
-	s.recordChange(p)
+}
+
+// othersLook reports whether all members of c but p are looking. A step's states are
+// written one by one, so the write that first spoils c, or last completes it, sees that.
+func (s *simulation) othersLook(c committee, p member) bool {
+	for _, q := range s.g.MembersOf(c) {
+		if s.sys.State[q].S != cc.Looking && q != p {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *simulation) touchMembers(c committee) {
+	if c != cc.Nil {
+		for _, q := range s.g.MembersOf(c) {
+			s.touch(q, committeeLayer)
+		}
+	}
 }
 
 // setToken is setState for the token module. While the tree stands, only a member's
@@ -147,8 +172,8 @@ func (s *simulation) refresh() {
 			}
 		}
 		if n.stale&(1<<tokenLayer) != 0 {
-			action, _ := s.tc.Next(p, n.wants)
-			s.setEnabled(taskOf(p, tokenLayer), action != token.None)
+			n.tokenAction, n.tokenNext = s.tc.Next(p, n.wants)
+			s.setEnabled(taskOf(p, tokenLayer), n.tokenAction != token.None)
 		}
 		n.stale = 0
 	}
