@@ -5,30 +5,38 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"flag"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/convene-go/convene/bench/goroutines"
+	"github.com/convene-go/convene/bench/processes"
 )
 
 var quick = flag.Bool("quick", false, "only show that every part runs; the figures mean little")
 
 type part struct {
 	name string
-	run  func() error
+	run  func(context.Context) error
 }
 
 var parts = []part{
-	{"goroutines", func() error {
+	{"goroutines", func(context.Context) error {
 		goroutines.Report(os.Stdout, choose(5, 1), choose(300*time.Millisecond, 10*time.Millisecond))
 		return nil
 	}},
-	{"memory", func() error {
+	{"memory", func(context.Context) error {
 		goroutines.ReportMemory(os.Stdout, choose(1_000_000, 10_000))
 		return nil
+	}},
+	{"processes", func(ctx context.Context) error {
+		return processes.Report(ctx, os.Stdout, choose(3, 1), choose(600*time.Millisecond, 100*time.Millisecond))
 	}},
 }
 
@@ -40,6 +48,7 @@ func choose[T any](full, brief T) T {
 }
 
 func main() {
+	processes.WorkIfAsked()
 	flag.Parse()
 	var names []string
 	for _, p := range parts {
@@ -51,12 +60,15 @@ func main() {
 			os.Exit(2)
 		}
 	}
+	// A signal ends ctx and not the process, so that servers are stopped and their folders removed.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
 	for _, p := range parts {
 		if flag.NArg() > 0 && !slices.Contains(flag.Args(), p.name) {
 			continue
 		}
 		fmt.Printf("\n## %s\n\n", p.name)
-		if err := p.run(); err != nil {
+		if err := cmp.Or(p.run(ctx), ctx.Err()); err != nil {
 			fmt.Fprintf(os.Stderr, "bench: %s: %v\n", p.name, err)
 			os.Exit(1)
 		}
