@@ -106,15 +106,23 @@ var checkConflicts = [][]string{
 	{"as-printed", "without"},
 }
 
-// resolve turns the flags into options.
-func (f *checkFlags) resolve(cmd *cobra.Command, args []string) (err error) {
-	given := cmd.Flags().Changed
-	for _, names := range checkConflicts {
+// refuseTogether returns an error if the first flag of a list is given with another of that list.
+func refuseTogether(cmd *cobra.Command, conflicts [][]string) error {
+	for _, names := range conflicts {
 		for _, other := range names[1:] {
-			if given(names[0]) && given(other) {
+			if cmd.Flags().Changed(names[0]) && cmd.Flags().Changed(other) {
 				return fmt.Errorf("--%s cannot be combined with --%s", names[0], other)
 			}
 		}
+	}
+	return nil
+}
+
+// resolve turns the flags into options.
+func (f *checkFlags) resolve(cmd *cobra.Command, args []string) (err error) {
+	given := cmd.Flags().Changed
+	if err := refuseTogether(cmd, checkConflicts); err != nil {
+		return err
 	}
 	o, ok := &f.options, false
 	if o.Start, ok = map[string]check.Start{"clean": check.Clean, "any": check.Any}[f.start]; !ok {

@@ -25,6 +25,7 @@ type simulateFlags struct {
 	options               sim.Options
 	policy, length, trace string
 	corrupt               []string
+	network               networkFlags
 }
 
 // allPolicies is the --policy that compares them.
@@ -47,15 +48,17 @@ lognormal:MEDIAN:P99.
 The exit status is 1 if a promise was broken, and 3 if --for ended a run with
 --once before its work was done.
 
-` + inputHelp,
+` + simulateNetworkHelp + inputHelp,
 		Example: `  convene simulate replicas:12 --policy all
   convene simulate pairs:16 --once --meet uniform:30s:5m
-  convene simulate ring:8 --daemon adversarial --corrupt 0,200:25% --trace ring.trace`,
-		Args: takes(1, 1),
+  convene simulate ring:8 --daemon adversarial --corrupt 0,200:25% --trace ring.trace
+  convene simulate replicas:12 --network --policy all --loss 5% --chaos 10s
+  convene simulate --network --policy all --runs 1000`,
+		Args: takes(0, 1),
 	}
 	f, in, asJSON, flags := new(simulateFlags), inputFlags(cmd), jsonFlag(cmd), cmd.Flags()
 	o := &f.options
-	flags.StringVar(&f.policy, "policy", convene.Concurrent.String(), "the `policy`: concurrent, member-fair, committee-fair, or all side by side")
+	flags.StringVar(&f.policy, "policy", convene.Concurrent.String(), "the `policy`: concurrent, member-fair, committee-fair, local-fair, or all side by side")
 	flags.Uint64Var(&o.Seed, "seed", 1, "the `number` from which all chance follows")
 	flags.TextVar(&o.Daemon, "daemon", sim.Random, "the `daemon`, which says who moves: synchronous, central, random or adversarial")
 	flags.TextVar(&o.Meet, "meet", sim.Uniform(10, 100), "the `distribution` of a meeting's length")
@@ -65,17 +68,23 @@ The exit status is 1 if a promise was broken, and 3 if --for ended a run with
 	flags.StringSliceVar(&f.corrupt, "corrupt", nil, "corrupt all variables at these `times`; TIME:25% hits a quarter of the members")
 	flags.BoolVar(&o.Circulate, "circulate", false, "have members always ask for the token, not only when passed over")
 	flags.StringVar(&f.trace, "trace", "", "write the run to this `file`, for 'convene view'")
+	f.network.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		policies, err := f.policies()
-		if err := errors.Join(err, f.resolve(cmd)); err != nil {
+		if err := errors.Join(err, f.resolve(cmd), f.network.resolve(cmd, len(args))); err != nil {
 			return err
 		}
-		g, err := in.load(cmd, args[0])
-		if err != nil {
-			return err
+		var g *hypergraph.Graph
+		if len(args) > 0 {
+			if g, err = in.load(cmd, args[0]); err != nil {
+				return err
+			}
 		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
 		defer stop()
+		if f.network.runs > 0 {
+			return f.soak(ctx, cmd, *asJSON, g, policies)
+		}
 		reports := make([]*sim.Report, len(policies))
 		var group errgroup.Group
 		for i, policy := range policies {
@@ -97,14 +106,18 @@ The exit status is 1 if a promise was broken, and 3 if --for ended a run with
 
 func (f *simulateFlags) policies() ([]convene.Policy, error) {
 	if f.policy == allPolicies {
-		return []convene.Policy{convene.Concurrent, convene.MemberFair, convene.CommitteeFair}, nil
+		all := []convene.Policy{convene.Concurrent, convene.MemberFair, convene.CommitteeFair}
+		if f.network.on {
+			all = append(all, convene.LocalFair)
+		}
+		return all, nil
 	}
 	var policy convene.Policy
 	if err := policy.UnmarshalText([]byte(f.policy)); err != nil {
 		return nil, fmt.Errorf("%w, or all", err)
 	}
 	if _, ok := paperAlgorithms[policy]; !ok {
-		return nil, fmt.Errorf("%v runs only between processes: choose from concurrent, member-fair, committee-fair, all", policy)
+		f.network.on = true
 	}
 	return []convene.Policy{policy}, nil
 }
@@ -115,10 +128,8 @@ func (f *simulateFlags) resolve(cmd *cobra.Command) (err error) {
 		return errors.New("a trace holds one run: give --trace one --policy")
 	}
 	if cmd.Flags().Changed("for") {
-		if f.options.For, err = sim.ParseRounds(f.length); err != nil {
-			return fmt.Errorf("--for: %w", err)
-		} else if f.options.For == 0 {
-			return errors.New("--for must be more than zero, such as 5000 or 1h")
+		if f.options.For, err = parseLength("for", f.length); err != nil {
+			return err
 		}
 	}
 	for _, text := range f.corrupt {
@@ -131,31 +142,54 @@ func (f *simulateFlags) resolve(cmd *cobra.Command) (err error) {
 	return nil
 }
 
+// parseLength reads a flag's time, which must not be zero.
+func parseLength(flag, text string) (sim.Rounds, error) {
+	length, err := sim.ParseRounds(text)
+	if err != nil {
+		return 0, fmt.Errorf("--%s: %w", flag, err)
+	} else if length == 0 {
+		return 0, fmt.Errorf("--%s must be more than zero, such as 5000 or 1h", flag)
+	}
+	return length, nil
+}
+
 // run simulates one policy. Several may run at once.
-func (f *simulateFlags) run(ctx context.Context, cmd *cobra.Command, g *hypergraph.Graph, policy convene.Policy) (*sim.Report, error) {
-	o, replay := f.options, f.replay(policy)
-	o.Algorithm = paperAlgorithms[policy]
-	recording := sim.Recording{Path: f.trace, Header: trace.Header{Graph: g, Title: "simulation", Policy: policy.String(), Command: replay, Unit: "round"}}
-	if f.trace != "" {
+func (f *simulateFlags) run(ctx context.Context, cmd *cobra.Command, g *hypergraph.Graph, policy convene.Policy) (report *sim.Report, err error) {
+	o, recording := f.options, f.recording(policy)
+	if recording.Header.Graph = g; f.trace != "" {
 		o.Trace = recording.Write
 	}
-	report, err := sim.Run(ctx, g, o)
+	if o.Algorithm = paperAlgorithms[policy]; f.network.on {
+		report, err = f.network.run(ctx, g, o, policy)
+	} else {
+		report, err = sim.Run(ctx, g, o)
+	}
 	if err := errors.Join(err, recording.Close(cmd.ErrOrStderr())); err != nil {
 		return nil, err
 	}
-	report.Policy, report.Replay = policy.String(), replay
+	report.Policy, report.Replay = policy.String(), f.replay(policy)
 	return report, nil
+}
+
+// recording returns the trace of one policy's run, which has yet to be given its graph.
+func (f *simulateFlags) recording(policy convene.Policy) *sim.Recording {
+	return &sim.Recording{Path: f.trace, Header: trace.Header{Title: "simulation", Policy: policy.String(), Command: f.replay(policy), Unit: "round"}}
 }
 
 var plainWord = regexp.MustCompile(`^[\w%+,./:=@-]+$`)
 
-// replay returns this command for one policy, as a shell reads it.
+// replay returns this command for one policy.
 func (f *simulateFlags) replay(policy convene.Policy) string {
-	words := append([]string{"convene"}, os.Args[1:]...)
 	if f.policy == allPolicies {
-		end := slices.Index(append(words, "--"), "--")
-		words = slices.Insert(words, end, "--policy", policy.String()) // the last one counts
+		return replayWith("--policy", policy.String())
 	}
+	return replayWith()
+}
+
+// replayWith returns this command as a shell reads it, with more flags: the last one counts.
+func replayWith(flags ...string) string {
+	words := append([]string{"convene"}, os.Args[1:]...)
+	words = slices.Insert(words, slices.Index(append(words, "--"), "--"), flags...)
 	for i, word := range words {
 		if !plainWord.MatchString(word) {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

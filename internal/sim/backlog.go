@@ -86,18 +86,22 @@ func (b *backlog) finish(c committee) {
 	}
 }
 
-func (b *backlog) report(now Rounds) *Once {
-	once := &Once{Unfinished: b.unfinished}
-	if b.unfinished == 0 {
-		once.Makespan = &now
+func (b *backlog) report(now Rounds) *Once { return NewOnce(b.g, b.length, b.unfinished, now) }
+
+// NewOnce returns the outcome of a run that ended at the given time, in which each
+// committee's meeting had the given length.
+func NewOnce(g *hypergraph.Graph, length []Rounds, unfinished int, end Rounds) *Once {
+	once := &Once{Unfinished: unfinished}
+	if unfinished == 0 {
+		once.Makespan = &end
 	}
-	for p := range member(len(b.left)) {
+	for p := range member(g.NumMembers()) {
 		var load Rounds
-		for _, c := range b.g.CommitteesOf(p) {
-			load += b.length[c]
+		for _, c := range g.CommitteesOf(p) {
+			load += length[c]
 		}
 		if load > once.Load || once.Busiest == "" {
-			once.Busiest, once.Load = b.g.MemberName(p), load
+			once.Busiest, once.Load = g.MemberName(p), load
 		}
 	}
 	return once

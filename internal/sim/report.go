@@ -32,6 +32,7 @@ type Report struct {
 
 	Recoveries []Recovery `json:"recoveries,omitempty"`
 	Once       *Once      `json:"once,omitempty"`
+	Network    *Network   `json:"network,omitempty"`
 
 	// Interrupted says that the run was stopped early, after Rounds.
 	Interrupted bool `json:"interrupted,omitempty"`
@@ -88,4 +89,28 @@ type Once struct {
 	// lengths. No schedule can end sooner.
 	Busiest string `json:"busiest_member"`
 	Load    Rounds `json:"busiest_load"`
+}
+
+// Network is what only a run of the protocol between machines has.
+type Network struct {
+	Delay Distribution `json:"delay"`
+	Traffic
+	// WorstGap is the longest time for which a committee did not meet, if they repeat.
+	WorstGap Rounds `json:"worst_gap,omitempty"`
+}
+
+// Traffic counts what happened on a network. The last three count each member that was told.
+type Traffic struct {
+	Frames    int64 `json:"frames"`
+	Meetings  int64 `json:"meetings"`
+	Faults    int64 `json:"faults"`
+	Lost      int64 `json:"in_doubt_or_broken"`
+	Exchanges int64 `json:"exchanged"`
+	Ballots   int64 `json:"election_results"`
+}
+
+// Add adds more to t.
+func (t *Traffic) Add(more Traffic) {
+	t.Frames, t.Meetings, t.Faults = t.Frames+more.Frames, t.Meetings+more.Meetings, t.Faults+more.Faults
+	t.Lost, t.Exchanges, t.Ballots = t.Lost+more.Lost, t.Exchanges+more.Exchanges, t.Ballots+more.Ballots
 }

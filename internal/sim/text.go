@@ -16,8 +16,12 @@ const shownNames = 8
 func WriteText(w io.Writer, reports []*Report) error {
 	first := reports[0]
 	var b strings.Builder
-	fmt.Fprintf(&b, "members %d, committees %d, daemon %s, seed %d, think %v, meet %v\n\n",
-		first.Members, first.Committees, first.Daemon, first.Seed, first.Think, first.Meet)
+	medium := "daemon " + first.Daemon
+	if first.Network != nil {
+		medium = "network with delay " + first.Network.Delay.String()
+	}
+	fmt.Fprintf(&b, "members %d, committees %d, %s, seed %d, think %v, meet %v\n\n",
+		first.Members, first.Committees, medium, first.Seed, first.Think, first.Meet)
 
 	table := tabwriter.NewWriter(&b, 0, 0, 3, ' ', 0)
 	for _, row := range rows(reports) {
@@ -72,6 +76,9 @@ func rows(reports []*Report) []row {
 			row{"starved committees", func(r *Report) string { return fmt.Sprint(r.StarvedCommittees.Count) }},
 		)
 	}
+	if reports[0].Network != nil {
+		return append(list, networkRows(once)...)
+	}
 	var faults []Recovery // a run that ends early sees fewer
 	for _, r := range reports {
 		if len(r.Recoveries) > len(faults) {
@@ -82,6 +89,23 @@ func rows(reports []*Report) []row {
 		list = append(list, row{"fault at " + fault.Round.Text() + ": one token after", func(r *Report) string { return r.tokenSingle(i) }})
 	}
 	return append(list, row{"actions", func(r *Report) string { return fmt.Sprint(r.Actions) }})
+}
+
+func networkRows(once bool) (list []row) {
+	if !once {
+		list = append(list, row{"committee's gap, worst", func(r *Report) string { return span(r.Network.WorstGap) }})
+	}
+	return append(list,
+		row{"faults", func(r *Report) string { return fmt.Sprint(r.Network.Faults) }},
+		row{"in doubt or broken", func(r *Report) string { return fmt.Sprint(r.Network.Lost) }},
+		row{"frames", func(r *Report) string { return fmt.Sprint(r.Network.Frames) }},
+		row{"frames per meeting", func(r *Report) string {
+			if r.Meetings == 0 {
+				return "-"
+			}
+			return fmt.Sprintf("%.1f", float64(r.Network.Frames)/float64(r.Meetings))
+		}},
+	)
 }
 
 // span writes a time in rounds and, if it is long, as a duration too.

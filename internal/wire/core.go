@@ -26,6 +26,10 @@ const (
 	Elected         // see Won
 )
 
+func (k Kind) String() string {
+	return [...]string{"met", "cancelled", "in doubt", "complete", "broken", "exchanged", "unanswered", "elected"}[k]
+}
+
 // Event is what a member tells its program.
 type Event struct {
 	Kind   Kind

@@ -28,10 +28,13 @@ const Lease = 60
 // everybody within two, since any answer to a later ping carries Gone. Hold covers
 // that and the stop, on clocks whose rates differ by up to a quarter.
 func NewConfig(policy Policy, stop uint64) Config {
-	return Config{
-		Policy: policy, Resend: 3, Linger: 10, Lease: Lease, Refresh: 10 * Lease, MaxDepth: 16,
-		Hold: ((2*Lease+2+stop)*5 + 3) / 4,
-	}
+	return Config{Policy: policy, Resend: 3, Linger: 10, MaxDepth: 16}.WithLease(Lease, stop)
+}
+
+// WithLease returns c with another lease, and the timers that follow from it.
+func (c Config) WithLease(lease, stop uint64) Config {
+	c.Lease, c.Refresh, c.Hold = lease, 10*lease, ((2*lease+2+stop)*5+3)/4
+	return c
 }
 
 // Member is a [Core] with links, timers, a policy and the token.
