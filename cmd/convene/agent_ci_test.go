@@ -87,12 +87,14 @@ func TestCIAgentsTakeANewPlanOneByOne(t *testing.T) {
 	s.wantEachOnce(4)
 }
 
-func TestCIASecondAgentForOneMemberGivesWay(t *testing.T) {
-	s := newWorksite(t, "committees: {list: [[a, b]]}\ncommand: [sh, stamp.sh, '0.01']"+loopbackCluster(t, 1, ""))
-	a := s.agent("a")
-	s.await("a.err", "msg=started")
+func TestCIASecondAgentForOneMemberGivesWayAndDisturbsNothing(t *testing.T) {
+	s := newWorksite(t, "committees: {list: [[a, b]]}\non_doubt: fail"+gatedJobs+loopbackCluster(t, 1, ""))
+	a, b := s.agent("a"), s.agent("b")
+	s.await("pid", "\n")
 	s.start("twin", "agent", "--as", "a", "--state", "elsewhere").exits(2)
-	s.agent("b").ends(0, workCounts{Succeeded: 1})
+	s.start("twin", "agent", "--as", "b", "--state", "elsewhere").exits(2)
+	s.write("go", "")
 	a.ends(0, workCounts{Succeeded: 1})
+	b.ends(0, workCounts{Succeeded: 1})
 	s.wantEachOnce(1)
 }

@@ -90,9 +90,9 @@ func workStatus(s agent.Summary, err error) error {
 		return err
 	case err != nil:
 		return &exitError{status: statusFailed, cause: err}
-	case s.Remaining > 0:
+	case s.Interrupted:
 		return &exitError{status: statusInterrupted}
-	case s.Failed+s.Skipped > 0:
+	case s.Failed+s.Skipped+s.Remaining > 0:
 		return &exitError{status: statusFailed}
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/convene-go/convene"
@@ -55,6 +56,7 @@ type Agent struct {
 	// welcome ends when the operator wants the process gone.
 	welcome context.Context
 	dismiss context.CancelFunc
+	killed  atomic.Bool
 
 	replanned chan struct{} // says that plan and local have changed
 	reloading sync.Mutex
@@ -196,6 +198,7 @@ func (a *Agent) Run() (Summary, error) {
 	err = errors.Join(err, a.fleet.Close(clean))
 	switch cause := context.Cause(a.working); {
 	case errors.Is(cause, errDrained):
+		summary.Interrupted = a.killed.Load() || summary.Remaining > 0
 	case !errors.Is(cause, errFinished):
 		err = cause
 	case a.network != nil:
@@ -215,6 +218,7 @@ func (a *Agent) Drain() {
 
 // Kill is Drain, but stops the jobs under way. They count as interrupted.
 func (a *Agent) Kill() {
+	a.killed.Store(true)
 	a.Drain()
 	a.runner.Kill()
 }

@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"time"
+
 	"github.com/convene-go/convene/cluster"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/runner"
@@ -29,6 +31,14 @@ func (a *Agent) serveCluster() (clean bool) {
 		delete(a.loops, d.name)
 	}
 
+	if a.network != nil {
+		// An agent that already serves one of these members has this long to object,
+		// before frames in the member's name can break a meeting of its own.
+		select {
+		case <-time.After(a.config.Plan.Cluster.Lease / 30):
+		case <-a.working.Done():
+		}
+	}
 	seated := false
 	for a.working.Err() == nil {
 		a.reloading.Lock() // a loop may have seen a new plan already

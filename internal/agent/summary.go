@@ -20,6 +20,8 @@ type Summary struct {
 	Failed    int    `json:"failed"`
 	Skipped   int    `json:"skipped"`
 	Remaining int    `json:"remaining"` // not settled, because the work was cut short
+	// Interrupted says that the process was told to stop its jobs, or to drain with work left.
+	Interrupted bool `json:"interrupted"`
 
 	Seconds  float64          `json:"seconds"` // that this process worked
 	Logs     string           `json:"logs"`
