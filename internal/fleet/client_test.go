@@ -195,7 +195,7 @@ func TestTheSocketWorksInADeepFolderThatAgentsShare(t *testing.T) {
 	c, err := Dial(r.plan, dir, nil)
 	must(t, err)
 	receipt, err := c.Pause(t.Context(), true, "b")
-	if must(t, err); receipt.Processes != 3 || !r.agents["c"].Paused("b") || RunsAlone(dir) {
+	if must(t, err); receipt.Processes != 3 || r.standing("c", "b+c").Cause != Pausing || RunsAlone(dir) {
 		t.Errorf("%+v", receipt)
 	}
 }

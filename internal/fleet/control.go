@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/convene-go/convene/hypergraph"
@@ -204,12 +205,8 @@ func (c *Client) Reload(ctx context.Context) (*Receipt, error) {
 
 func (c *Client) nothingRuns(s *survey) error {
 	text := fmt.Sprintf("nothing runs plan %s (state folder %s)", job.Printable(c.plan.Name), c.stateDir)
-	for _, problem := range append(s.problems, s.unreachable) {
-		if problem != "" {
-			text += "; " + problem
-		}
-	}
-	return refuse(text)
+	texts := slices.Concat([]string{text, s.unreachable}, s.problems)
+	return refuse(strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "; "))
 }
 
 func (c *Client) receipt(s *survey, done string) *Receipt {

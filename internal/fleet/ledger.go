@@ -269,7 +269,7 @@ func (l *ledger) prune(e *entry, now time.Time) (dropped []journal.Key) {
 	}
 	room := keptPeriods*(l.plan.Retries+1) + spareAttempts
 	periods, period, succeeded := 0, int64(-1), false
-	for i := len(e.attempts) - 1; i >= 0; i-- {
+	for i := range slices.Backward(e.attempts) {
 		a := &e.attempts[i]
 		if a.epoch == epoch && a.period >= stale {
 			if a.period != period {

@@ -112,16 +112,20 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 
 	phases := map[Phase]int{}
 	var longest time.Duration
+	var activities []Activity
 	if host != nil {
-		for _, a := range host.Activities() {
-			if a.Phase == Meeting {
-				longest = max(longest, time.Since(a.Since))
-			} else if f.Paused(a.Member) {
-				a.Phase = Paused
-			}
-			phases[a.Phase]++
-		}
+		activities = host.Activities()
 	}
+	f.mu.Lock()
+	for _, a := range activities {
+		if a.Phase == Meeting {
+			longest = max(longest, time.Since(a.Since))
+		} else if f.paused(a.Member).On {
+			a.Phase = Paused
+		}
+		phases[a.Phase]++
+	}
+	f.mu.Unlock()
 	for _, phase := range []Phase{Idle, Calling, Queued, Meeting, Holding, Draining, Paused} {
 		gauge(membersMetric, phases[phase], string(phase))
 	}

@@ -36,7 +36,7 @@ func (f *Fleet) Begin(a Attempt) (*Part, error) {
 		f.mu.Unlock()
 		return nil, fmt.Errorf("the plan has no committee %q", a.Committee)
 	}
-	e := f.entryIn(in, c)
+	e := f.entry(in.Identity(c))
 	p := &Part{f, journal.Record{
 		Key:    journal.Key{Committee: e.id, Meeting: a.Meeting, Fence: a.Fence, Member: a.Member},
 		Period: a.Period, Number: a.Number, Began: time.Now(),

@@ -217,13 +217,12 @@ func (r *rig) standing(member, committee string) Standing {
 	r.Helper()
 	f := r.agents[member]
 	f.mu.Lock()
-	p := f.plan
-	f.mu.Unlock()
-	c, ok := p.Graph.FindCommittee(committee)
+	defer f.mu.Unlock()
+	c, ok := f.plan.Graph.FindCommittee(committee)
 	if !ok {
 		r.Fatalf("no committee %s", committee)
 	}
-	return f.Standing(c)
+	return f.standing(c)
 }
 
 // expect checks how a member sees a committee: "state" or "state: cause".

@@ -224,13 +224,13 @@ func (r *Receipt) WriteText(w io.Writer) error {
 
 // words spells out a tally, leaving out what there is none of, successes aside.
 func (t Tally) words() string {
-	text := fmt.Sprint(t.Succeeded, " succeeded")
+	texts := []string{fmt.Sprint(t.Succeeded, " succeeded")}
 	for i, n := range []int{t.Failed, t.Skipped, t.Running, t.Waiting} {
 		if n > 0 {
-			text += fmt.Sprint(", ", n, " ", []string{"failed", "skipped", "running", "waiting"}[i])
+			texts = append(texts, fmt.Sprint(n, " ", []string{"failed", "skipped", "running", "waiting"}[i]))
 		}
 	}
-	return text
+	return strings.Join(texts, ", ")
 }
 
 func plural(n int, noun string) string {

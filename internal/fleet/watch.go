@@ -9,50 +9,11 @@ import (
 	"github.com/convene-go/convene/internal/plan"
 )
 
-// Standing returns the standing of a local member's committee, in O(1). Any other
-// committee is Blocked. c indexes the current plan: see [Fleet.StandingIn].
-func (f *Fleet) Standing(c hypergraph.CommitteeID) Standing {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.standingIn(f.plan, c)
-}
-
-// StandingIn is like Standing for a committee of a plan that may have been
-// replaced since. One that the current plan lacks, or has changed, is Blocked.
-func (f *Fleet) StandingIn(p *plan.Plan, c hypergraph.CommitteeID) Standing {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.standingIn(p, c)
-}
-
-func (f *Fleet) standingIn(p *plan.Plan, c hypergraph.CommitteeID) Standing {
-	if int(c) < p.Graph.NumCommittees() {
-		if e := f.entryIn(p, c); e.standing != nil {
-			return *e.standing
-		}
-	}
-	return Standing{State: Blocked, Cause: PlansDiffer}
-}
-
-func (f *Fleet) entryIn(p *plan.Plan, c hypergraph.CommitteeID) *entry {
-	if p == f.plan {
-		return f.committees[c]
-	}
-	return f.entry(p.Identity(c))
-}
-
 // Tally counts the local members' committees, in O(1).
 func (f *Fleet) Tally() Tally {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.tally
-}
-
-// Paused reports whether the member, or everybody, is paused.
-func (f *Fleet) Paused(member string) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.paused(member).On
 }
 
 // Watcher tells a member which of its committees have changed.
@@ -98,9 +59,17 @@ func (w *Watcher) Changes() (*plan.Plan, []Change) {
 	w.all, w.changed = false, nil
 	changes := make([]Change, len(changed))
 	for i, c := range changed {
-		changes[i] = Change{c, f.standingIn(f.plan, c)}
+		changes[i] = Change{c, f.standing(c)}
 	}
 	return f.plan, changes
+}
+
+// standing is Blocked for a committee that a reload has taken from this agent.
+func (f *Fleet) standing(c hypergraph.CommitteeID) Standing {
+	if s := f.committees[c].standing; s != nil {
+		return *s
+	}
+	return Standing{State: Blocked, Cause: PlansDiffer}
 }
 
 func (w *Watcher) tell(c hypergraph.CommitteeID) {

@@ -157,6 +157,9 @@ func (s *Snapshot) reasons(c hypergraph.CommitteeID, asker hypergraph.MemberID) 
 		}
 	}
 	if free {
+		if asker >= 0 {
+			name = "some committee of " + job.Printable(g.MemberName(asker)) // there may be hundreds
+		}
 		reasons = append(reasons, s.reason("agreeing", time.Time{}, "All members of %s are free, and are about to choose a meeting.", name))
 	}
 	return reasons
