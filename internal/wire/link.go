@@ -78,11 +78,10 @@ func (m *Member) transmit(send func(*Frame)) {
 	if m.ticked {
 		watched = m.watched()
 	}
-	var f Frame
 	for q := range m.Links {
 		l, suspected := &m.Links[q], m.Peers[q].Suspected
 		ask := false
-		if s := m.show(q); s != l.Out {
+		if s := m.show(q); s != l.Out && (m.ticked || m.pressing(q, l.Out, s)) {
 			l.Out, l.Ver, l.Refreshed, ask = s, m.Stamp(), m.Now, !suspected
 		}
 		switch since := m.age(l.Asked); {
@@ -97,11 +96,10 @@ func (m *Member) transmit(send func(*Frame)) {
 		}
 		if ask || l.Owed && (m.ticked || l.In.Retired) { // a peer that is closing waits for this
 			l.Owed = false
-			f = Frame{
+			send(&Frame{
 				From: m.Name, To: m.PeerNames[q], Ver: l.Ver, Ack: l.In.Ver, Ping: m.Now, Pong: l.In.Ping,
 				Clock: m.Clock, Ask: ask, State: l.Out,
-			}
-			send(&f)
+			})
 		}
 	}
 }
