@@ -11,77 +11,104 @@ import (
 )
 
 // backlog is the work left when each committee meets once. Committees with the same
-// members can meet at just the same moments, so the next of them stands for all.
+// members can meet at just the same moments, so the algorithm is shown only one, their
+// roster. A meeting then costs the same however many partitions share its brokers.
 type backlog struct {
-	g          *hypergraph.Graph
+	g, rosters *hypergraph.Graph
 	length     []Rounds // per committee; drawn ahead, so that all policies get the same work
-	done       []bool
+	round      []int32  // per committee, its place in the timetable
+	queues     []queue  // per roster
+	left       []int32  // per member, its unfinished committees
 	unfinished int
-	left       []int32 // per member, its unfinished committees
-
-	round   []int32       // per committee, its place in the timetable
-	queues  [][]committee // per roster, in the timetable's order
-	rosters [][]int32     // per member
 }
 
-func newBacklog(g *hypergraph.Graph, meet Distribution, r *rand.Rand) *backlog {
-	n, m := g.NumMembers(), g.NumCommittees()
-	b := &backlog{
-		g: g, length: make([]Rounds, m), done: make([]bool, m), unfinished: m, left: make([]int32, n),
-		round: timetable.Rounds(g), rosters: make([][]int32, n),
+// queue is a roster's committees, in the timetable's order.
+type queue struct {
+	committees []committee
+	done       int
+}
+
+func newBacklog(g *hypergraph.Graph, meet Distribution, r *rand.Rand) (b *backlog, err error) {
+	m, rosterOf := g.NumCommittees(), timetable.Rosters(g)
+	b = &backlog{
+		g: g, rosters: g, length: make([]Rounds, m), round: timetable.Rounds(g),
+		queues: make([]queue, slices.Max(rosterOf)+1), left: make([]int32, g.NumMembers()), unfinished: m,
 	}
-	rosters := timetable.Rosters(g)
-	b.queues = make([][]committee, slices.Max(rosters)+1)
 	for c := range committee(m) {
-		queue := &b.queues[rosters[c]]
-		b.length[c], *queue = meet.Draw(r), append(*queue, c)
+		q := &b.queues[rosterOf[c]]
+		b.length[c], q.committees = meet.Draw(r), append(q.committees, c)
 		for _, p := range g.MembersOf(c) {
-			if b.left[p]++; len(*queue) == 1 {
-				b.rosters[p] = append(b.rosters[p], rosters[c])
-			}
+			b.left[p]++
 		}
 	}
-	for _, queue := range b.queues {
-		slices.SortFunc(queue, func(c, d committee) int { return cmp.Compare(b.round[c], b.round[d]) })
+	for _, q := range b.queues {
+		slices.SortFunc(q.committees, func(c, d committee) int { return cmp.Compare(b.round[c], b.round[d]) })
 	}
-	return b
+	if len(b.queues) < m {
+		b.rosters, err = b.rosterGraph()
+	}
+	return b, err
 }
 
-// offer returns p's next committees, those of the busiest members first.
+// rosterGraph keeps every member, and so every member's number.
+func (b *backlog) rosterGraph() (*hypergraph.Graph, error) {
+	var builder hypergraph.Builder
+	for _, name := range b.g.Members() {
+		if err := builder.AddMember(name); err != nil {
+			return nil, err
+		}
+	}
+	for _, q := range b.queues {
+		if err := builder.Add(hypergraph.Committee{Members: b.g.Committee(q.committees[0]).Members}); err != nil {
+			return nil, err
+		}
+	}
+	return builder.Graph(), nil
+}
+
+// head returns a roster's next committee, or its last if a fault has it meet too often.
+func (b *backlog) head(roster committee) committee {
+	q := &b.queues[roster]
+	return q.committees[min(q.done, len(q.committees)-1)]
+}
+
+func (b *backlog) hasWork(roster committee) bool {
+	return b.queues[roster].done < len(b.queues[roster].committees)
+}
+
+// offer returns p's rosters that have work, those of the busiest members first.
 func (b *backlog) offer(p member) *cc.Offer {
 	type weighed struct {
-		c        committee
+		roster   committee
+		round    int32
 		pressure int64
 	}
-	heads := make([]weighed, 0, len(b.rosters[p]))
-	for _, roster := range b.rosters[p] {
-		queue := &b.queues[roster]
-		for len(*queue) > 0 && b.done[(*queue)[0]] {
-			*queue = (*queue)[1:]
-		}
-		if len(*queue) > 0 {
-			c := (*queue)[0]
-			heads = append(heads, weighed{c, timetable.Pressure(b.g.MembersOf(c), func(q member) int { return int(b.left[q]) })})
+	own := b.rosters.CommitteesOf(p)
+	all := make([]weighed, 0, len(own))
+	for _, roster := range own {
+		if b.hasWork(roster) {
+			pressure := timetable.Pressure(b.rosters.MembersOf(roster), func(q member) int { return int(b.left[q]) })
+			all = append(all, weighed{roster, b.round[b.head(roster)], pressure})
 		}
 	}
-	slices.SortFunc(heads, func(x, y weighed) int {
-		return cmp.Or(cmp.Compare(y.pressure, x.pressure), cmp.Compare(b.round[x.c], b.round[y.c]))
+	slices.SortFunc(all, func(x, y weighed) int {
+		return cmp.Or(cmp.Compare(y.pressure, x.pressure), cmp.Compare(x.round, y.round))
 	})
-	order := make([]committee, len(heads))
-	for i, head := range heads {
-		order[i] = head.c
+	order := make([]committee, len(all))
+	for i, each := range all {
+		order[i] = each.roster
 	}
 	return cc.NewOffer(order)
 }
 
-// finish crosses c off. A fault can make it meet a second time.
-func (b *backlog) finish(c committee) {
-	if b.done[c] {
+// finish crosses a roster's next committee off.
+func (b *backlog) finish(roster committee) {
+	if !b.hasWork(roster) {
 		return
 	}
-	b.done[c] = true
+	b.queues[roster].done++
 	b.unfinished--
-	for _, p := range b.g.MembersOf(c) {
+	for _, p := range b.rosters.MembersOf(roster) {
 		b.left[p]--
 	}
 }

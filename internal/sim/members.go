@@ -98,6 +98,7 @@ func (s *simulation) convene(c committee) {
 	members := s.g.MembersOf(c)
 	for _, p := range members {
 		s.breakOff(p)
+		s.recordPointer(p, c) // after a fault it may be older than the roster's last meeting
 		n := &s.nodes[p]
 		s.pauses[p] = s.Think.Draw(s.times)
 		n.phase, n.meeting, n.due, n.again = attending, c, never, s.pauses[p] == 0 && !s.Once
@@ -111,7 +112,7 @@ func (s *simulation) convene(c committee) {
 
 	var length Rounds
 	if s.Once {
-		length = s.backlog.length[c]
+		length = s.backlog.length[s.backlog.head(c)]
 	} else {
 		length = s.Meet.Draw(s.times)
 	}

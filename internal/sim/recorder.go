@@ -3,6 +3,7 @@ package sim
 import (
 	"slices"
 
+	"github.com/convene-go/convene/internal/cc"
 	"github.com/convene-go/convene/internal/observe"
 	"github.com/convene-go/convene/internal/trace"
 )
@@ -11,10 +12,21 @@ import (
 type recorder struct {
 	entry   trace.Step
 	changed []member
+	aims    map[member]committee // with Once, what a pointer to a roster stood for when it was set
 }
 
 func (s *simulation) recordMove(p member, action string) {
 	s.entry.Moves = append(s.entry.Moves, trace.Move{Member: p, Action: action})
+}
+
+func (s *simulation) recordPointer(p member, to committee) {
+	if s.Trace != nil && s.Once && to != cc.Nil {
+		if s.aims == nil {
+			s.aims = map[member]committee{}
+		}
+		s.aims[p] = s.backlog.head(to)
+		s.recordChange(p)
+	}
 }
 
 func (s *simulation) recordChange(p member) {
@@ -37,7 +49,11 @@ func (s *simulation) flush() {
 	}
 	slices.Sort(s.changed)
 	for _, p := range slices.Compact(s.changed) {
-		e.Changes = append(e.Changes, observe.State(p, s.sys.State[p], s.tc.Token(p)))
+		state := observe.State(p, s.sys.State[p], s.tc.Token(p))
+		if s.Once && state.Pointer != cc.Nil {
+			state.Pointer = s.aims[p]
+		}
+		e.Changes = append(e.Changes, state)
 	}
 	if e.Time = float64(s.now); !s.Trace(*e) {
 		s.Trace = nil

@@ -78,7 +78,7 @@ type (
 // simulation is one run.
 type simulation struct {
 	Options
-	g   *hypergraph.Graph
+	g   *hypergraph.Graph // with Once, the backlog's rosters
 	sys *cc.System
 	tc  *token.Module
 	// Tests put a broken algorithm in next, and a second opinion in beforeStep.
@@ -138,15 +138,21 @@ func newSimulation(g *hypergraph.Graph, o Options) (*simulation, error) {
 		o.For = max(lastFault, 0) + DefaultLength(g, o.Think, o.Meet)
 	}
 	source := func(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(o.Seed, stream)) }
+	times := source(2)
+	var work *backlog
+	if o.Once {
+		var err error
+		if work, err = newBacklog(g, o.Meet, times); err != nil {
+			return nil, err
+		}
+		g = work.rosters
+	}
 	s := &simulation{
-		Options: o, g: g, sys: cc.New(g, o.Algorithm), tc: token.New(g), next: (*cc.System).Next,
-		choices: source(1), times: source(2), faults: source(3),
+		Options: o, g: g, backlog: work, sys: cc.New(g, o.Algorithm), tc: token.New(g), next: (*cc.System).Next,
+		choices: source(1), times: times, faults: source(3),
 		nodes: make([]node, g.NumMembers()), pauses: make([]Rounds, g.NumMembers()),
 		monitor: spec.New(g), seen: make([]int, g.NumCommittees()), tally: NewTally(g),
 		scheduler: scheduler{marks: make([]uint64, taskOf(member(g.NumMembers()), 0)/64+1)}, recovery: recovery{struck: never},
-	}
-	if o.Once {
-		s.backlog = newBacklog(g, o.Meet, s.times)
 	}
 	if o.Daemon == Adversarial {
 		s.chooseVictims()
@@ -183,7 +189,7 @@ func (s *simulation) run(ctx context.Context) *Report {
 	r.Steps, r.Actions, r.Recoveries = s.steps, s.actions, s.recoveries
 	r.Interrupted = ctx.Err() != nil && s.now < s.For && !s.finished()
 	if s.Once {
-		r.Once = s.backlog.report(s.now)
+		r.Once, r.Committees = s.backlog.report(s.now), s.backlog.g.NumCommittees()
 	}
 	return r
 }

@@ -75,15 +75,30 @@ func TestOnceMeetsEveryCommittee(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		g, o := anyRun(t)
 		o.Once, o.For = true, 5000
-		s := must(newSimulation(g, o))
-		r := s.run(context.Background())
-		if r.Violations > 0 || r.Once.Makespan == nil || *r.Once.Makespan < r.Once.Load {
-			t.Fatalf("%+v, with %v", r.Once, r.FirstViolations)
-		}
-		for c := range committee(g.NumCommittees()) {
-			if n := s.monitor.CommitteeServed(c); n == 0 || n > 1 && len(o.Faults) == 0 {
-				t.Fatalf("%s met %d times", g.CommitteeName(c), n)
+		// The trace says who met, in terms of the graph that was given.
+		met, states := make([]int, g.NumCommittees()), make([]trace.State, g.NumMembers())
+		meeting := make([]bool, g.NumCommittees())
+		o.Trace = func(step trace.Step) bool {
+			for _, state := range step.Changes {
+				states[state.Member] = state
 			}
+			for c := range committee(len(met)) {
+				meets := !slices.ContainsFunc(g.MembersOf(c), func(p member) bool {
+					return states[p].Pointer != c || states[p].Status != trace.Waiting && states[p].Status != trace.Done
+				})
+				if meets && !meeting[c] {
+					met[c]++
+				}
+				meeting[c] = meets
+			}
+			return true
+		}
+		r := simulate(g, o)
+		if r.Violations > 0 || r.Once.Makespan == nil || *r.Once.Makespan < r.Once.Load || r.Meetings < int64(len(met)) || r.Committees != len(met) {
+			t.Fatalf("%+v in %d meetings, with %v", r.Once, r.Meetings, r.FirstViolations)
+		}
+		if slices.ContainsFunc(met, func(n int) bool { return n == 0 || n > 1 && len(o.Faults) == 0 }) {
+			t.Fatalf("the committees met %v times", met)
 		}
 	})
 }

@@ -80,6 +80,9 @@ func (s *simulation) prepare(t task) {
 func (s *simulation) setState(p member, next *cc.State) {
 	old := s.sys.State[p]
 	s.sys.State[p] = *next
+	if next.P != old.P {
+		s.recordPointer(p, next.P)
+	}
 	s.recordChange(p)
 	s.touch(p, committeeLayer)
 	// A pointer, and a status within a meeting, matter only to the committee pointed to.

@@ -9,7 +9,7 @@ import (
 	"github.com/convene-go/convene/internal/sim"
 )
 
-// Theorem 6 gives no constant. On these graphs it measures about 0.8, so 1.5 leaves
+// Theorem 6 gives no constant. On these graphs it measures 0.7 to 1.3, so 1.5 leaves
 // room for chance.
 func TestTheorem6WaitingIsLinearInMembers(t *testing.T) {
 	for _, algorithm := range []cc.Algorithm{cc.CC2, cc.CC3} {
