@@ -23,5 +23,6 @@ func commands() []*cobra.Command {
 		analyzeCommand(),
 		simulateCommand(),
 		checkCommand(),
+		versionCommand(),
 	}
 }

@@ -32,9 +32,11 @@ func newRoot() *cobra.Command {
 		Long: `Members belong to overlapping committees. convene runs a command once for every
 committee, as many at a time as possible and never two that share a member, on
 one machine or on many, with no coordinator.`,
+		Version:       thisBuild().String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetVersionTemplate("convene {{.Version}}\n")
 	root.AddGroup(
 		&cobra.Group{ID: groupWork, Title: "Do the work:"},
 		&cobra.Group{ID: groupControl, Title: "Watch and steer it:"},
