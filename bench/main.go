@@ -38,6 +38,12 @@ var parts = []part{
 	{"processes", func(ctx context.Context) error {
 		return processes.Report(ctx, os.Stdout, choose(3, 1), choose(600*time.Millisecond, 100*time.Millisecond))
 	}},
+	{"frames", frames},
+	{"makespan", makespan},
+	{"hand-over", handOver},
+	{"run", runAllPairs},
+	{"checker", checker},
+	{"simulator", simulator},
 }
 
 func choose[T any](full, brief T) T {
@@ -60,17 +66,28 @@ func main() {
 			os.Exit(2)
 		}
 	}
+	if !runParts(flag.Args()) {
+		os.Exit(1)
+	}
+}
+
+// runParts runs those named, or all, and reports whether none failed.
+func runParts(chosen []string) (ok bool) {
 	// A signal ends ctx and not the process, so that servers are stopped and their folders removed.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	ok = true
 	for _, p := range parts {
-		if flag.NArg() > 0 && !slices.Contains(flag.Args(), p.name) {
+		if len(chosen) > 0 && !slices.Contains(chosen, p.name) || ctx.Err() != nil {
 			continue
 		}
 		fmt.Printf("\n## %s\n\n", p.name)
+		began := time.Now()
 		if err := cmp.Or(p.run(ctx), ctx.Err()); err != nil {
 			fmt.Fprintf(os.Stderr, "bench: %s: %v\n", p.name, err)
-			os.Exit(1)
+			ok = false
 		}
+		fmt.Fprintf(os.Stderr, "bench: %s took %.0f s\n", p.name, time.Since(began).Seconds())
 	}
+	return ok
 }
