@@ -29,6 +29,7 @@ type checkFlags struct {
 	without, properties  []string
 	asPrinted, tokenOnly bool
 	election             int
+	network              checkNetworkFlags
 	timeout              time.Duration
 }
 
@@ -48,11 +49,12 @@ three for --start any, --real-token or --extensions.
 The exit status is 1 if a property that the policy promises fails, and 3 if a
 budget ran out before they were all decided.
 
-` + inputHelp,
+` + checkNetworkHelp + inputHelp,
 		Example: `  convene check ring:4 --policy member-fair
   convene check pairs:3 --start any
   convene check pairs:2 --policy member-fair --as-printed --trace stall.trace
-  convene check --election 5`,
+  convene check --election 5
+  convene check ring:3:3 --network`,
 		Args: takes(0, 1),
 	}
 	f, asJSON, flags := &checkFlags{input: inputFlags(cmd)}, jsonFlag(cmd), cmd.Flags()
@@ -69,6 +71,7 @@ budget ran out before they were all decided.
 	flags.StringVar(&f.memory, "max-memory", "2GiB", "give up when the search needs more than this `size`")
 	flags.DurationVar(&f.timeout, "timeout", 10*time.Minute, "give up after this long")
 	flags.StringVar(&f.trace, "trace", "", "write a counterexample to this `file`, for 'convene view'")
+	f.network.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := f.resolve(cmd, args); err != nil {
 			return err
@@ -129,7 +132,10 @@ func (f *checkFlags) resolve(cmd *cobra.Command, args []string) (err error) {
 		return fmt.Errorf("unknown start %q: choose from clean, any", f.start)
 	}
 	if o.Algorithm, ok = paperAlgorithms[f.policy]; !ok {
-		return fmt.Errorf("%v runs only between processes: choose from concurrent, member-fair, committee-fair", f.policy)
+		f.network.on = true
+	}
+	if err := f.network.resolve(cmd); err != nil {
+		return err
 	}
 	switch {
 	case given("election") == (len(args) == 1):
@@ -164,6 +170,9 @@ func (f *checkFlags) run(ctx context.Context, cmd *cobra.Command, args []string)
 	if err != nil {
 		return nil, err
 	}
+	if f.network.on {
+		return f.network.run(ctx, cmd, g, f.options)
+	}
 	if f.tokenOnly {
 		return check.TokenModule(ctx, g, f.options)
 	}
@@ -184,7 +193,7 @@ func (f *checkFlags) writeTrace(cmd *cobra.Command, report *check.Report) error 
 		return err
 	}
 	header := trace.Header{Command: "convene " + strings.Join(os.Args[1:], " ")}
-	if !f.tokenOnly {
+	if !f.tokenOnly && !f.network.on {
 		header.Policy = f.policy.String()
 	}
 	if err := errors.Join(worst.WriteTrace(file, header), file.Close()); err != nil {

@@ -78,7 +78,9 @@ func (w *world) endure() {
 	}
 	w.pass(w.upTo(4 * w.lease()))
 	w.heal(graphs[w.IntN(len(graphs))])
-	w.demandFairness(2)
+	if w.demandFairness(2); w.over() {
+		return
+	}
 	if w.config.Policy == wire.Concurrent {
 		w.demandConcurrency()
 	}
@@ -104,8 +106,8 @@ func (w *world) heal(g *hypergraph.Graph) {
 		switch {
 		case h.manner >= erratic && w.oneIn(3):
 			h.manner = erratic
-		case h.manner >= erratic || h.offers != nil && len(h.offers) != len(h.Current) || h.graph != w.g || len(h.Seats) != len(h.Current):
-			w.behave(h, steady) // its open call may offer too little
+		case h.manner >= erratic || h.Ranked && len(h.Offered) < len(h.Current):
+			w.behave(h, steady) // its open call offers too little, by choice or after a reload
 		}
 		if h.stage == working {
 			w.wakeAt(h, min(h.wake, w.now+w.upTo(w.lease())))

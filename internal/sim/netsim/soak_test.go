@@ -13,7 +13,7 @@ func soak(t *testing.T, o SoakOptions) *SoakReport {
 	t.Helper()
 	r := Soak(t.Context(), o)
 	for _, f := range r.Failures {
-		t.Errorf("%s: %s\nreplay it with: convene simulate --network --runs 1 --seed %d --policy %v", f.Property, f.Detail, f.Seed, f.Policy)
+		t.Errorf("violation of %s: %s\nreplay it with: convene simulate --network --runs 1 --seed %d --policy %v", f.Property, f.Detail, f.Seed, f.Policy)
 	}
 	return r
 }
