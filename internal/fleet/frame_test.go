@@ -29,9 +29,7 @@ func TestMalformedFramesAreCountedAndDropped(t *testing.T) {
 	})
 }
 
-// FuzzFrames gives an agent the same bytes as a frame, as a request, and as each
-// parcel of an open link. It must neither panic nor lose what it has recorded.
-func FuzzFrames(f *testing.F) {
+func addSeeds(f *testing.F) {
 	p := parse(f, pairs)
 	record := &journal.Record{Key: journal.Key{Committee: p.Identity(1), Fence: 2, Member: "c"}, Result: result(journal.Failed)}
 	f.Add(pack(&frame{Kind: claimFrame, From: 5, Member: "a", Since: time.Unix(1, 0)}))
@@ -40,6 +38,30 @@ func FuzzFrames(f *testing.F) {
 	f.Add(pack(&parcel{Greeting: &greeting{Members: []string{"c", "a", "z"}, Keeper: true, Plan: p.Describe()}, Synced: true}))
 	f.Add(pack(&parcel{Records: []*journal.Record{record}, Notes: []journal.Note{{Topic: journal.Next, Subject: "x", Version: 1}}}))
 	f.Add(pack(&parcel{Records: []*journal.Record{nil}}))
+}
+
+// FuzzDecoder demands that whatever decodes can be passed on, and decodes again.
+func FuzzDecoder(f *testing.F) {
+	addSeeds(f)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		relay[frame](t, data)
+		relay[parcel](t, data)
+		relay[request](t, data)
+		relay[answer](t, data)
+	})
+}
+
+func relay[T any](t *testing.T, data []byte) {
+	if v, err := unpack[T](data); err == nil {
+		_, err = unpack[T](pack(v))
+		must(t, err)
+	}
+}
+
+// FuzzFrames gives an agent the same bytes as a frame, as a request, and as each
+// parcel of an open link. It must neither panic nor lose what it has recorded.
+func FuzzFrames(f *testing.F) {
+	addSeeds(f)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		simulate(t, pairs, func(r *rig) {
 			a := r.start("a,b")

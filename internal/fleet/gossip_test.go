@@ -31,6 +31,17 @@ func TestNoCommitteeIsReadyBeforeItsMembersHaveSpoken(t *testing.T) {
 	})
 }
 
+func TestAGreetingAloneMakesNoCommitteeReady(t *testing.T) {
+	simulate(t, pairs, func(r *rig) {
+		r.lose = func(data []byte) bool {
+			fr, _ := unpackFrame(data)
+			return fr.Seq > 1 // the partner's past, which may hold a success or a pause
+		}
+		r.startAll()
+		r.expect("a", "a+b", "blocked: absent")
+	})
+}
+
 func TestARecordedSuccessWins(t *testing.T) {
 	simulate(t, pairs, func(r *rig) {
 		r.startAll()

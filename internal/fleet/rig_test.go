@@ -58,6 +58,7 @@ type rig struct {
 	loss   float64 // also the chance of a duplicate; any loss brings delays
 	cut    map[string]bool
 	frames int
+	lose   func(frame []byte) bool // may be nil
 }
 
 func simulate(t *testing.T, text string, test func(*rig)) {
@@ -81,6 +82,10 @@ type port struct {
 func (p port) Send(address string, frame []byte) {
 	p.mu.Lock()
 	p.frames++
+	if p.lose != nil && p.lose(frame) {
+		p.mu.Unlock()
+		return
+	}
 	var delays []time.Duration
 	for _, chance := range []float64{1 - p.loss, p.loss} {
 		if !p.cut[p.host] && p.random.Float64() < chance {
