@@ -35,10 +35,15 @@ func TestAGreetingAloneMakesNoCommitteeReady(t *testing.T) {
 	simulate(t, pairs, func(r *rig) {
 		r.lose = func(data []byte) bool {
 			fr, _ := unpackFrame(data)
-			return fr.Seq > 1 // the partner's past, which may hold a success or a pause
+			p, err := unpack[parcel](fr.Body)
+			return err == nil && p.Synced // the partner's past, which may hold a success or a pause
 		}
-		r.startAll()
+		r.start("a")
+		r.pass(time.Second)
+		r.start("b")
+		r.pass(time.Second)
 		r.expect("a", "a+b", "blocked: absent")
+		r.expect("b", "a+b", "blocked: absent")
 	})
 }
 
