@@ -3,12 +3,11 @@ package wire
 import (
 	"errors"
 	"fmt"
-
-	"github.com/fxamacker/cbor/v2"
 )
 
-// Version is the first byte of every frame; a CBOR map follows. A reader ignores
-// keys that it does not know, so only a change of meaning needs a new version.
+// Version is the first byte of every frame; a CBOR map follows, whose keys are
+// numbers in ascending order. A reader ignores those that it does not know, so only a
+// change of meaning needs a new version.
 const Version = 1
 
 // The limits of a frame. The first two, with every name at its longest, fit the third.
@@ -21,32 +20,12 @@ const (
 // MaxValue returns the most bytes that each member of a committee may bring.
 func MaxValue(members int) int { return MaxValues/members - 3 }
 
-// Every string travels as bytes, since keys and values are not text.
-var (
-	encoder = must(cbor.EncOptions{String: cbor.StringToByteString}.EncMode())
-	decoder = must(cbor.DecOptions{
-		ByteStringToString: cbor.ByteStringToStringAllowed,
-		DupMapKey:          cbor.DupMapKeyEnforcedAPF,
-		IndefLength:        cbor.IndefLengthForbidden,
-		TagsMd:             cbor.TagsForbidden,
-		MaxNestedLevels:    4,
-		MaxMapPairs:        128,
-		MaxArrayElements:   1024,
-	}.DecMode())
-)
-
-// must is for calls that fail only if this file is wrong.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // Encode returns the frame's bytes.
 func (f *Frame) Encode() []byte {
-	body := must(encoder.Marshal(f))
-	return append(append(make([]byte, 0, 1+len(body)), Version), body...)
+	const usual = 192
+	c := coder{out: append(make([]byte, 0, usual+len(f.Offers)+len(f.Value)+len(f.Values)), Version)}
+	f.code(&c)
+	return c.out
 }
 
 // Decode reads a frame from bytes of any origin.
@@ -58,12 +37,70 @@ func Decode(data []byte) (Frame, error) {
 	case data[0] != Version:
 		return f, fmt.Errorf("a frame of version %d, where this build speaks %d", data[0], Version)
 	}
-	if err := decoder.Unmarshal(data[1:], &f); err != nil {
-		return Frame{}, fmt.Errorf("a malformed frame: %w", err)
+	c := coder{reading: true, in: string(data[1:])} // the one copy, which all the frame's strings share
+	if f.code(&c); c.bad || c.in != "" {
+		return Frame{}, errors.New("a malformed frame")
 	}
 	if f.From == "" || f.To == "" || f.Phase > Over || len(f.Offers)%KeySize != 0 ||
 		len(f.Value) > MaxValues || len(f.Values) > MaxValues {
 		return Frame{}, errors.New("a frame with a field out of range")
 	}
 	return f, nil
+}
+
+// code writes or reads the fields, as their tags describe them to a CBOR library. The
+// tests compare it with one, whose reflection took a fifth of a member's time.
+func (f *Frame) code(c *coder) {
+	outer := c.open()
+	text(c, 1, &f.From, always)
+	text(c, 2, &f.To, always)
+	number(c, 3, &f.Ver, always)
+	number(c, 4, &f.Ack, always)
+	number(c, 5, &f.Ping, always)
+	number(c, 6, &f.Pong, always)
+	number(c, 7, &f.Clock, always)
+	c.flag(8, &f.Ask)
+
+	number(c, 10, &f.Boot, always)
+	text(c, 11, &f.Offers, ifSet)
+	number(c, 12, &f.Call, ifSet)
+	c.signed(13, &f.Urgency)
+	text(c, 14, &f.Chair, ifSet)
+	if c.field(15, f.At != Attempt{}) {
+		frame := c.open()
+		number(c, 1, &f.At.ID, always)
+		text(c, 2, &f.At.Chair, always)
+		text(c, 3, &f.At.Key, always)
+		c.close(frame)
+	}
+	number(c, 16, &f.Phase, ifSet)
+	number(c, 17, &f.Round, ifSet)
+	text(c, 18, &f.Value, ifSet)
+	text(c, 19, &f.Values, ifSet)
+	number(c, 20, &f.For, ifSet)
+	number(c, 21, &f.Fence, ifSet)
+	c.flag(22, &f.Closed)
+	number(c, 23, &f.Gone, ifSet)
+	number(c, 24, &f.Last, ifSet)
+	c.flag(25, &f.Complete)
+	number(c, 26, &f.Ballot, ifSet)
+	number(c, 27, &f.Ruling, ifSet)
+	c.flag(28, &f.Won)
+
+	text(c, 40, &f.Root, ifSet)
+	number(c, 41, &f.Dist, ifSet)
+	c.flag(42, &f.Child)
+	c.flag(43, &f.Want)
+	number(c, 44, &f.Returned, ifSet)
+	number(c, 45, &f.Grant, ifSet)
+
+	if c.field(50, f.Claim != Claim{}) {
+		frame := c.open()
+		text(c, 1, &f.Claim.Key, always)
+		number(c, 2, &f.Claim.Age, always)
+		c.close(frame)
+	}
+	text(c, 51, &f.Lock, ifSet)
+	c.flag(52, &f.Retired)
+	c.close(outer)
 }
