@@ -11,8 +11,8 @@ import (
 
 // layers orders the packages, without "internal/". Each imports only from later lines.
 var layers = [][]string{
-	{"cmd/convene", "fleettest"},
-	{"agent", "web", "check/election", "check/netcheck", "sim/netsim", "sim/waitplot"},
+	{"cmd/convene", "fleettest", "sim/waitplot"},
+	{"agent", "web", "check/election", "check/netcheck", "sim/netsim"},
 	{"progress", "report/reporttest", "check", "sim"},
 	{"runner", "report", "observe"},
 	{"fleet"},
