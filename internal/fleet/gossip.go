@@ -103,6 +103,8 @@ func (f *Fleet) apply(d delivery) {
 // heed acts on a note that is news.
 func (f *Fleet) heed(n journal.Note) {
 	switch n.Topic {
+	case journal.Finished:
+		f.lastNews = f.now
 	case journal.Next:
 		var id plan.Digest
 		raw, _ := hex.DecodeString(n.Subject)

@@ -266,6 +266,29 @@ func TestEveryKeeperEndsWithEverybodysResults(t *testing.T) {
 	})
 }
 
+func TestNobodyLeavesAKeeperWithoutTheLastResults(t *testing.T) {
+	for _, away := range []string{"a", "c"} { // a keeper that has finished, or the last to work
+		for _, lasts := range []time.Duration{3 * lease, 15 * lease, absentAfter + lease} {
+			simulate(t, "committees: {list: [[a, b], [c]]}\n"+servers, func(r *rig) {
+				r.startAll("a", "b")
+				r.meet("a+b", journal.Succeeded)
+				r.pass(time.Second)
+				r.isolate(away, true)
+				r.meet("c", journal.Succeeded)
+				r.pass(lasts)
+				bearer := map[string]string{"a": "b", "c": "c"}[away]
+				if free := r.free(bearer); free != (lasts > absentAfter) {
+					r.Fatalf("%s has been away for %v, and %s is free: %v", away, lasts, bearer, free)
+				}
+				r.isolate(away, false)
+				if r.pass(2 * lease); !r.free("a") || !r.free("b") || !r.free("c") {
+					r.Fatalf("somebody stays after %s was away for %v", away, lasts)
+				}
+			})
+		}
+	}
+}
+
 func TestWhatIsUnknownHereIsNotCalledSkipped(t *testing.T) {
 	simulate(t, pairs, func(r *rig) {
 		r.startAll()

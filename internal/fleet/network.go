@@ -48,6 +48,7 @@ type network struct {
 	now       ticks
 	busy      ticks // when a local member last met
 	probed    ticks // when a link was last probed
+	lastNews  ticks // when a member was last heard to have finished
 	announced ticks // when absences were last written down
 
 	links    map[uint64]*link // by boot
@@ -295,7 +296,7 @@ func (f *Fleet) handle(frames [][]byte) error {
 	defer f.mu.Unlock()
 	for _, boot := range gone {
 		if l := f.links[boot]; l != nil {
-			f.dropLink(l)
+			f.farewell(l)
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -18,6 +19,7 @@ type peer struct {
 	link    *link
 	met     bool // has had a link
 	owed    bool // may lack records of ours, while it has no link
+	keeps   bool // is a keeper, and has not said goodbye
 	hello   backoff
 
 	since  time.Time // when it was last there
@@ -49,7 +51,7 @@ func (f *Fleet) arrangePeers() {
 		}
 		p := &peer{id: m, name: g.MemberName(m), since: now}
 		if old := known[p.name]; old != nil {
-			p.met, p.owed = old.met, old.owed || old.link != nil && old.link.owes()
+			p.met, p.keeps, p.owed = old.met, old.keeps, old.owed || old.link != nil && old.link.owes()
 			if !old.answers() {
 				p.since, p.missed, p.absent = old.since, old.missed, old.absent
 			}
@@ -77,7 +79,7 @@ func (f *Fleet) greet(l *link, g *greeting) {
 	for _, m := range l.members {
 		p := f.peers[m]
 		old := p.link
-		p.link, p.met, p.owed = l, true, false
+		p.link, p.met, p.keeps, p.owed = l, true, g.Keeper, false
 		if old != nil && !slices.ContainsFunc(old.members, func(m hypergraph.MemberID) bool { return f.peers[m].link == old }) {
 			f.dropLink(old) // that agent has been restarted
 		}
@@ -113,6 +115,16 @@ func (f *Fleet) dropLink(l *link) {
 		}
 		f.refreshMember(m)
 	}
+}
+
+// farewell drops the link to a process that has closed, and so needs nothing more.
+func (f *Fleet) farewell(l *link) {
+	for _, m := range l.members {
+		if p := f.peers[m]; p.link == l {
+			p.keeps = false
+		}
+	}
+	f.dropLink(l)
 }
 
 func (f *Fleet) setSilent(l *link, silent bool) {
@@ -159,7 +171,7 @@ func (f *Fleet) tickPeer(p *peer) {
 	t := f.timing
 	missed := p.awaited > 0 || f.expected(p) || f.finished() && !p.met
 	limit := t.refresh
-	if missed {
+	if missed || p.keeps && f.finished() {
 		limit = t.lease / 2
 	}
 	if p.link == nil && p.hello.due(f.now, limit) {
@@ -256,7 +268,24 @@ func (f *Fleet) needed() bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(f.peers, f.needs)
+	return f.owesKeepers() || slices.ContainsFunc(f.peers, f.needs)
+}
+
+// owesKeepers reports whether a keeper that is out of reach would come back to find
+// nobody who can tell it the rest. An agent answers for one keeper, and a keeper for
+// all. The wait always has a limit, since a last acknowledgement may be lost.
+func (f *Fleet) owesKeepers() bool {
+	if f.now-f.lastNews > cmp.Or(f.timing.absent, 2*f.timing.refresh) {
+		return false
+	}
+	var told, untold bool
+	for _, p := range f.peers {
+		if p != nil && p.keeps {
+			knows := p.link != nil && p.link.drained()
+			told, untold = told || knows, untold || !knows
+		}
+	}
+	return untold && (f.keeper || !told)
 }
 
 func (f *Fleet) needs(p *peer) bool {
