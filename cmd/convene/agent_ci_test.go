@@ -9,6 +9,7 @@ import (
 )
 
 func TestCISixteenAgentsSkipTheOneThatNeverStarts(t *testing.T) {
+	t.Parallel()
 	s := newWorksite(t, "members: n[1-16]\ncommittees: {combinations: 2}\ncommand: [sh, stamp.sh, '0.02']"+loopbackCluster(t, 3, "absent_after: 5s"))
 	var agents []worker
 	for i := range 15 {
@@ -40,6 +41,7 @@ roles:
 }
 
 func TestCIAgentThatIsKilledOrFrozenLosesItsJobBeforeAPartnerMovesOn(t *testing.T) {
+	t.Parallel()
 	for _, fault := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP} {
 		t.Run(fault.String(), func(t *testing.T) {
 			t.Parallel()

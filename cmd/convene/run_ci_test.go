@@ -11,6 +11,7 @@ import (
 )
 
 func TestCIRunDoesEachKafkaPartitionOnceWithNoOverlap(t *testing.T) {
+	t.Parallel()
 	partitions, err := filepath.Abs("../../../shared/data/kafka/map-256.json")
 	if err != nil {
 		t.Fatal(err)
@@ -25,6 +26,7 @@ func TestCIRunDoesEachKafkaPartitionOnceWithNoOverlap(t *testing.T) {
 }
 
 func TestCIRunAgainDoesTheOneTaskIn20000ThatFailed(t *testing.T) {
+	t.Parallel()
 	s := newWorksite(t, `
 committees: {file: tasks.txt}
 run_on: first

@@ -26,7 +26,6 @@ func TestCIMakespan(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pairs := func(n int) string { return fmt.Sprintf("members: n[1-%d]\ncommittees: {combinations: 2}", n) }
 	file := func(name string) string { return fmt.Sprintf("committees: {file: %q}", filepath.Join(data, name)) }
 	for _, c := range []struct {
 		name, committees string
@@ -41,7 +40,6 @@ func TestCIMakespan(t *testing.T) {
 		{name: "ibm01", committees: file("hgr/ibm01.hgr"), slow: true, seeds: 1, limit: ratios{greedy: 1.03}},
 		{name: "wire/pairs-12", committees: pairs(12), wire: true, seeds: 5, limit: ratios{load: 1.15}},
 		{name: "wire/pairs-64", committees: pairs(64), wire: true, slow: true, seeds: 1, limit: ratios{load: 1.08, lockStep: 1 / 1.4}},
-		{name: "wire/pairs-256", committees: pairs(256), wire: true, slow: true, seeds: 1},
 		{name: "wire/kafka", committees: file("kafka/map-256.json"), wire: true, slow: true, seeds: 3, limit: ratios{greedy: 1.03}},
 		{name: "wire/cassandra", committees: file("describering/vnodes-racks.txt"), wire: true, slow: true, seeds: 1, limit: ratios{greedy: 1.03}},
 	} {
@@ -64,6 +62,32 @@ func TestCIMakespan(t *testing.T) {
 	}
 }
 
+// TestCIFramesPerMeetingDoNotGrowWithTheFleet counts them over a dozen jobs of each member.
+func TestCIFramesPerMeetingDoNotGrowWithTheFleet(t *testing.T) {
+	sizes := []int{32, 64}
+	if *full {
+		sizes = []int{64, 256}
+	}
+	frames := make([]float64, len(sizes))
+	for i, n := range sizes {
+		synctest.Test(t, func(t *testing.T) {
+			r, _ := withRandomLengths(t, pairs(n), true, 0)
+			r.start()
+			time.Sleep(2 * unit) // past the greetings, which go to everybody once
+			sent, met := r.frames(), r.fleet.Tally().Succeeded
+			time.Sleep(7 * unit)
+			frames[i] = float64(r.frames()-sent) / float64(r.fleet.Tally().Succeeded-met)
+			t.Logf("%d members: %.0f frames a meeting, %.1f meetings a member", n, frames[i], 2*float64(r.fleet.Tally().Succeeded-met)/float64(n))
+			r.stop()
+		})
+	}
+	if frames[1] > 1.3*frames[0] {
+		t.Errorf("frames a meeting grew from %.0f to %.0f", frames[0], frames[1])
+	}
+}
+
+func pairs(n int) string { return fmt.Sprintf("members: n[1-%d]\ncommittees: {combinations: 2}", n) }
+
 type ratios struct{ load, greedy, lockStep, frames float64 }
 
 func (r *ratios) add(one ratios, of int) {
@@ -71,8 +95,9 @@ func (r *ratios) add(one ratios, of int) {
 	*r = ratios{r.load + one.load/n, r.greedy + one.greedy/n, r.lockStep + one.lockStep/n, r.frames + one.frames/n}
 }
 
-func measure(t *testing.T, committees string, wire bool, seed int) ratios {
-	const unit = 4 * time.Second
+const unit = 4 * time.Second
+
+func withRandomLengths(t *testing.T, committees string, wire bool, seed int) (*rig, []time.Duration) {
 	r := newRig(t, committees+"\ncommand: x\nrun_on: first\nmax_processes: 100000", nil)
 	g, random := r.plan.Graph, rand.New(rand.NewPCG(uint64(seed), 0))
 	lengths := make([]time.Duration, g.NumCommittees())
@@ -83,6 +108,12 @@ func measure(t *testing.T, committees string, wire bool, seed int) ratios {
 		c, _ := g.FindCommittee(env["COMMITTEE"])
 		return act{lasts: lengths[c]}
 	}
+	return r, lengths
+}
+
+func measure(t *testing.T, committees string, wire bool, seed int) ratios {
+	r, lengths := withRandomLengths(t, committees, wire, seed)
+	g := r.plan.Graph
 	if tally := r.start().finish(); tally.Succeeded != len(lengths) || len(r.jobs) != len(lengths) {
 		t.Fatalf("%d jobs gave %+v", len(r.jobs), tally)
 	}
