@@ -113,6 +113,20 @@ func (m *Member) Call(seats []int, urgency int, value string) {
 	m.Active, m.Starved, m.Retired = m.Now, 0, false
 }
 
+// Elect is [Core.Elect] with a new lease for each referee. Two members of a meeting
+// may still suspect each other from before it, since only the chair had to hear both.
+// The leases on which the hold rests, those between the chair and the rest, run on.
+func (m *Member) Elect() {
+	if m.repair(); m.Phase == Working && !m.chairs() {
+		for _, q := range m.Seat(m.At.Key).Others {
+			if m.PeerNames[q] != m.At.Chair {
+				m.Links[q].Heard, m.Peers[q].Suspected = m.Now, false
+			}
+		}
+	}
+	m.Core.Elect()
+}
+
 // Reload changes the graph. A meeting or attempt under way goes on, and so does a
 // call, with those of its committees that remain. A committee meets only when all
 // its members offer the same key, so members need not change at the same time.

@@ -76,6 +76,8 @@ var traps = []trap{
 		checker, search + "exchange", "exchange"},
 	{"a referee forgets its ruling", "election.go", `if c.Swapped == "" {`, `if c.Swapped == "" || WEAK {`,
 		checker, search + "elect", "election"},
+	{"a referee's lease is not renewed", "member.go", "m.Phase == Working && !m.chairs() {", "m.Phase == Working && !m.chairs() && !WEAK {",
+		simulator, "TestAnOldSuspicionOfARefereeDoesNotBreakAMeeting", "cause"},
 	{"a meeting's links are not watched", "link.go", "!l.watched() && !slices.Contains(watched, q)", "!l.watched() && (WEAK || !slices.Contains(watched, q))",
 		simulator, schedules, "exclusion"},
 }

@@ -45,8 +45,8 @@ type spent struct{ calls, attempts, cancels, faults uint8 }
 
 // past lists a member's parts in the attempts that it has joined.
 type past struct {
-	at      wire.Attempt
-	part    netspec.Part
+	at   wire.Attempt
+	part netspec.Part
 	rest *past
 }
 

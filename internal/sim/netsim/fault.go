@@ -42,7 +42,8 @@ func (w *world) crash(h *host) {
 
 // shutDown stops a member, which can skip its next hold if it was idle and not holding.
 func (w *world) shutDown(h *host) {
-	if h.Cancel(); h.Phase == wire.Idle && h.HoldLeft() == 0 && len(h.Events) == 1 && h.called > w.corrupted {
+	w.flush(h)
+	if h.Cancel(); h.Phase == wire.Idle && h.HoldLeft() == 0 {
 		h.Retire()
 		h.Flush(h.send)
 		w.follow(h)

@@ -153,11 +153,10 @@ func (w *world) judge(a *attempt) {
 }
 
 // noteSuspicion excuses the loss of h's attempt if h has reason to suspect a partner:
-// a whole lease has passed in the attempt, and the network is not calm. A candidate
-// may also find its referee suspected from before.
+// a whole lease has passed in the attempt, and the network is not calm.
 func (w *world) noteSuspicion(h *host) {
 	a := h.attempt
-	if a == nil || w.now >= w.calm || h.Now-h.bound < w.config.Lease && !h.part().Ran {
+	if a == nil || w.now >= w.calm || h.Now-h.bound < w.config.Lease {
 		return
 	}
 	for _, q := range h.Seat(a.id.Key).Others {

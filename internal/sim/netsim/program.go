@@ -157,7 +157,6 @@ func (w *world) talk(h *host) bool {
 	case !p.Ran && w.oneIn(2):
 		p.Ran = true
 		h.Elect()
-		w.noteSuspicion(h)
 	case !p.Unanswered && p.Gathered < netspec.MaxRounds:
 		value := w.value()
 		p.Enter(value)

@@ -165,6 +165,31 @@ func TestALeaseStartsWhenAMemberBindsItself(t *testing.T) {
 	}
 }
 
+// The chair has heard from both since the cut, and they have yet to hear from each other.
+func TestAnOldSuspicionOfARefereeDoesNotBreakAMeeting(t *testing.T) {
+	w := scene(t, wire.LocalFair, "abc")
+	w.work = func(string) rounds { return w.lease() }
+	w.separate("a", "b")
+	w.ask("a", "abc")
+	w.ask("b", "abc")
+	w.pass(w.lease() + 10*w.tick)
+	w.reconnect()
+	w.ask("c", "abc")
+	w.pass(w.tick)
+
+	a := w.named("a")
+	if b, _ := a.FindPeer("b"); a.job == nil || !a.Peers[b].Suspected {
+		t.Fatal("a does not meet while it suspects b")
+	}
+	part := a.part()
+	part.Ran = true
+	a.Elect()
+	w.touch(a)
+	if w.pass(2 * w.tick); !part.Won {
+		t.Error("the only candidate is not elected")
+	}
+}
+
 func TestOfTwoChairsOneYields(t *testing.T) {
 	w := scene(t, wire.Concurrent, "ab")
 	w.everybodyCalls()

@@ -170,7 +170,6 @@ func (w *world) deliver(h *host, f *wire.Frame) {
 		h.inbox = append(h.inbox, *f)
 	default:
 		h.Receive(f)
-		w.noteSuspicion(h)
 		w.touch(h)
 	}
 }
