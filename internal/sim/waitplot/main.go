@@ -1,13 +1,15 @@
 // Waitplot measures the worst wait against the number of members, and draws
-// docs/waiting.svg. From the repository's root:
+// docs/waiting.svg and docs/waiting-network.svg. From the repository's root:
 //
 //	go run ./internal/sim/waitplot > docs/waiting.svg
+//	go run ./internal/sim/waitplot -network > docs/waiting-network.svg
 //
 // The figures go to standard error.
 package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -37,6 +39,10 @@ var plotted = []series{
 
 func main() {
 	log.SetFlags(0)
+	network := flag.Bool("network", false, "plot the protocol between machines")
+	if flag.Parse(); *network {
+		plotted = networkSeries()
+	}
 	var lines []line
 	for _, s := range plotted {
 		l := line{name: s.name}
@@ -45,7 +51,7 @@ func main() {
 			if err != nil {
 				log.Fatalf("%s, %d members: %v", s.name, n, err)
 			}
-			log.Printf("%-16s %6d members %8d rounds", s.name, n, worst)
+			log.Printf("%-28s %6d members %8d rounds", s.name, n, worst)
 			l.points = append(l.points, point{float64(n), float64(worst)})
 		}
 		lines = append(lines, l)
