@@ -48,7 +48,7 @@ warning: trouble (member: n1, count: 2)
 func TestTheBarListsTheLongestRunningFirst(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := &bar{running: map[string]time.Time{}, ends: time.Now().Add(100 * time.Second)}
-		for _, name := range strings.Split("jihgfedcba", "") {
+		for name := range strings.SplitSeq("jihgfedcba", "") {
 			b.observe(runner.Event{Committee: name}, fleet.Tally{Succeeded: 9, Failed: 1, Running: 10})
 			time.Sleep(time.Second)
 		}
