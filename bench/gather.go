@@ -21,7 +21,7 @@ func makespan(ctx context.Context) error {
 	table("Plan", "÷ the busiest member's load", "÷ a central greedy scheduler", "÷ lock-step rounds")
 	const pattern = `=== RUN +TestCIMakespan/(\S+)\n.*load ([\d.]+), a central greedy scheduler ([\d.]+), lock-step rounds ([\d.]+)`
 	return goTest(ctx, pattern, "./internal/runner", "-tags=ci", "-v",
-		fmt.Sprintf("-run=^TestCIMakespan$/^(%s)|^TestCIMakespan$/^wire$/^(%s)", cases, choose("pairs", "pairs-12")), "-full")
+		"-run=^TestCIMakespan$/^("+cases+")|^TestCIMakespan$/^wire$/^pairs-12", "-full")
 }
 
 func frames(ctx context.Context) error {
@@ -58,4 +58,12 @@ func simulator(ctx context.Context) error {
 	table("Graph, algorithm and daemon", "Millions of actions per processor second")
 	return goTest(ctx, `(?m)^BenchmarkActions/(\S+?)(?:-\d+)?\s.*?\s([\d.]+) Mactions/s`,
 		"./internal/sim", "-run=^$", "-bench=Actions/"+choose("", "ring:1000$")+"/CC1/random", "-benchtime="+choose("500ms", "1x"))
+}
+
+func waiting(ctx context.Context) error {
+	fmt.Println("```")
+	defer fmt.Println("```")
+	c := command(ctx, "go", "run", "./internal/sim/waitplot", "-network")
+	c.Stderr = os.Stdout // the figures; its own output is the plot
+	return c.Run()
 }

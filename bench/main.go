@@ -44,7 +44,12 @@ var parts = []part{
 	{"run", runAllPairs},
 	{"checker", checker},
 	{"simulator", simulator},
+	{slowPart, waiting},
 }
+
+// slowPart runs only when it is named. It takes minutes, and its figures are counts
+// that do not depend on the machine.
+const slowPart = "waiting"
 
 func choose[T any](full, brief T) T {
 	if *quick {
@@ -78,7 +83,7 @@ func runParts(chosen []string) (ok bool) {
 	defer stop()
 	ok = true
 	for _, p := range parts {
-		if len(chosen) > 0 && !slices.Contains(chosen, p.name) || ctx.Err() != nil {
+		if wanted := slices.Contains(chosen, p.name) || len(chosen) == 0 && p.name != slowPart; !wanted || ctx.Err() != nil {
 			continue
 		}
 		fmt.Printf("\n## %s\n\n", p.name)
