@@ -16,9 +16,9 @@ type Daemon uint8
 
 // The daemons.
 const (
-	Random      Daemon = iota // each with probability one half
+	Random      Daemon = iota // each with probability one half, region by region
 	Synchronous               // all
-	Central                   // one, at random
+	Central                   // one at random, region by region
 	// Adversarial holds back the token module and some victims for as long as
 	// fairness allows, and steers every free choice away from the victims.
 	Adversarial
@@ -60,7 +60,10 @@ func (t task) layer() int             { return int(t & 1) }
 
 // scheduler holds the enabled tasks, and what the round still owes.
 type scheduler struct {
-	ready, held []task // held are those that the adversary holds back
+	ready       [][]task // per region
+	held        []task   // those that the adversary holds back
+	enabled     int
+	regionShift int // from a member to its region
 	// owed lists the tasks that were enabled when the round began. Debts counts those
 	// of them that have not yet moved or been disabled.
 	owed   []task
@@ -69,11 +72,32 @@ type scheduler struct {
 	marks  []uint64 // a bit per task, clear between steps
 }
 
-func (q *scheduler) anyEnabled() bool { return len(q.ready)+len(q.held) > 0 }
+// regionBits sets the size of a region: 1,024 consecutive members. In each round the
+// random and central daemons serve one region after another, which then stays in the
+// processor's cache. It also keeps a round from growing longer with the graph.
+const regionBits = 10
+
+func newScheduler(members int, daemon Daemon, regionShift int) scheduler {
+	if daemon == Synchronous || daemon == Adversarial {
+		regionShift = 31
+	}
+	return scheduler{ready: make([][]task, members>>regionShift+1), regionShift: regionShift, marks: make([]uint64, 2*members/64+1)}
+}
+
+// current returns the ready tasks in the last region to which the round owes a move.
+func (s *simulation) current() []task {
+	for {
+		t := s.owed[len(s.owed)-1]
+		if s.nodes[t.member()].owed[t.layer()] {
+			return s.ready[t.member()>>s.regionShift]
+		}
+		s.owed = s.owed[:len(s.owed)-1]
+	}
+}
 
 // setEnabled adds a task to the enabled ones, or removes it.
 func (s *simulation) setEnabled(t task, enabled bool) {
-	n, list := &s.nodes[t.member()], &s.ready
+	n, list := &s.nodes[t.member()], &s.ready[t.member()>>s.regionShift]
 	if s.Daemon == Adversarial && (n.victim || t.layer() == tokenLayer) {
 		list = &s.held
 	}
@@ -81,10 +105,12 @@ func (s *simulation) setEnabled(t task, enabled bool) {
 	case enabled && place == 0:
 		*list = append(*list, t)
 		n.place[t.layer()] = int32(len(*list))
+		s.enabled++
 	case !enabled && place != 0:
 		last := (*list)[len(*list)-1]
 		(*list)[place-1], s.nodes[last.member()].place[last.layer()] = last, place
 		*list, n.place[t.layer()] = (*list)[:len(*list)-1], 0
+		s.enabled--
 		s.settle(t)
 	}
 }
@@ -99,30 +125,35 @@ func (s *simulation) settle(t task) {
 
 // round runs steps until every task that is enabled now has moved or been disabled.
 func (s *simulation) round(ctx context.Context) {
-	s.owed = append(append(s.owed[:0], s.ready...), s.held...)
+	s.owed = s.owed[:0]
+	for _, region := range s.ready {
+		s.owed = append(s.owed, region...)
+	}
+	s.owed = append(s.owed, s.held...)
 	s.debts = len(s.owed)
 	for _, t := range s.owed {
 		s.nodes[t.member()].owed[t.layer()] = true
 	}
 	overdue := s.actions + patience*int64(s.debts)
 	for s.debts > 0 && !s.finished() && (s.steps%64 != 0 || ctx.Err() == nil) {
-		if s.chosen = s.chosen[:0]; s.actions >= overdue || len(s.ready) == 0 {
+		s.chosen = s.chosen[:0]
+		if ready := s.current(); s.actions >= overdue || len(ready) == 0 {
 			s.chooseOwed()
 		} else {
-			s.chooseFreely()
+			s.chooseFreely(ready)
 		}
 		s.sortChosen()
 		s.step(s.chosen)
 	}
 }
 
-func (s *simulation) chooseFreely() {
+func (s *simulation) chooseFreely(ready []task) {
 	switch s.Daemon {
 	case Synchronous:
-		s.chosen = append(s.chosen, s.ready...)
+		s.chosen = append(s.chosen, ready...)
 	case Random, Adversarial:
 		var coins uint64
-		for i, t := range s.ready {
+		for i, t := range ready {
 			if i%64 == 0 {
 				coins = s.choices.Uint64()
 			}
@@ -132,7 +163,7 @@ func (s *simulation) chooseFreely() {
 		}
 	}
 	if len(s.chosen) == 0 {
-		s.chosen = append(s.chosen, s.ready[s.choices.IntN(len(s.ready))])
+		s.chosen = append(s.chosen, ready[s.choices.IntN(len(ready))])
 	}
 }
 

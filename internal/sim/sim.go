@@ -152,7 +152,7 @@ func newSimulation(g *hypergraph.Graph, o Options) (*simulation, error) {
 		choices: source(1), times: times, faults: source(3),
 		nodes: make([]node, g.NumMembers()), pauses: make([]Rounds, g.NumMembers()),
 		monitor: spec.New(g), seen: make([]int, g.NumCommittees()), tally: NewTally(g),
-		scheduler: scheduler{marks: make([]uint64, taskOf(member(g.NumMembers()), 0)/64+1)}, recovery: recovery{struck: never},
+		scheduler: newScheduler(g.NumMembers(), o.Daemon, regionBits), recovery: recovery{struck: never},
 	}
 	if o.Daemon == Adversarial {
 		s.chooseVictims()
@@ -176,7 +176,7 @@ func (s *simulation) run(ctx context.Context) *Report {
 		if s.refresh(); s.finished() {
 			break
 		}
-		if s.anyEnabled() {
+		if s.enabled > 0 {
 			s.round(ctx)
 			s.now++
 		} else if !s.skip() {

@@ -118,7 +118,7 @@ func enabled(t *rapid.T, s *simulation) map[task]bool {
 			t.Fatalf("step %d: member %d has %v to %+v, but is kept as %+v", s.steps, p, tokenAction, tokenNext, *n)
 		}
 		for layer, is := range []bool{action != cc.None, tokenAction != token.None} {
-			if listed := slices.Contains(slices.Concat(s.ready, s.held), taskOf(p, layer)); listed != is {
+			if listed := slices.Contains(append(slices.Concat(s.ready...), s.held...), taskOf(p, layer)); listed != is {
 				t.Fatalf("step %d: layer %d of member %d is enabled: %v, but listed: %v", s.steps, layer, p, is, listed)
 			} else if is {
 				tasks[taskOf(p, layer)] = true
@@ -135,6 +135,7 @@ func TestEveryDaemonIsWeaklyFairAndRoundsAreThePapers(t *testing.T) {
 		g, o := anyRun(t)
 		o.Once, o.For = rapid.Bool().Draw(t, "once"), 80
 		s := must(newSimulation(g, o))
+		s.scheduler = newScheduler(g.NumMembers(), o.Daemon, rapid.IntRange(0, 3).Draw(t, "region bits"))
 		var owed map[task]bool
 		var start, size int64
 		round := never

@@ -61,9 +61,9 @@ func draw(lines []line) string {
 	add(`<text transform="translate(16 %d) rotate(-90)" text-anchor="middle">worst wait (rounds)</text>`, (top+bottom)/2)
 	for i, l := range lines {
 		look, row := looks[i%len(looks)], top+18*(i+1)
-		path := fmt.Sprintf("M%d %dh32M", left+12, row)
+		path := fmt.Appendf(nil, "M%d %dh32M", left+12, row)
 		for _, p := range l.points {
-			if path += fmt.Sprintf(" %.1f,%.1f", x.at(p.x), y.at(p.y)); i > 0 {
+			if path = fmt.Appendf(path, " %.1f,%.1f", x.at(p.x), y.at(p.y)); i > 0 {
 				add(`<circle cx="%.1f" cy="%.1f" r="3" fill="%s"/>`, x.at(p.x), y.at(p.y), look.colour)
 			}
 		}
