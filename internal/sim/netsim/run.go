@@ -141,6 +141,8 @@ func (w *world) finished() bool { return w.backlog != nil && w.backlog.unfinishe
 // measure runs to the end, injecting the faults as they fall due.
 func (w *world) measure(o *Options) {
 	end, chaos := cmp.Or(o.For, endless), endless
+	// Chance starts afresh at each fault, so that a seed has the same ones under any policy.
+	reseed := func() { w.Rand = rand.New(rand.NewPCG(o.Seed, 3+uint64(w.now))) }
 	nextChaos := func() { chaos = w.now + 1 + w.upTo(2*o.Chaos) }
 	if o.Chaos > 0 {
 		w.drift()
@@ -164,13 +166,15 @@ func (w *world) measure(o *Options) {
 		}
 		w.until(next-w.now, func() bool { return w.finished() || stalled() })
 		for ; len(o.Faults) > 0 && o.Faults[0].At == w.now; o.Faults = o.Faults[1:] {
+			reseed()
 			hit := slices.Clone(w.hosts)
 			w.Shuffle(len(hit), func(i, j int) { hit[i], hit[j] = hit[j], hit[i] })
 			w.corrupt(hit[:max(int(math.Round(o.Faults[0].Share*float64(len(hit)))), 1)])
 		}
 		if w.now == chaos {
-			w.strike()
+			reseed()
 			nextChaos()
+			w.strike()
 		}
 	}
 	// On a network that may never let a meeting through, that is no fault of the protocol.

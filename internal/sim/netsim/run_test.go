@@ -2,6 +2,7 @@ package netsim
 
 import (
 	"context"
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/sim"
+	"github.com/convene-go/convene/internal/trace"
 )
 
 func generate(t *testing.T, description string) *hypergraph.Graph {
@@ -40,6 +42,23 @@ func TestTheSameOptionsGiveTheSameRun(t *testing.T) {
 	first, second := measure(t, "ring:5", o), measure(t, "ring:5", o)
 	if !reflect.DeepEqual(first, second) || first.Meetings == 0 || first.Network.Faults < 2 {
 		t.Errorf("first %+v, then %+v", first, second)
+	}
+}
+
+func TestPoliciesAreComparedUnderTheSameFaults(t *testing.T) {
+	faults := func(policy convene.Policy) (notes []string) {
+		measure(t, "ring:4", Options{Policy: policy, Lease: 300, Chaos: 100, Options: sim.Options{
+			Meet: sim.Fixed(200), For: 1000, Trace: func(s trace.Step) bool {
+				for _, note := range s.Notes {
+					notes = append(notes, fmt.Sprint(s.Time, note.Text))
+				}
+				return true
+			},
+		}})
+		return notes
+	}
+	if a, b := faults(convene.Concurrent), faults(convene.LocalFair); len(a) < 3 || !reflect.DeepEqual(a, b) {
+		t.Errorf("%q under one, %q under the other", a, b)
 	}
 }
 
