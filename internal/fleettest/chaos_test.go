@@ -24,7 +24,7 @@ import (
 
 var (
 	seed       = flag.Uint64("seed", 1, "chooses the committees and the faults; when each strikes depends on the machine")
-	faults     = flag.Int("faults", 2*len(troubles), "the number of faults")
+	faults     = flag.Int("faults", len(troubles)+2, "the number of faults")
 	committees = flag.Int("committees", 0, "the number of committees, if so few that the faults should last beyond the work")
 	policy     = flag.String("policy", "concurrent", "the plan's policy")
 	mutant     = flag.Bool("mutant", false, "also run the faults against a program that does not hold")
@@ -40,7 +40,7 @@ func TestCIChaosBreaksMeetingsButNoPromise(t *testing.T) {
 	for _, agent := range s.agents {
 		s.noteMemory(agent)
 	}
-	s.calm()
+	s.finish()
 	for _, agent := range s.agents {
 		agent.Exits(0)
 	}
@@ -100,10 +100,7 @@ func TestCINoHoldIsCaught(t *testing.T) {
 
 	s := newStorm(t, program)
 	s.rage(schedule(*seed, *faults))
-	s.calm()
-	for _, agent := range s.agents {
-		agent.Wait()
-	}
+	s.finish()
 	if err := overlap(s.beats.all()); err == nil {
 		t.Error("no overlap was seen")
 	} else {
@@ -118,21 +115,43 @@ func newStorm(t *testing.T, program string) *storm {
 	t.Cleanup(s.keepEvidence)
 
 	r := rand.New(rand.NewPCG(*seed, 1))
+	members := []string{"node03b", "node08b"} // two hosts serve a second member
+	for _, h := range s.hosts {
+		members = append(members, h.name)
+	}
 	var list strings.Builder
-	for range cmp.Or(*committees, 24+2**faults) {
-		for _, i := range r.Perm(len(s.hosts))[:2+r.IntN(2)] {
-			list.WriteString(s.hosts[i].name + " ")
+	for c := range cmp.Or(*committees, 24+2**faults) {
+		first := c % len(members) // so that everybody has work
+		list.WriteString(members[first])
+		for _, step := range r.Perm(len(members) - 1)[:1+r.IntN(2)] {
+			list.WriteString(" " + members[(first+1+step)%len(members)])
 		}
 		list.WriteByte('\n')
 	}
 	s.deploy("committees.txt", list.String())
-	s.deploy("plan.yaml", fmt.Sprintf("committees: {file: committees.txt}\npolicy: %s\nstop_within: %v%s%s  lease: %v\n  absent_after: 0\n",
-		*policy, stopWithin, beatingJobs, cluster, lease))
+	s.deploy("plan.yaml", fmt.Sprintf(`
+committees: {file: committees.txt}
+hosts: {node03: [node03, node03b], node08: [node08, node08b]}
+policy: %s
+stop_within: %v%s%s  lease: %v
+  absent_after: 0`, *policy, stopWithin, beatingJobs, cluster, lease))
 	for _, h := range s.hosts {
 		h.program = program
 	}
 	s.agents = s.lab.agents("--log-format", "json")
 	return s
+}
+
+// finish lets the work run out. It returns when all agents have gone, or no job has begun for long.
+func (s *storm) finish() {
+	s.calm()
+	gone := func() bool {
+		return !slices.ContainsFunc(s.agents, func(p *worksite.Process) bool { return !p.Gone() })
+	}
+	for jobs := -1; jobs < len(s.beats.all()); {
+		jobs = len(s.beats.all())
+		worksite.Eventually(4*hold, gone)
+	}
 }
 
 // keepEvidence saves the faults, beats, logs and journals of a run that has failed.

@@ -9,5 +9,5 @@
 // The long chaos run, and the proof that it can fail, are asked for by flags:
 //
 //	go test -tags ci -v -timeout 30m ./internal/fleettest -run Chaos -faults 200 -seed 1
-//	go test -tags ci -v ./internal/fleettest -run NoHold -mutant
+//	go test -tags ci -v ./internal/fleettest -run NoHold -mutant -faults 20
 package fleettest

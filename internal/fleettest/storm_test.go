@@ -18,7 +18,7 @@ import (
 
 const (
 	lease      = 1500 * time.Millisecond
-	stopWithin = time.Second
+	stopWithin = 2 * time.Second
 	hold       = (2*lease + stopWithin) * 5 / 4
 
 	faultsAtOnce = 3
@@ -44,6 +44,8 @@ var troubles = []trouble{
 	{"server killed", serverHosts, (*storm).kill},
 	{"server frozen", serverHosts, (*storm).freeze},
 	{"supervisor killed", allHosts, (*storm).killSupervisor},
+	{"supervisor frozen", allHosts, (*storm).freezeSupervisor},
+	{"agent interrupted", allHosts, (*storm).interrupt},
 	{"two-way partition", allHosts, (*storm).partition},
 	{"one-way partition", allHosts, (*storm).cutOneWay},
 	{"packet loss", allHosts, (*storm).losePackets},
@@ -58,6 +60,7 @@ type fault struct {
 	side    []int // in a partition, the victim and who stays with it
 	deaf    bool  // in a one-way partition, that side can send but not receive
 	percent int   // of packets lost
+	reload  bool  // the victim is reading its plan again as the fault strikes
 }
 
 // schedule draws faults. Each run of len(troubles) has every kind once.
@@ -65,7 +68,7 @@ func schedule(seed uint64, n int) (faults []fault) {
 	r := rand.New(rand.NewPCG(seed, 0))
 	for len(faults) < n {
 		for _, i := range r.Perm(len(troubles)) {
-			f := fault{trouble: troubles[i], number: len(faults) + 1, deaf: r.IntN(2) == 0, percent: 10 + r.IntN(50)}
+			f := fault{trouble: troubles[i], number: len(faults) + 1, deaf: r.IntN(2) == 0, percent: 10 + r.IntN(50), reload: r.IntN(4) == 0}
 			f.victim = f.victims[r.IntN(len(f.victims))]
 			// From a hiccup to well beyond the time at which partners give up.
 			f.lasts = time.Duration(r.Int64N(int64(3 * lease)))
@@ -125,6 +128,9 @@ func (s *storm) deal(f fault) {
 		return
 	}
 	s.noteMemory(agent)
+	if f.reload && inJob {
+		agent.Signal(syscall.SIGHUP)
+	}
 	began := time.Now()
 	heal := f.strike(s, f)
 	if heal == nil {
@@ -152,7 +158,24 @@ func (s *storm) kill(f fault) (heal func()) {
 	if agent := s.agents[f.victim]; !agent.Signal(syscall.SIGKILL) || agent.Wait() != -1 {
 		return nil
 	}
-	return func() { s.agents[f.victim] = s.hosts[f.victim].convene("agent", "--log-format", "json") }
+	return func() { s.restart(f.victim) }
+}
+
+// interrupt is an orderly end, after which the next agent may skip the hold.
+func (s *storm) interrupt(f fault) (heal func()) {
+	if agent := s.agents[f.victim]; !agent.Signal(syscall.SIGINT) || agent.Wait() == 0 {
+		return nil
+	}
+	return func() { s.restart(f.victim) }
+}
+
+// restart returns when the new agent is ready for signals.
+func (s *storm) restart(i int) {
+	const started = `"msg":"started"`
+	earlier := strings.Count(s.agents[i].Log(), started)
+	agent := s.hosts[i].convene("agent", "--log-format", "json")
+	worksite.Eventually(worksite.Patience, func() bool { return strings.Count(agent.Log(), started) > earlier || agent.Gone() })
+	s.agents[i] = agent
 }
 
 func (s *storm) freeze(f fault) (heal func()) {
@@ -163,15 +186,33 @@ func (s *storm) freeze(f fault) (heal func()) {
 	return func() { agent.Signal(syscall.SIGCONT) }
 }
 
-// killSupervisor kills the agent's one child. After such a death it has none until its next job.
 func (s *storm) killSupervisor(f fault) (heal func()) {
-	agent := s.agents[f.victim]
-	var child int
-	worksite.Eventually(worksite.Patience, func() bool { child = childOf(agent.PID()); return child != 0 || agent.Gone() })
-	if child == 0 || syscall.Kill(child, syscall.SIGKILL) != nil {
+	supervisor := s.supervisor(f.victim)
+	if supervisor == nil || supervisor.Kill() != nil {
 		return nil
 	}
 	return func() { time.Sleep(stopWithin - f.lasts) } // the agent is spared while it cleans up
+}
+
+func (s *storm) freezeSupervisor(f fault) (heal func()) {
+	supervisor := s.supervisor(f.victim)
+	if supervisor == nil || supervisor.Signal(syscall.SIGSTOP) != nil {
+		return nil
+	}
+	return func() { _ = supervisor.Signal(syscall.SIGCONT) } // it may have been replaced
+}
+
+// supervisor returns an agent's one child, or nil if the agent has ended. After
+// a supervisor's death, there may be none until the next job.
+func (s *storm) supervisor(i int) (p *os.Process) {
+	agent := s.agents[i]
+	worksite.Eventually(worksite.Patience, func() bool {
+		if child := childOf(agent.PID()); child != 0 {
+			p, _ = os.FindProcess(child)
+		}
+		return p != nil || agent.Gone()
+	})
+	return p
 }
 
 func childOf(pid int) (child int) {

@@ -1,25 +1,38 @@
 # A job that says that it is alive, twenty times a second, in the file ../beats.
 # It is as hard to stop as a job may be: it ignores SIGTERM, and a child in a
-# session of its own does the work. With the argument "cleanup" it beats once.
+# session of its own does the work. With the argument "cleanup" it beats briefly.
 trap '' TERM
 
 beat() {
 	echo "$1 ${EPOCHREALTIME/[.,]/} $CONVENE_MEETING $CONVENE_FENCE $CONVENE_COMMITTEE $CONVENE_MEMBERS $CONVENE_MEMBER" >> ../beats
 }
 
+# live beats so many times. Nothing is ever written to the pipe, so reading it is
+# a sleep with no fork.
+live() {
+	for ((n = $2; n > 0; n--)); do
+		[[ -e ../calm ]] && break
+		read -r -t 0.05 <> ../silence
+		beat "$1"
+	done
+}
+
 case $1 in
 cleanup)
 	beat cleanup
+	live cleanup 8
 	;;
 work)
-	# Nothing is ever written to this pipe, so reading it is a sleep with no fork.
-	exec 3<> ../silence
-	lengths=(4 30 60 100)
-	for ((n = lengths[${CONVENE_MEETING: -2:1} % 4]; n > 0; n--)); do
-		[[ -e ../calm ]] && break
-		read -r -t 0.05 -u 3
-		beat alive
-	done
+	# In most meetings one member works long, and the others are soon done. Only
+	# their hold keeps them from starting anew while it is still being stopped.
+	IFS=, read -r -a members <<< "$CONVENE_MEMBERS"
+	lengths=(4 60 100 140)
+	dice=$((10#${CONVENE_MEETING: -4}))
+	if [[ ${members[dice % ${#members[@]}]} == "$CONVENE_MEMBER" ]]; then
+		live alive "${lengths[dice / 6 % 4]}"
+	else
+		live alive "${lengths[dice / 24 % 4 / 3]}"
+	fi
 	echo "fence=$CONVENE_FENCE" > "$CONVENE_RESULT"
 	beat done
 	;;
