@@ -41,6 +41,19 @@ func TestAPauseSurvivesRestartsAndReachesThoseAway(t *testing.T) {
 	})
 }
 
+func TestAPauseThatReachesOnlyAJournalSaysSo(t *testing.T) {
+	simulate(t, pairs, func(r *rig) {
+		r.startAll()
+		r.crash("a")
+		operator := r.client("a")
+		operator.Reach = func() error { return errors.New("no route") }
+		receipt := r.obeyed(operator.Pause(r.Context(), true))
+		if receipt.Journals != 1 || len(receipt.Unreached) != 3 || !strings.HasSuffix(receipt.Done, "could not be asked: no route") {
+			r.Fatalf("%+v", receipt)
+		}
+	})
+}
+
 func TestNextPutsACommitteeFirstOnce(t *testing.T) {
 	simulate(t, pairs+"retries: 1\nbackoff: 1h\n", func(r *rig) {
 		r.startAll()

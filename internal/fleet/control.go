@@ -28,7 +28,7 @@ func refuse(text string) error { return refusal{errors.New(text)} }
 type Receipt struct {
 	Done      string   `json:"done"`      // in words
 	Processes int      `json:"processes"` // that carried it out
-	Journals  int      `json:"journals"`  // in which it was left, because nothing runs
+	Journals  int      `json:"journals"`  // in which it was left, because no process answered
 	Unreached []string `json:"unreached"` // the members for which nobody answered
 	Refusals  []string `json:"refusals"`
 }
@@ -142,7 +142,11 @@ func (c *Client) spread(ctx context.Context, s *survey, done string, notes []jou
 		}
 		receipt.Journals++
 	}
-	receipt.Unreached = []string{}
+	if s.alone {
+		receipt.Unreached = []string{}
+	} else if s.unreachable != "" { // the fleet may be running, and must not seem to have obeyed
+		receipt.Done += ", on this host only: " + job.Printable(s.unreachable)
+	}
 	return receipt, nil
 }
 

@@ -210,7 +210,7 @@ func (e Explanation) WriteText(w io.Writer) error {
 func (r *Receipt) WriteText(w io.Writer) error {
 	lines := []string{r.Done}
 	if r.Journals > 0 {
-		lines = append(lines, "nothing runs now: this is in the journal, and holds from the next start")
+		lines = append(lines, "no process answered: this is in the journal, and holds from the next start")
 	}
 	if len(r.Unreached) > 0 {
 		lines = append(lines, "no agent answered for "+list(r.Unreached))
