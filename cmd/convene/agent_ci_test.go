@@ -6,17 +6,19 @@ import (
 	"fmt"
 	"syscall"
 	"testing"
+
+	"github.com/convene-go/convene/internal/worksite"
 )
 
 func TestCISixteenAgentsSkipTheOneThatNeverStarts(t *testing.T) {
 	t.Parallel()
-	s := newWorksite(t, "members: n[1-16]\ncommittees: {combinations: 2}\ncommand: [sh, stamp.sh, '0.02']"+loopbackCluster(t, 3, "absent_after: 5s"))
-	var agents []worker
+	s := newSite(t, "members: n[1-16]\ncommittees: {combinations: 2}\ncommand: [sh, stamp.sh, '0.02']"+loopbackCluster(t, 3, "absent_after: 5s"))
+	var agents []*worksite.Process
 	for i := range 15 {
 		agents = append(agents, s.agent(fmt.Sprint("n", i+1)))
 	}
 	for _, a := range agents {
-		a.ends(1, workCounts{Succeeded: 14, Skipped: 1})
+		a.Ends(1, worksite.Counts{Succeeded: 14, Skipped: 1})
 	}
 	s.wantEachOnce(105)
 }
@@ -30,11 +32,11 @@ roles:
   - {name: client, command: 'test -e "up.$CONVENE_MEETING" && sh stamp.sh 0.01'}`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newWorksite(t, "members: [a, b, c, d]\ncommittees: {combinations: 3}\n"+work+loopbackCluster(t, 1, ""))
+			s := newSite(t, "members: [a, b, c, d]\ncommittees: {combinations: 3}\n"+work+loopbackCluster(t, 1, ""))
 			ab, c, d := s.agent("a,b"), s.agent("c"), s.agent("d")
-			ab.ends(0, workCounts{Succeeded: 4})
-			c.ends(0, workCounts{Succeeded: 3})
-			d.ends(0, workCounts{Succeeded: 3})
+			ab.Ends(0, worksite.Counts{Succeeded: 4})
+			c.Ends(0, worksite.Counts{Succeeded: 3})
+			d.Ends(0, worksite.Counts{Succeeded: 3})
 			s.wantEachOnce(4)
 		})
 	}
@@ -45,7 +47,7 @@ func TestCIAgentThatIsKilledOrFrozenLosesItsJobBeforeAPartnerMovesOn(t *testing.
 	for _, fault := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP} {
 		t.Run(fault.String(), func(t *testing.T) {
 			t.Parallel()
-			s := newWorksite(t, `
+			s := newSite(t, `
 committees: {list: [[a, b], [b, c]]}
 priority: {a+b: 1}
 run_on: first
@@ -54,20 +56,20 @@ command: |
   [ -e pid ] || { echo $$ > pid; exec sleep 600; }
   ! kill -0 "$(cat pid)" && sh stamp.sh 0.01`+loopbackCluster(t, 1, "lease: 1s"))
 			b := s.agent("b")
-			s.await("b.err", "msg=started")
+			s.Await("b.err", "msg=started")
 			a := s.agent("a")
-			s.await("pid", "\n")
+			s.Await("pid", "\n")
 			c := s.agent("c")
-			a.signal(fault)
-			c.ends(0, workCounts{Succeeded: 1})
+			a.Signal(fault)
+			c.Ends(0, worksite.Counts{Succeeded: 1})
 			if fault == syscall.SIGKILL {
-				a.exits(-1)
+				a.Exits(-1)
 				a = s.agent("a")
 			} else {
-				a.signal(syscall.SIGCONT)
+				a.Signal(syscall.SIGCONT)
 			}
-			a.ends(0, workCounts{Succeeded: 1})
-			b.ends(0, workCounts{Succeeded: 2})
+			a.Ends(0, worksite.Counts{Succeeded: 1})
+			b.Ends(0, worksite.Counts{Succeeded: 2})
 			s.wantEachOnce(2)
 		})
 	}
@@ -75,28 +77,28 @@ command: |
 
 func TestCIAgentsTakeANewPlanOneByOne(t *testing.T) {
 	rest := gatedJobs + loopbackCluster(t, 1, "")
-	s := newWorksite(t, "committees: {list: [[a, b], [b, c], [a, x]]}\nhosts: {one: [a], two: [b, c]}"+rest)
+	s := newSite(t, "committees: {list: [[a, b], [b, c], [a, x]]}\nhosts: {one: [a], two: [b, c]}"+rest)
 	one, two := s.agent("one"), s.agent("two")
-	s.await("pid", "\n")
-	s.write("plan.yaml", "committees: {list: [[d, b], [a, b], [b, c], [a, d]]}\nhosts: {one: [a, d], two: [b, c]}"+rest)
-	one.signal(syscall.SIGHUP)
-	s.await("one.err", "reloaded")
-	two.signal(syscall.SIGHUP)
-	s.await("two.err", "reloaded")
-	s.write("go", "")
-	one.ends(0, workCounts{Succeeded: 3})
-	two.ends(0, workCounts{Succeeded: 3})
+	s.Await("pid", "\n")
+	s.Write("plan.yaml", "committees: {list: [[d, b], [a, b], [b, c], [a, d]]}\nhosts: {one: [a, d], two: [b, c]}"+rest)
+	one.Signal(syscall.SIGHUP)
+	s.Await("one.err", "reloaded")
+	two.Signal(syscall.SIGHUP)
+	s.Await("two.err", "reloaded")
+	s.Write("go", "")
+	one.Ends(0, worksite.Counts{Succeeded: 3})
+	two.Ends(0, worksite.Counts{Succeeded: 3})
 	s.wantEachOnce(4)
 }
 
 func TestCIASecondAgentForOneMemberGivesWayAndDisturbsNothing(t *testing.T) {
-	s := newWorksite(t, "committees: {list: [[a, b]]}\non_doubt: fail"+gatedJobs+loopbackCluster(t, 1, ""))
+	s := newSite(t, "committees: {list: [[a, b]]}\non_doubt: fail"+gatedJobs+loopbackCluster(t, 1, ""))
 	a, b := s.agent("a"), s.agent("b")
-	s.await("pid", "\n")
-	s.start("twin", "agent", "--as", "a", "--state", "elsewhere").exits(2)
-	s.start("twin", "agent", "--as", "b", "--state", "elsewhere").exits(2)
-	s.write("go", "")
-	a.ends(0, workCounts{Succeeded: 1})
-	b.ends(0, workCounts{Succeeded: 1})
+	s.Await("pid", "\n")
+	s.start("twin", "agent", "--as", "a", "--state", "elsewhere").Exits(2)
+	s.start("twin", "agent", "--as", "b", "--state", "elsewhere").Exits(2)
+	s.Write("go", "")
+	a.Ends(0, worksite.Counts{Succeeded: 1})
+	b.Ends(0, worksite.Counts{Succeeded: 1})
 	s.wantEachOnce(1)
 }

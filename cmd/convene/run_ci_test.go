@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/convene-go/convene/internal/worksite"
 )
 
 func TestCIRunDoesEachKafkaPartitionOnceWithNoOverlap(t *testing.T) {
@@ -18,8 +20,8 @@ func TestCIRunDoesEachKafkaPartitionOnceWithNoOverlap(t *testing.T) {
 	}
 	for _, policy := range []string{"concurrent", "member-fair", "committee-fair", "local-fair"} {
 		t.Run(policy, func(t *testing.T) {
-			s := newWorksite(t, fmt.Sprintf("committees: {file: %q}\ncommand: [sh, stamp.sh, '0.005']\npolicy: %s", partitions, policy))
-			s.run().ends(0, workCounts{Succeeded: 256})
+			s := newSite(t, fmt.Sprintf("committees: {file: %q}\ncommand: [sh, stamp.sh, '0.005']\npolicy: %s", partitions, policy))
+			s.run().Ends(0, worksite.Counts{Succeeded: 256})
 			s.wantEachOnce(256)
 		})
 	}
@@ -27,7 +29,7 @@ func TestCIRunDoesEachKafkaPartitionOnceWithNoOverlap(t *testing.T) {
 
 func TestCIRunAgainDoesTheOneTaskIn20000ThatFailed(t *testing.T) {
 	t.Parallel()
-	s := newWorksite(t, `
+	s := newSite(t, `
 committees: {file: tasks.txt}
 run_on: first
 command: test "$CONVENE_COMMITTEE" != "a7+b7#321" || test -e mended`)
@@ -35,17 +37,17 @@ command: test "$CONVENE_COMMITTEE" != "a7+b7#321" || test -e mended`)
 	for i := range 20_000 {
 		fmt.Fprintf(&tasks, "a%d b%d\n", i%20, i%20)
 	}
-	s.write("tasks.txt", tasks.String())
-	s.run().ends(1, workCounts{Succeeded: 19_999, Failed: 1})
-	s.write("mended", "")
-	s.run().ends(0, workCounts{Succeeded: 20_000})
-	if log := s.read("run.err"); strings.Count(log, " started\n") != 1 || !strings.Contains(log, "a7+b7#321 started") {
+	s.Write("tasks.txt", tasks.String())
+	s.run().Ends(1, worksite.Counts{Succeeded: 19_999, Failed: 1})
+	s.Write("mended", "")
+	s.run().Ends(0, worksite.Counts{Succeeded: 20_000})
+	if log := s.Read("run.err"); strings.Count(log, " started\n") != 1 || !strings.Contains(log, "a7+b7#321 started") {
 		t.Errorf("the second run said:\n%.2000s", log)
 	}
 }
 
 func TestCIRunKillsAHungAttemptWithItsGrandchildAndTriesAgain(t *testing.T) {
-	s := newWorksite(t, `
+	s := newSite(t, `
 committees: {list: [[a, b]]}
 run_on: first
 timeout: 1s
@@ -55,15 +57,15 @@ cleanup: echo "after $CONVENE_ATTEMPT" >> cleaned
 command: |
   if [ "$CONVENE_ATTEMPT" = 1 ]; then sh -c 'sleep 600 & echo $! > pid; wait'; fi
   ! kill -0 "$(cat pid)"`)
-	s.run().ends(0, workCounts{Succeeded: 1})
-	s.await("run.err", "a: timed out after 1s")
-	if got := s.read("cleaned"); got != "after 1\n" {
+	s.run().Ends(0, worksite.Counts{Succeeded: 1})
+	s.Await("run.err", "a: timed out after 1s")
+	if got := s.Read("cleaned"); got != "after 1\n" {
 		t.Errorf("cleanups: %q", got)
 	}
 }
 
 func TestCIRunWaitsForALateServerAndBlamesOneThatNeverListens(t *testing.T) {
-	s := newWorksite(t, `
+	s := newSite(t, `
 committees: {list: [[late, a], [never, b]]}
 roles:
   - name: server
@@ -72,9 +74,9 @@ roles:
     ready_within: 2s
   - name: client
     command: echo "$CONVENE_MEMBER" >> clients; test -e "up.$CONVENE_PEERS"`)
-	s.run().ends(1, workCounts{Succeeded: 1, Failed: 1})
-	s.await("run.err", "never: not ready within 2s")
-	if got := s.read("clients"); got != "a\n" {
+	s.run().Ends(1, worksite.Counts{Succeeded: 1, Failed: 1})
+	s.Await("run.err", "never: not ready within 2s")
+	if got := s.Read("clients"); got != "a\n" {
 		t.Errorf("clients: %q", got)
 	}
 	s.wantGone("pid.late")
@@ -82,13 +84,13 @@ roles:
 }
 
 func TestCIRunNamesOneBadHostInNine(t *testing.T) {
-	s := newWorksite(t, `
+	s := newSite(t, `
 members: node[1-9]
 committees: {combinations: 2}
 run_on: first
 command: case $CONVENE_MEMBERS in *node7*) exit 1; esac`)
-	s.run().ends(1, workCounts{Succeeded: 28, Failed: 8})
-	if out := strings.Join(strings.Fields(s.read("run.out")), ""); !strings.Contains(out, `"suspects":[{"member":"node7","bad":8,"total":8`) {
+	s.run().Ends(1, worksite.Counts{Succeeded: 28, Failed: 8})
+	if out := strings.Join(strings.Fields(s.Read("run.out")), ""); !strings.Contains(out, `"suspects":[{"member":"node7","bad":8,"total":8`) {
 		t.Errorf("the summary is %s", out)
 	}
 }
@@ -100,44 +102,45 @@ command: sleep 600 & echo $! > pid; until [ -e go ]; do sleep 0.02; done; sh sta
 `
 
 func TestCIRunObeysSignals(t *testing.T) {
-	begin := func(t *testing.T) worker {
-		w := newWorksite(t, "committees: {list: [[a, b], [b, c]]}"+gatedJobs).run()
-		w.await("pid", "\n")
-		return w
+	begin := func(t *testing.T) (site, *worksite.Process) {
+		s := newSite(t, "committees: {list: [[a, b], [b, c]]}"+gatedJobs)
+		w := s.run()
+		s.Await("pid", "\n")
+		return s, w
 	}
 	t.Run("SIGINT stops the jobs", func(t *testing.T) {
-		w := begin(t)
-		w.signal(syscall.SIGINT)
-		w.ends(130, workCounts{Remaining: 2})
-		w.wantGone("pid")
-		w.write("go", "")
-		w.run().ends(0, workCounts{Succeeded: 2})
+		s, w := begin(t)
+		w.Signal(syscall.SIGINT)
+		w.Ends(130, worksite.Counts{Remaining: 2})
+		s.wantGone("pid")
+		s.Write("go", "")
+		s.run().Ends(0, worksite.Counts{Succeeded: 2})
 	})
 	t.Run("SIGTERM drains", func(t *testing.T) {
-		w := begin(t)
-		w.signal(syscall.SIGTERM)
-		w.await("run.err", "draining")
-		w.write("go", "")
-		w.ends(130, workCounts{Succeeded: 1, Remaining: 1})
+		s, w := begin(t)
+		w.Signal(syscall.SIGTERM)
+		s.Await("run.err", "draining")
+		s.Write("go", "")
+		w.Ends(130, worksite.Counts{Succeeded: 1, Remaining: 1})
 	})
 	t.Run("a second SIGTERM stops the jobs", func(t *testing.T) {
-		w := begin(t)
-		w.signal(syscall.SIGTERM)
-		w.await("run.err", "draining")
-		w.signal(syscall.SIGTERM)
-		w.ends(130, workCounts{Remaining: 2})
-		w.wantGone("pid")
+		s, w := begin(t)
+		w.Signal(syscall.SIGTERM)
+		s.Await("run.err", "draining")
+		w.Signal(syscall.SIGTERM)
+		w.Ends(130, worksite.Counts{Remaining: 2})
+		s.wantGone("pid")
 	})
 	t.Run("SIGHUP reloads, unless the plan is bad", func(t *testing.T) {
-		w := begin(t)
-		w.write("plan.yaml", "comittees: {list: [[a]]}"+gatedJobs)
-		w.signal(syscall.SIGHUP)
-		w.await("run.err", "the old one runs on")
-		w.write("plan.yaml", "committees: {list: [[d, b], [a, b], [b, c], [c, d]]}"+gatedJobs)
-		w.signal(syscall.SIGHUP)
-		w.await("run.err", "reloaded")
-		w.write("go", "")
-		w.ends(0, workCounts{Succeeded: 4})
-		w.wantEachOnce(4)
+		s, w := begin(t)
+		s.Write("plan.yaml", "comittees: {list: [[a]]}"+gatedJobs)
+		w.Signal(syscall.SIGHUP)
+		s.Await("run.err", "the old one runs on")
+		s.Write("plan.yaml", "committees: {list: [[d, b], [a, b], [b, c], [c, d]]}"+gatedJobs)
+		w.Signal(syscall.SIGHUP)
+		s.Await("run.err", "reloaded")
+		s.Write("go", "")
+		w.Ends(0, worksite.Counts{Succeeded: 4})
+		s.wantEachOnce(4)
 	})
 }

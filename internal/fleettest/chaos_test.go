@@ -27,7 +27,6 @@ var (
 	faults     = flag.Int("faults", len(troubles)+2, "the number of faults")
 	committees = flag.Int("committees", 0, "the number of committees, if so few that the faults should last beyond the work")
 	policy     = flag.String("policy", "concurrent", "the plan's policy")
-	mutant     = flag.Bool("mutant", false, "also run the faults against a program that does not hold")
 	keep       = flag.Bool("keep", false, "keep the files of a run that passes, too")
 )
 
@@ -77,10 +76,8 @@ func TestCIChaosBreaksMeetingsButNoPromise(t *testing.T) {
 }
 
 // The run above must be able to fail. It does if members do not sit out after a broken meeting.
-func TestCINoHoldIsCaught(t *testing.T) {
-	if !*mutant {
-		t.Skip("it builds a second program: add -mutant")
-	}
+// This builds a second program, and is left out of CI.
+func TestAProgramThatDoesNotHoldIsCaught(t *testing.T) {
 	source, err := filepath.Abs("../wire/member.go")
 	if err != nil {
 		t.Fatal(err)
@@ -99,7 +96,7 @@ func TestCINoHoldIsCaught(t *testing.T) {
 	}
 
 	s := newStorm(t, program)
-	s.rage(schedule(*seed, *faults))
+	s.rage(schedule(*seed, max(*faults, 2*len(troubles))))
 	s.finish()
 	if err := overlap(s.beats.all()); err == nil {
 		t.Error("no overlap was seen")

@@ -2,12 +2,12 @@
 // several hosts, each with its own name, address and disk, under mutual TLS.
 //
 // The hosts are Linux namespaces, joined to each other and to nothing else. The
-// tests need root, bash, iproute2, util-linux, nftables and iperf3:
+// tests need root, bash, util-linux, iproute2, nftables and iperf3:
 //
-//	go test -tags ci -v ./internal/fleettest
+//	go test -tags ci -v ./internal/fleettest -run TestCI
 //
-// The long chaos run, and the proof that it can fail, are asked for by flags:
+// The long chaos run, and the proof that it can fail, are not part of that:
 //
 //	go test -tags ci -v -timeout 30m ./internal/fleettest -run Chaos -faults 200 -seed 1
-//	go test -tags ci -v ./internal/fleettest -run NoHold -mutant -faults 20
+//	go test -tags ci -v ./internal/fleettest -run DoesNotHold
 package fleettest

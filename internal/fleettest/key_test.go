@@ -33,11 +33,18 @@ func TestCIWrongKeyOrNoneGetsAMessageAndNoAccess(t *testing.T) {
 			os.Remove(outsider.Path("cluster.pem"))
 		}
 		for _, command := range []string{"agent", "status", "pause", "report"} {
-			os.Remove(outsider.Path(command + ".err"))
-			p := outsider.convene(command)
 			// Those that only look may fall back on the state folder, if they say why.
-			status, said := p.Wait(), p.Log()+p.Output()
-			if !strings.Contains(said, c.says) || strings.Contains(said, `"live": true`) || command == "agent" && status != 2 || command == "pause" && status == 0 {
+			// On a busy machine, any but an agent may give up before the server has answered.
+			var status int
+			var said string
+			told := worksite.Eventually(worksite.Patience/4, func() bool {
+				os.Remove(outsider.Path(command + ".err"))
+				p := outsider.convene(command, "--state", t.TempDir())
+				status = p.Wait()
+				said = p.Log() + p.Output()
+				return !strings.Contains(said, "no answer yet")
+			})
+			if !told || !strings.Contains(said, c.says) || strings.Contains(said, `"live": true`) || command == "agent" && status != 2 || command == "pause" && status == 0 {
 				t.Errorf("%s: %s exits %d; want a message with %q and no access:\n%s", c.name, command, status, c.says, said)
 			}
 		}

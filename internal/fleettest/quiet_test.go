@@ -40,7 +40,7 @@ metrics: 127.0.0.1:9400%s  lease: %v`, hosts, cluster, lease))
 	// So the fleet has several chances, which would not help one that chatters.
 	const protocol, others = `convene_protocol_frames_total{fate="sent"}`, `convene_fleet_frames_total{fate="sent"}`
 	time.Sleep(2 * lease)
-	quiet := worksite.Eventually(5*refresh, func() bool {
+	quiet := worksite.Eventually(worksite.Patience, func() bool {
 		began, frames, otherFrames, bytes := time.Now(), l.sum(protocol), l.sum(others), l.bytesSent()
 		time.Sleep(refresh - time.Since(began))
 		frames, otherFrames, bytes = l.sum(protocol)-frames, l.sum(others)-otherFrames, l.bytesSent()-bytes
