@@ -79,7 +79,7 @@ func main() {
 // runParts runs those named, or all, and reports whether none failed.
 func runParts(chosen []string) (ok bool) {
 	// A signal ends ctx and not the process, so that servers are stopped and their folders removed.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
 	ok = true
 	for _, p := range parts {
@@ -88,8 +88,8 @@ func runParts(chosen []string) (ok bool) {
 		}
 		fmt.Printf("\n## %s\n\n", p.name)
 		began := time.Now()
-		if err := cmp.Or(p.run(ctx), ctx.Err()); err != nil {
-			fmt.Fprintf(os.Stderr, "bench: %s: %v\n", p.name, err)
+		if err := p.run(ctx); err != nil || ctx.Err() != nil {
+			fmt.Fprintf(os.Stderr, "bench: %s: %v\n", p.name, cmp.Or(context.Cause(ctx), err))
 			ok = false
 		}
 		fmt.Fprintf(os.Stderr, "bench: %s took %.0f s\n", p.name, time.Since(began).Seconds())
