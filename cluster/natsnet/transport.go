@@ -250,7 +250,7 @@ func (t *Transport) deliver() {
 		case msg := <-t.inbox:
 			if id, frame, ok := unseal(msg.Data); !ok {
 				t.dropped.Add(1)
-			} else if len(t.links) == 1 || seen.add(id) {
+			} else if seen.add(id) {
 				t.received.Add(1)
 				t.local.Send(msg.Subject, frame)
 			}
