@@ -156,7 +156,7 @@ func (s *storm) keepEvidence() {
 	if !s.T.Failed() && !*keep {
 		return
 	}
-	dir, err := os.MkdirTemp("", "chaos") //nolint:usetesting // it must outlast the test
+	dir, err := os.MkdirTemp("", "chaos") // it must outlast the test
 	if err == nil {
 		dir = filepath.Join(dir, "lab")
 		err = os.Rename(s.Dir, dir)
