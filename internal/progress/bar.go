@@ -16,7 +16,7 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 
 	"github.com/convene-go/convene/internal/fleet"
-	"github.com/convene-go/convene/internal/report"
+	"github.com/convene-go/convene/internal/job"
 	"github.com/convene-go/convene/internal/runner"
 )
 
@@ -50,7 +50,7 @@ func newBar(out io.Writer, source Source, t fleet.Tally) *bar {
 			if i < len(b.rows) {
 				row = b.rows[i]
 			}
-			_, err := fmt.Fprintln(w, runewidth.Truncate(report.Printable(row), st.AvailableWidth, "…"))
+			_, err := fmt.Fprintln(w, runewidth.Truncate(job.Printable(row), st.AvailableWidth, "…"))
 			return err
 		})
 	}

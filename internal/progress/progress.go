@@ -17,9 +17,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/job"
 	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/plan"
-	"github.com/convene-go/convene/internal/report"
 	"github.com/convene-go/convene/internal/runner"
 )
 
@@ -192,11 +192,11 @@ func (d *Display) println(line string) {
 
 func (d *Display) write(line string) {
 	if d.bar == nil {
-		fmt.Fprintln(d.out, report.Printable(line))
+		fmt.Fprintln(d.out, job.Printable(line))
 		return
 	}
 	const clearLine = "\r\x1b[K" // an echoed ^C leaves the cursor past the start of the bar
-	fmt.Fprintln(d.bar.screen, clearLine+report.Printable(line))
+	fmt.Fprintln(d.bar.screen, clearLine+job.Printable(line))
 }
 
 // Nearby shortens a path that lies under the working folder.

@@ -9,25 +9,22 @@ import (
 	"github.com/convene-go/convene/internal/job"
 )
 
-// Printable makes s safe to show as part of one line: see [job.Printable].
-func Printable(s string) string { return job.Printable(s) }
-
-// Lines is like [Printable] for text of several lines.
+// Lines is like [job.Printable] for text of several lines.
 func Lines(s string) string {
 	lines := strings.Split(lineBreaks.Replace(s), "\n")
 	for i, line := range lines {
-		lines[i] = Printable(line)
+		lines[i] = job.Printable(line)
 	}
 	return strings.Join(lines, "\n")
 }
 
 var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// text collects lines for a terminal. All that goes in passes through [Printable].
+// text collects lines for a terminal. All that goes in passes through [job.Printable].
 type text struct{ b strings.Builder }
 
 func (t *text) line(format string, args ...any) {
-	t.b.WriteString(Printable(strings.TrimRight(fmt.Sprintf(format, args...), " ")))
+	t.b.WriteString(job.Printable(strings.TrimRight(fmt.Sprintf(format, args...), " ")))
 	t.b.WriteByte('\n')
 }
 
@@ -51,14 +48,14 @@ func (t *text) table(indent string, rows [][]string) {
 				widths = append(widths, 0)
 			}
 			if len(row) > 1 {
-				widths[i] = max(widths[i], min(utf8.RuneCountInString(Printable(cell)), maxColumn))
+				widths[i] = max(widths[i], min(utf8.RuneCountInString(job.Printable(cell)), maxColumn))
 			}
 		}
 	}
 	for _, row := range rows {
 		var line strings.Builder
 		for i, cell := range row {
-			fmt.Fprintf(&line, "%-*s  ", widths[i], Printable(cell))
+			fmt.Fprintf(&line, "%-*s  ", widths[i], job.Printable(cell))
 		}
 		t.line("%s%s", indent, line.String())
 	}
