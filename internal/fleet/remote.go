@@ -83,7 +83,7 @@ func (r *remote) receive(data []byte) {
 type wanting func([]*answer) (addresses []string, patience time.Duration)
 
 // gather sends req to first, and then again and again to those that are wanting.
-func (r *remote) gather(ctx context.Context, req *request, to uint64, first string, want wanting) []*answer {
+func (r *remote) gather(ctx context.Context, req *request, to uint64, first []string, want wanting) []*answer {
 	q := &inquiry{chunks: map[uint64]map[uint64][]byte{}, arrived: make(chan struct{}, 1)}
 	r.mu.Lock()
 	r.numbered++
@@ -97,7 +97,12 @@ func (r *remote) gather(ctx context.Context, req *request, to uint64, first stri
 	}()
 
 	data := pack(&frame{Kind: requestFrame, From: r.id, To: to, Reply: r.address, Link: number, Body: pack(req)})
-	r.transport.Send(first, data)
+	send := func(addresses []string) {
+		for _, address := range addresses {
+			r.transport.Send(address, data)
+		}
+	}
+	send(first)
 	missing, patience := want(nil)
 	repeat, quiet := time.NewTicker(repeatAfter), time.NewTimer(patience)
 	defer repeat.Stop()
@@ -110,9 +115,7 @@ func (r *remote) gather(ctx context.Context, req *request, to uint64, first stri
 		case <-quiet.C:
 			return answers
 		case <-repeat.C:
-			for _, address := range missing {
-				r.transport.Send(address, data)
-			}
+			send(missing)
 		case <-q.arrived:
 			r.mu.Lock()
 			answers = slices.Clone(q.answers)
@@ -129,7 +132,7 @@ func (r *remote) gather(ctx context.Context, req *request, to uint64, first stri
 // Those that the agents miss too are asked just twice.
 func (r *remote) roll(ctx context.Context, members []string, patience time.Duration) []*answer {
 	heard, missed, read := map[string]bool{}, map[string]bool{}, 0
-	return r.gather(ctx, &request{Op: rollOp}, 0, allAgents, func(answers []*answer) (addresses []string, wait time.Duration) {
+	return r.gather(ctx, &request{Op: rollOp}, 0, []string{allAgents}, func(answers []*answer) (addresses []string, wait time.Duration) {
 		for ; read < len(answers); read++ {
 			for _, name := range answers[read].Members {
 				heard[name] = true
@@ -153,7 +156,7 @@ func (r *remote) roll(ctx context.Context, members []string, patience time.Durat
 
 // ask puts a request to the agent that gave this answer to the roll call.
 func (r *remote) ask(ctx context.Context, agent *answer, req *request, patience time.Duration) (*answer, error) {
-	answers := r.gather(ctx, req, agent.Boot, agent.Address, func(answers []*answer) ([]string, time.Duration) {
+	answers := r.gather(ctx, req, agent.Boot, []string{agent.Address}, func(answers []*answer) ([]string, time.Duration) {
 		if len(answers) > 0 {
 			return nil, 0
 		}

@@ -48,6 +48,7 @@ type answer struct {
 	// To rollOp:
 	Members    []string               `cbor:"4,keyasint,omitempty"`
 	Address    string                 `cbor:"13,keyasint,omitempty"` // none under "convene run"
+	Host       string                 `cbor:"15,keyasint,omitempty"`
 	Plan       plan.Description       `cbor:"5,keyasint,omitempty"`
 	Keeper     bool                   `cbor:"14,keyasint,omitempty"`
 	Activities []Activity             `cbor:"6,keyasint,omitempty"`
@@ -96,7 +97,7 @@ func (f *Fleet) serve(r *request) *answer {
 func (f *Fleet) roll(a *answer) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	a.Members, a.Address, a.Plan, a.Problems = f.members, f.address, f.description, f.problems()
+	a.Members, a.Address, a.Host, a.Plan, a.Problems = f.members, f.address, f.hostname, f.description, f.problems()
 	for _, n := range f.notes {
 		if f.alone || isControl(n) || f.claims[n.Subject] != nil {
 			a.Notes = append(a.Notes, n)
