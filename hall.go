@@ -3,6 +3,7 @@ package convene
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
@@ -22,6 +23,7 @@ type Hall[T any] struct {
 	regions []region
 	linger  time.Duration // 0 if the policy waits for nobody
 	epoch   time.Time
+	release bool // a T may keep other memory alive, so rooms must not keep old ones
 }
 
 // Option configures a [Hall].
@@ -61,6 +63,7 @@ func New[T any](g *hypergraph.Graph, options ...Option) (*Hall[T], error) {
 	}
 	h := &Hall[T]{
 		graph: g, engine: cc.NewEngine(g, algorithm), linger: c.linger, epoch: time.Now(),
+		release: reflect.TypeFor[T]().Kind() > reflect.Complex128,
 		members: make([]hallMember[T], g.NumMembers()), rooms: make([]*room[T], g.NumCommittees()),
 	}
 	var guards [][]*region
@@ -124,7 +127,7 @@ func (h *Hall[T]) Close() error {
 	}
 	h.unlockAll()
 	for p := range h.members {
-		_ = h.members[p].Close()
+		h.members[p].close(false)
 	}
 	return nil
 }

@@ -134,6 +134,12 @@ func (m *hallMember[T]) withdraw(result error, mv *move[T]) {
 }
 
 func (m *hallMember[T]) Close() error {
+	m.close(m.hall.linger > 0)
+	return nil
+}
+
+// close takes awaited as false if nobody will ever wait for the member anyway.
+func (m *hallMember[T]) close(awaited bool) {
 	var mv move[T]
 	m.lock()
 	m.closed = true
@@ -153,11 +159,10 @@ func (m *hallMember[T]) Close() error {
 	if m.timer != nil {
 		m.timer.Stop()
 	}
-	if m.hall.linger > 0 {
+	if awaited {
 		m.hall.engine.Retire(m.id, &mv.agenda)
 	}
 	m.commit(&mv)
-	return nil
 }
 
 // linger retires a member that others have awaited for too long, or sets a timer

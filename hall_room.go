@@ -27,6 +27,7 @@ type room[T any] struct {
 	// Exchange fills one slice while slow members still read the other.
 	rounds   [2][]T
 	gathered int
+	present  int
 	ballot   elect.Bits
 }
 
@@ -49,6 +50,7 @@ func (h *Hall[T]) open(c cc.Committee, mv *move[T]) {
 	}
 	r.over, r.someDone, r.forgotten, r.err, r.signal, r.gathered = false, false, false, nil, nil, 0
 	clear(r.ballot)
+	r.present = len(r.roster)
 	var fence uint64
 	for _, p := range r.roster {
 		fence = max(fence, h.members[p].fence+1)
@@ -134,6 +136,14 @@ func (m *hallMember[T]) depart(result error, mv *move[T]) {
 			mv.now = time.Since(h.epoch)
 		}
 		m.idleSince = mv.now
+	}
+	// A member that another goroutine has closed may still be reading the values.
+	if r := m.room; h.release && !m.closed {
+		if r.present--; r.present == 0 {
+			clear(r.facts.Values)
+			clear(r.rounds[0])
+			clear(r.rounds[1])
+		}
 	}
 	m.resume(idle, result, mv)
 }
@@ -251,6 +261,9 @@ func (m *hallMember[T]) Elect(_ context.Context, gen uint64) (bool, error) {
 	defer m.unlock()
 	if err := m.essential(gen); err != nil {
 		return false, err
+	}
+	if m.phase == exchanging {
+		return false, ErrBusy
 	}
 	if r := m.room; m.elected == notRun {
 		if r.ballot == nil {

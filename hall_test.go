@@ -10,6 +10,7 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+	"weak"
 
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/hypergraph"
@@ -153,5 +154,20 @@ func TestAMeetingAllocatesNothing(t *testing.T) {
 			t.Errorf("%v: %v allocations per meeting", policy, allocs)
 		}
 		cancel()
+	}
+}
+
+func TestValuesAreNotKeptAfterAMeeting(t *testing.T) {
+	hall := must(convene.New[*[1024]byte](membertest.Graph(t, "a")))
+	defer hall.Close()
+	value := new([1024]byte)
+	pointer := weak.Make(value)
+	m := must(must(hall.Member("a")).Meet(t.Context(), value))
+	must(m.Exchange(t.Context(), value))
+	if err := m.Leave(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if runtime.GC(); pointer.Value() != nil {
+		t.Error("the value is still reachable")
 	}
 }

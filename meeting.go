@@ -49,7 +49,7 @@ func (m Meeting[T]) Fence() uint64 { return m.facts().Fence }
 func (m Meeting[T]) Members() []string { return m.facts().Members }
 
 // Values returns what each member brought to Meet, in the order of Members. The
-// slice is shared, and valid until this member leaves.
+// slice is shared, and valid until this member calls Leave.
 func (m Meeting[T]) Values() []T { return m.facts().Values }
 
 // Over returns a channel that is closed when the essential phase ends, because
@@ -76,7 +76,8 @@ func (m Meeting[T]) Err() error {
 // It blocks until every member has called it. It returns [ErrDone] if a member
 // is done instead, and [ErrBroken] if the meeting breaks. If ctx ends first, it
 // marks this member done, so that no partner waits for it, and returns the
-// context's error.
+// context's error. Like a call, an exchange is all or none: if any member gets the
+// values, all do, even one whose context ended at the last moment.
 func (m Meeting[T]) Exchange(ctx context.Context, value T) ([]T, error) {
 	if s, gen := m.open(); s != nil {
 		return s.Exchange(ctx, gen, value)

@@ -30,7 +30,7 @@ type Member[T any] interface {
 }
 
 // CallOption narrows or ranks one call of [Member.Meet]. Options are immutable:
-// keep a slice of them and pass it to every call, and calls allocate nothing.
+// keep a slice of them and pass it to every call, and calls in a Hall allocate nothing.
 type CallOption seat.Terms
 
 // Offer limits a call to the named committees, most wanted first. The member
@@ -40,6 +40,7 @@ func Offer(committees ...string) CallOption {
 }
 
 // Urgency ranks a call among its neighbours' calls; the default is 0. When
-// several committees could convene, the most urgent caller among them chooses.
-// Urgency never overrides the promise of the policy.
+// several committees could convene, one with the most urgent caller does. In a Hall
+// that caller's order of preference then decides; between machines it may be a
+// partner's. Urgency never overrides the promise of the policy.
 func Urgency(urgency int) CallOption { return CallOption(seat.Urging(urgency)) }

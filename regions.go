@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/token"
 )
 
 // region is the lock for a cluster of nearby members. It fills a cache line.
@@ -82,9 +83,27 @@ func growRegions(g *hypergraph.Graph) (home []int32, count int32) {
 				}
 			}
 		}
-		count++
+		// What its neighbours have left of a neighbourhood joins one of them. Otherwise
+		// a hub would need a lock for each of its spokes.
+		if near := adjacent(g, home, seed); len(grown) < regionSize && near != count {
+			for _, p := range grown {
+				home[p] = near
+			}
+		} else {
+			count++
+		}
 	}
 	return home, count
+}
+
+// adjacent returns the region of one of p's neighbours, another than p's if possible.
+func adjacent(g *hypergraph.Graph, home []int32, p hypergraph.MemberID) int32 {
+	for q := range token.Neighbours(g, p) {
+		if home[q] != home[p] {
+			return home[q]
+		}
+	}
+	return home[p]
 }
 
 func (m *hallMember[T]) lock() {

@@ -30,7 +30,12 @@ import (
 	"github.com/convene-go/convene/internal/wire"
 )
 
-// Codec turns the values that members exchange into bytes and back.
+// ErrTooLarge means that a value is more than the member's share of a frame. Nothing
+// has been sent, and the call or exchange has not begun.
+var ErrTooLarge = errors.New("cluster: the value is too large")
+
+// Codec turns the values that members exchange into bytes and back. A call's
+// value that a partner cannot decode breaks the meeting.
 type Codec[T any] interface {
 	Marshal(value T) ([]byte, error)
 	Unmarshal(data []byte) (T, error)

@@ -58,7 +58,10 @@ func join(t *testing.T, g *hypergraph.Graph, name string, net cluster.Transport,
 	m := must(cluster.Join(g, name, net, cluster.JSON[int](), options...))
 	t.Cleanup(func() {
 		_ = m.Close()
-		time.Sleep(2 * time.Second) // it may be needed for a moment longer
+		select {
+		case <-m.Stopped():
+		case <-time.After(time.Second): // it is needed until a later clean-up closes a partner
+		}
 	})
 	return m
 }
@@ -209,8 +212,8 @@ func TestWhatWouldNotFitAFrameIsRefused(t *testing.T) {
 		if _, err := a.Meet(context.Background(), ""); !errors.Is(err, convene.ErrBadOffer) {
 			t.Errorf("2,001 offers gave %v", err)
 		}
-		if _, err := a.Meet(context.Background(), strings.Repeat("x", 13_000), convene.Offer("a+b")); err == nil {
-			t.Error("a value of 13,000 bytes was accepted")
+		if _, err := a.Meet(context.Background(), strings.Repeat("x", 13_000), convene.Offer("a+b")); !errors.Is(err, cluster.ErrTooLarge) {
+			t.Errorf("a value of 13,000 bytes gave %v", err)
 		}
 	})
 }

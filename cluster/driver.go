@@ -120,7 +120,9 @@ func (m *Member[T]) flush() {
 // differ after a new request, and after a fault, which this is the way out of.
 func (m *Member[T]) steer() {
 	w, in := m.machine, m.meeting
-	w.Retired = w.Retired && m.closed
+	if w.Retired = w.Retired && m.closed; m.closed {
+		w.Lapse()
+	}
 	if in != nil && !in.ended && (w.Phase != wire.Working && w.Phase != wire.Done || uint64(w.At.ID) != in.facts.ID) {
 		in.end(convene.ErrBroken)
 		m.broadcast()
@@ -128,6 +130,9 @@ func (m *Member[T]) steer() {
 	switch {
 	case in == nil || in.ended:
 		w.Finish()
+	case in.done && w.Awaiting:
+		w.Retract() // were it done now, the meeting could end before it heard of the round
+		return
 	case in.done:
 		w.Finish()
 		return

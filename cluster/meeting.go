@@ -130,14 +130,18 @@ func (h handle[T]) Exchange(ctx context.Context, _ uint64, value T) ([]T, error)
 	}
 	if h.in.answer = nil; ctx.Err() == nil {
 		h.m.machine.Exchange(string(data))
-		h.block(ctx, func() bool { return h.in.answer != nil || h.interruption() != nil })
+		ended := func() bool { return h.in.answer != nil || h.in.ended || h.m.closed }
+		if !h.block(ctx, ended) {
+			h.m.machine.Retract()
+			h.block(context.WithoutCancel(ctx), ended)
+		}
 	}
 	switch answer := h.in.answer; {
 	case answer != nil && answer.Kind == wire.Exchanged:
 		return h.m.decode(h.in.seat, answer.Values)
 	case h.interruption() != nil:
 		return nil, h.interruption()
-	case answer != nil:
+	case ctx.Err() == nil:
 		return nil, convene.ErrDone
 	}
 	h.in.done = true

@@ -145,8 +145,8 @@ func (m *Member[T]) seats(c *call[T]) (seats []int, err error) {
 
 func fits(value string, s *wire.Seat) error {
 	if limit := wire.MaxValue(len(s.Members)); len(value) > limit {
-		return fmt.Errorf("cluster: the value takes %d bytes, and each of the %d members of %q may bring %d",
-			len(value), len(s.Members), s.Name, limit)
+		return fmt.Errorf("%w: it takes %d bytes, and each of the %d members of %q may bring %d",
+			ErrTooLarge, len(value), len(s.Members), s.Name, limit)
 	}
 	return nil
 }
@@ -169,22 +169,27 @@ func (m *Member[T]) await(ctx context.Context, done func() bool) bool {
 }
 
 // Close is [convene.Member.Close]. It returns once the partners have been told,
-// or a sixth of a lease has passed; close the transport only after that.
+// or a sixth of a lease has passed.
 //
 // A member that is done in a meeting which is not over is still needed. Close
-// then returns at once, and the member stays in the background until the end.
+// then returns at once, and the member stays in the background until the end; see
+// [Member.Stopped].
 func (m *Member[T]) Close() error {
 	m.lock()
 	m.closed = true
 	m.flush()
 	m.broadcast()
-	needed := m.machine.Phase == wire.Done
+	needed := m.meeting != nil
 	m.mu.Unlock()
 	if m.inbox.ring(); !needed {
 		<-m.stopped
 	}
 	return nil
 }
+
+// Stopped returns a channel that is closed once the member is closed and needs its
+// transport no more.
+func (m *Member[T]) Stopped() <-chan struct{} { return m.stopped }
 
 // Reload changes the graph, at any time. A meeting under way goes on, and a call
 // goes on with those of its committees that remain. A committee that is new, or

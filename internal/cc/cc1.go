@@ -13,10 +13,10 @@ func (s *System) nextCC1(p Member, in *Input) Action {
 		return Stab1
 	case me.S == Idle && in.RequestIn && s.Heard(p, in.Offers):
 		return Step1
-	case s.Lapsing(p, in):
-		return Lapse
 	case me.S == Done && in.RequestOut && s.LeaveMeeting(p):
 		return Step4
+	case s.Lapsing(p, in):
+		return Lapse
 	case me.S == Waiting && in.Discussed && s.Meeting(p):
 		return Step32
 	case me.S == Looking && s.Ready(p):

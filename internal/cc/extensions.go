@@ -6,7 +6,7 @@ import "slices"
 // never rest. Ours may, by three further actions:
 //
 //   - Withdraw ends a call that is not Ready.
-//   - Lapse says that an idle member is no longer expected back.
+//   - Lapse says that a member is no longer expected back.
 //   - Void drops a token holder's choice that one of these has made hopeless.
 //
 // The promises then go to steady committees: those whose members offer them in
@@ -40,9 +40,10 @@ func (s *System) Heard(p Member, offer *Offer) bool {
 	return true
 }
 
-// Lapsing is the guard of Lapse.
+// Lapsing is the guard of Lapse. A member that is done may close before it can leave.
 func (s *System) Lapsing(p Member, in *Input) bool {
-	return in.Lapse && s.State[p].S == Idle && s.State[p].Offers != nil
+	me := &s.State[p]
+	return in.Lapse && (me.S == Idle || me.S == Done) && me.Offers != nil
 }
 
 // FellThrough is the guard of Void.

@@ -119,6 +119,8 @@ func (h *host) move() {
 		h.Leave(p, a)
 		h.monitor.AskOut(p)
 		h.must(h.monitor.Leave(p))
+	case c != Nil && rare:
+		h.Retire(p, a)
 	case c != Nil, in.RequestIn && !rare:
 	case in.RequestIn:
 		in.RequestIn, in.Withdraw = false, true

@@ -88,9 +88,9 @@ func TestTheorems2And3OnSmallGraphs(t *testing.T) {
 
 func TestTheExtensionsKeepThePromises(t *testing.T) {
 	keepPromises(t, []pinned{
-		{"12", Options{Algorithm: cc.CC1, Extensions: true}, 705},
-		{"12", Options{Algorithm: cc.CC2, Extensions: true}, 2420},
-		{"12 1", Options{Algorithm: cc.CC3, Extensions: true, sameUrgency: true}, 2606},
+		{"12", Options{Algorithm: cc.CC1, Extensions: true}, 869},
+		{"12", Options{Algorithm: cc.CC2, Extensions: true}, 3184},
+		{"12 1", Options{Algorithm: cc.CC3, Extensions: true, sameUrgency: true}, 3412},
 	})
 }
 

@@ -137,12 +137,12 @@ func TestCIRepair1IsNeeded(t *testing.T) {
 
 func TestCITheExtensionsKeepThePromises(t *testing.T) {
 	keepPromises(t, []pinned{
-		{"12", Options{Algorithm: cc.CC1, Extensions: true, Start: Any}, 25984},
-		{"12", Options{Algorithm: cc.CC2, Extensions: true, Start: Any, sameUrgency: true}, 67104},
-		{"12", Options{Algorithm: cc.CC3, Extensions: true, Start: Any, sameUrgency: true}, 67808},
-		{"12 12", Options{Algorithm: cc.CC2, Extensions: true}, 42600},
-		{"12 23 3", Options{Algorithm: cc.CC1, Extensions: true, sameUrgency: true, Limits: only(spec.MaximalConcurrency)}, 94530},
-		{"123 12", Options{Algorithm: cc.CC3, Extensions: true, sameUrgency: true}, 174376},
+		{"12", Options{Algorithm: cc.CC1, Extensions: true, Start: Any}, 26432},
+		{"12", Options{Algorithm: cc.CC2, Extensions: true, Start: Any, sameUrgency: true}, 69248},
+		{"12", Options{Algorithm: cc.CC3, Extensions: true, Start: Any, sameUrgency: true}, 70336},
+		{"12 12", Options{Algorithm: cc.CC2, Extensions: true}, 49854},
+		{"12 23 3", Options{Algorithm: cc.CC1, Extensions: true, sameUrgency: true, Limits: only(spec.MaximalConcurrency)}, 145915},
+		{"123 12", Options{Algorithm: cc.CC3, Extensions: true, sameUrgency: true}, 254304},
 	})
 }
 
@@ -164,9 +164,9 @@ func TestCITheRealTokenKeepsThePromises(t *testing.T) {
 	keepPromises(t, []pinned{
 		{"12", Options{Algorithm: cc.CC1, RealToken: true, Start: Any, soundTree: true}, 106560},
 		{"12", Options{Algorithm: cc.CC3, RealToken: true, Start: Any, soundTree: true}, 261696},
-		{"12", Options{Algorithm: cc.CC1, RealToken: true, Extensions: true}, 14750},
-		{"12", Options{Algorithm: cc.CC2, RealToken: true, Extensions: true, sameUrgency: true}, 16358},
-		{"12 1", Options{Algorithm: cc.CC3, RealToken: true, Extensions: true, sameUrgency: true}, 63379},
+		{"12", Options{Algorithm: cc.CC1, RealToken: true, Extensions: true}, 16598},
+		{"12", Options{Algorithm: cc.CC2, RealToken: true, Extensions: true, sameUrgency: true}, 20546},
+		{"12 1", Options{Algorithm: cc.CC3, RealToken: true, Extensions: true, sameUrgency: true}, 74650},
 		{"12 23", Options{Algorithm: cc.CC1, RealToken: true, exactWakeUp: true}, 21775},
 	})
 }

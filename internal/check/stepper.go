@@ -54,6 +54,7 @@ func (m *model) inputsOf(v *member) (inputs [cc.Done + 1][]cc.Input) {
 		return inputs
 	}
 	inputs[cc.Idle], inputs[cc.Looking] = append(inputs[cc.Idle], lapse), append(inputs[cc.Looking], withdraw)
+	inputs[cc.Done] = append(inputs[cc.Done], lapse)
 	// The real module makes PassedOver a variable. Without it, a member of CC1 that
 	// has been served is not passed over, and one of CC3 may or may not be.
 	if m.Algorithm == cc.CC1 {
@@ -170,7 +171,9 @@ func (s *stepper) committeeMoves(w word, p cc.Member) (excused marks) {
 				excused &^= v.returns
 			}
 		case cc.Lapse:
-			excused &^= v.returns
+			if s.sys.State[p].S == cc.Idle { // only an idle member must
+				excused &^= v.returns
+			}
 		case cc.Withdraw:
 			excused &^= v.withdraws
 		}

@@ -49,10 +49,12 @@ var contract = []struct {
 	{"exchanges gather in rounds", "a b c", exchanges},
 	{"an exchange fails once anybody is done", "a b c", exchangeFails},
 	{"a cancelled exchange hangs nobody", "a b c", cancelledExchange},
+	{"a cancelled exchange is all or none", "a b", retractedExchange},
 	{"exactly one of those who run is elected", "a, a b, a b c, a b c d e", election},
 	{"only offered committees meet, the preferred first", "a b, a b, a", offers},
 	{"misuse is an error", "a b, b c", misuse},
 	{"a member that idles or closes delays nobody", "a b, b c, a b d", absentees},
+	{"nor does one that closes while its meeting goes on", "a b, a c, c d", closedInMeeting},
 	{"Theorem 1: only a fair policy feeds the fifth member", "1 2, 3 4, 1 3 5", theorem1},
 	{"committee fairness convenes a covered committee", "1 2, 2 3, 1 2 3", covered},
 }

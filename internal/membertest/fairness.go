@@ -60,6 +60,17 @@ func absentees(s *stage) {
 	}
 }
 
+func closedInMeeting(s *stage) {
+	b := s.call("b")
+	a := s.call("a").ends(nil)
+	s.is(a.Done(), nil)
+	s.is(s.members["a"].Close(), nil)
+	if met := s.attend(10*time.Second, working(100*time.Millisecond, "c", "d")...); met["c+d"] < 80 {
+		s.Fatalf("in the time for 100 meetings there were %v", met)
+	}
+	s.adjourn(b.ends(nil))
+}
+
 // theorem1 plays the proof's schedule: each pair stays until the other has met
 // again, so that 1 and 3 are never free together. It gives up on that after a
 // while, since every meeting must end.

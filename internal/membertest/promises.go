@@ -166,6 +166,17 @@ func cancelledExchange(s *stage) {
 	s.adjourn(ms[:2]...)
 }
 
+func retractedExchange(s *stage) {
+	for first := range 2 {
+		ms := s.convene("a+b")
+		ctx, cancel := context.WithTimeout(s.Context(), time.Second)
+		s.exchange(ctx, ms[first], 7).ends(context.DeadlineExceeded)
+		cancel()
+		s.exchange(s.Context(), ms[1-first], 8).ends(convene.ErrDone)
+		s.adjourn(ms...)
+	}
+}
+
 func election(s *stage) {
 	for size, committee := range map[int]string{1: "a", 2: "a+b", 3: "a+b+c", 5: "a+b+c+d+e"} {
 		for runners := 1; runners < 1<<size; runners++ {
@@ -227,9 +238,11 @@ func misuse(s *stage) {
 	exchange := s.exchange(s.Context(), ms[0], 1)
 	s.exchange(s.Context(), ms[0], 1).ends(convene.ErrBusy)
 	s.leave(ms[0]).ends(convene.ErrBusy)
+	_, err := ms[0].Elect(s.Context())
+	s.is(err, convene.ErrBusy)
 	s.is(ms[1].Done(), nil)
 	exchange.ends(convene.ErrDone)
-	_, err := ms[1].Elect(s.Context())
+	_, err = ms[1].Elect(s.Context())
 	s.is(err, convene.ErrDone)
 	s.adjourn(ms...)
 

@@ -147,7 +147,7 @@ func (c *Core) Say(q int) Word {
 		w.Call, w.Urgency, w.Chair = c.CallID, c.Urgency, c.At.Chair
 	}
 	if c.At.Chair == c.PeerNames[q] {
-		w.At, w.Phase, w.Round, w.Value = c.At, c.Phase, c.Entered, c.Value
+		w.At, w.Phase, w.Round, w.Value, w.Closed = c.At, c.Phase, c.Entered, c.Value, c.Retracting
 	} else if c.chairs() {
 		if i := slices.Index(c.Seat(c.At.Key).Others, q); i >= 0 {
 			w.At, w.Phase, w.For, w.Fence = c.At, c.Phase, c.Named[i], c.Fence

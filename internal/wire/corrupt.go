@@ -93,7 +93,7 @@ func (j Junk) Corrupt() {
 	m.Offered, m.Urgency, m.Value, m.Cancelling = j.seats(), j.R.IntN(3), j.value(), j.flip()
 	m.Sitting = Sitting{
 		At: j.attempt(), ChairBoot: j.stamp(), Fence: j.R.Uint64N(1000),
-		Rounds:   Rounds{j.small(), j.small(), j.values(), j.flip(), j.flip()},
+		Rounds:   Rounds{j.small(), j.small(), j.values(), j.flip(), j.flip(), j.flip()},
 		Election: Election{j.flip(), elect.NewCandidate(4, j.R.IntN(4)), j.name()},
 	}
 	for range j.R.IntN(3) {

@@ -3,11 +3,12 @@ package wire
 // Rounds is the state of a meeting's exchanges. The chair gathers a round once
 // everybody has entered it, which they do only after reading the one before.
 type Rounds struct {
-	Entered  uint64 // the latest round for which Core.Value was given
-	Gathered uint64 // the latest round that this member has seen whole
-	Values   Packed // the chair's: that round's
-	Closed   bool   // somebody is done without having entered the next
-	Awaiting bool   // the program has yet to hear how Entered ended
+	Entered    uint64 // the latest round for which Core.Value was given
+	Gathered   uint64 // the latest round that this member has seen whole
+	Values     Packed // the chair's: that round's
+	Closed     bool   // somebody has retracted the next, or is done without having entered it
+	Awaiting   bool   // the program has yet to hear how Entered ended
+	Retracting bool   // and would rather that it failed
 }
 
 // Exchange enters the next round, which ends in Exchanged, Unanswered or Broken.
@@ -20,6 +21,11 @@ func (c *Core) Exchange(value string) {
 		c.Entered, c.Value = c.Gathered+1, value
 	}
 }
+
+// Retract asks that the round which the member is in be the one that fails. As with
+// a call, only the chair knows whether it is too late, so the round still ends in
+// an event, and in the same one for everybody.
+func (c *Core) Retract() { c.Retracting = c.Awaiting }
 
 func (c *Core) resolveRounds() {
 	s := c.Seat(c.At.Key)
@@ -46,10 +52,10 @@ func (c *Core) gather(s *Seat) {
 		c.Values = c.collect(s)
 		c.gathered(s, c.Values)
 	}
-	c.Closed = c.Closed || c.Phase == Done && c.Entered == c.Gathered
+	c.Closed = c.Closed || c.Phase == Done && c.Entered == c.Gathered || c.Retracting
 	for _, q := range s.Others {
 		in := &c.Peers[q].In
-		c.Closed = c.Closed || in.At == c.At && in.Phase == Done && in.Round == c.Gathered
+		c.Closed = c.Closed || in.At == c.At && (in.Phase == Done && in.Round == c.Gathered || in.Closed && in.Round > c.Gathered)
 	}
 }
 
@@ -58,7 +64,7 @@ func (c *Core) gathered(s *Seat, packed Packed) {
 	if !ok {
 		return // junk; the chair's next frame replaces it
 	}
-	if c.Gathered = c.Entered; c.Awaiting {
+	if c.Gathered, c.Retracting = c.Entered, false; c.Awaiting {
 		c.Awaiting, c.Events = false, append(c.Events, Event{Kind: Exchanged, At: c.At, Values: values})
 	}
 }

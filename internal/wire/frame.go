@@ -110,7 +110,7 @@ type Word struct {
 	Values Packed  `cbor:"19,keyasint,omitzero"` // the rest from it
 	For    Stamp   `cbor:"20,keyasint,omitzero"` // the peer's call that the attempt names
 	Fence  uint64  `cbor:"21,keyasint,omitzero"`
-	Closed bool    `cbor:"22,keyasint,omitzero"` // no round will follow this one
+	Closed bool    `cbor:"22,keyasint,omitzero"` // no round will follow this one; to the chair, a wish that this one fail
 
 	// Gone says "I have seen you in this attempt and will never be in it". That
 	// stays true, so the age of the frame does not matter.

@@ -39,7 +39,7 @@ func (c Config) WithLease(lease, stop uint64) Config {
 
 // Member is a [Core] with links, timers, a policy and the token.
 //
-// Its inputs are Call, Cancel, Exchange, Elect, Finish, Abandon, Leave, Receive, Tick
+// Its inputs are Call, Cancel, Exchange, Retract, Elect, Finish, Abandon, Leave, Receive, Tick
 // and Reload. The driver must undo any phase that it did not ask for, by Cancel,
 // Finish and Leave: that is the paper's RequestOut.
 type Member struct {
@@ -141,6 +141,13 @@ func (m *Member) Reload(g *hypergraph.Graph) {
 		})
 	}
 	m.offer(offered)
+}
+
+// Lapse tells the peers at once that a member which is not waiting will not call again.
+func (m *Member) Lapse() {
+	if !m.waiting() {
+		m.offer(nil)
+	}
 }
 
 // Retire tells the peers not to count on an idle member, for meetings or the token,

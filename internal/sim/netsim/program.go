@@ -161,6 +161,9 @@ func (w *world) talk(h *host) bool {
 		value := w.value()
 		p.Enter(value)
 		h.Exchange(value)
+		if p.Retracted = w.oneIn(4); p.Retracted {
+			h.Retract()
+		}
 	default:
 		return false
 	}

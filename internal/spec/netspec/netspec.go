@@ -38,6 +38,7 @@ type Part struct {
 	Fresh bool
 
 	Released, Lost, Unanswered, Done, Complete bool
+	Retracted                                  bool // the round that it is in
 	Ran, Decided, Won                          bool
 }
 
@@ -60,7 +61,7 @@ func (p *Part) Hear(e *wire.Event) (over bool) {
 	case wire.Exchanged:
 		if p.Gathered < MaxRounds {
 			p.Got[p.Gathered] = wire.Pack(e.Values)
-			p.Gathered++
+			p.Gathered, p.Retracted = p.Gathered+1, false
 		}
 	case wire.Unanswered:
 		p.Unanswered = true
@@ -89,7 +90,7 @@ func Judge(parts []Part, excused bool) []spec.Violation {
 	var all struct {
 		fresh, released, undone bool
 		entered, gathered       uint8 // by everybody, and by anybody
-		quit                    uint8 // the fewest rounds entered by one that is done
+		quit                    uint8 // the fewest rounds entered by one that is done or has retracted
 		undecided, ran, won     int
 	}
 	all.entered, all.quit = MaxRounds, MaxRounds+1
@@ -98,6 +99,9 @@ func Judge(parts []Part, excused bool) []spec.Violation {
 		all.fresh, all.released, all.undone = all.fresh || p.Fresh, all.released || p.Released, all.undone || !p.Done
 		if all.entered, all.gathered = min(all.entered, p.Entered), max(all.gathered, p.Gathered); p.Done {
 			all.quit = min(all.quit, p.Entered)
+		}
+		if p.Retracted {
+			all.quit = min(all.quit, p.Gathered)
 		}
 		all.ran, all.undecided, all.won = all.ran+count(p.Ran), all.undecided+count(p.Ran && !p.Decided), all.won+count(p.Won)
 	}
