@@ -60,6 +60,9 @@ func arrange(v value, members []string, every func([]string, int) (*hypergraph.G
 	if members == nil {
 		v.fail("add a line such as 'members: node[01-16]'", "the plan has no members to choose from")
 	}
+	if len(members) == 1 && v.is(yaml.ScalarNode) && v.node.Value != "1" {
+		v.fail("name more members or, if that is a file of them, write 'members: {file: NAME}'", "the plan's only member is %q", clip(members[0]))
+	}
 	size := v.number(0, 1, len(members))
 	for _, name := range members {
 		v.admit(name)

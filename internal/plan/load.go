@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/hypergraph/format"
 	"github.com/convene-go/convene/internal/textfile"
 )
 
@@ -58,16 +60,30 @@ func parse(path, text string, readErr error) (*Plan, error) {
 		return nil, &Error{File: path, Cause: err.Error()}
 	}
 	p := &Plan{Path: abs, Dir: filepath.Dir(abs)}
-	r := &reader{file: path, dir: p.Dir, text: text}
+	r := &reader{file: path, dir: p.Dir, text: text, variables: map[string]value{}}
 	if root := r.document(); root != nil {
 		p.read(value{reader: r, node: root, at: root.Line})
 	}
 	if r.err != nil {
+		if isDump(text) {
+			return nil, &Error{File: path, Cause: "this is a file of committees, not a plan",
+				Remedy: "write a plan with 'convene init', and name this file in it as 'committees: {file: NAME}'"}
+		}
 		r.blameFalseSpace()
 		return nil, r.err
 	}
 	p.Warnings = r.warnings
 	return p, nil
+}
+
+// isDump reports whether text is what another program says of its groups.
+// Nearly anything passes for a list or a table, so those do not count.
+func isDump(text string) bool {
+	if strings.Contains(text, "committees") {
+		return false
+	}
+	result, err := format.Read(strings.NewReader(text), format.Options{})
+	return err == nil && slices.Contains([]format.Format{format.Kafka, format.Ceph, format.Describering, format.HIF}, result.Format)
 }
 
 // read takes the cheap keys first, so that a slip is reported before a large
@@ -91,6 +107,7 @@ func (p *Plan) read(root value) {
 	p.fitWork(get("roles"), get("max_processes"))
 	p.readPriorities(get("priority"))
 	p.readHosts(get("hosts"))
+	root.checkVariables(p.Graph)
 }
 
 func readName(v value, path string) string {

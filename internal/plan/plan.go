@@ -103,6 +103,9 @@ type Cluster struct {
 	AbsentAfter time.Duration // when an absent member's committees are skipped; 0 is never
 }
 
+// Given reports whether the plan says how agents reach each other.
+func (c Cluster) Given() bool { return len(c.Servers) > 0 || c.URL != "" }
+
 // RoleAt returns what the member at a position of any committee does, counting
 // from 0. The last role takes all further positions. In a plan without roles the
 // role has no name, and has the plan's command unless RunOn is [RunOnFirst] and

@@ -232,11 +232,16 @@ func TestWhatLooksWrongGetsAWarning(t *testing.T) {
 		work + "committees: {list: [[a b]]}":         `:2: committees.list: "a b" is one member`,
 		work + "committees: {list: [[n1, b], [N1]]}": `"N1"`,
 		pair + "command: [echo hello]":               `:2: command: "echo hello" is taken as the name of a program`,
+		pair + "command: ping $CONVENE_PEER":         `:2: command: convene does not set CONVENE_PEER; did you mean "CONVENE_PEERS"?`,
+		work + pair + "cleanup: x ${CONVENE_PGID}":   `:3: cleanup: convene does not set CONVENE_PGID`,
+		pair + "command: [ping, $CONVENE_PEERS]":     `:2: command: $CONVENE_PEERS is passed as it is`,
 	} {
 		if got := mustParse(t, text).Warnings; len(got) != 1 || !strings.Contains(got[0], want) {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
+	const sound = "committees: {list: [[a], {members: [b], attributes: {pg-id: 1}}]}\ncommand: [sh, -c, 'x $CONVENE_PG_ID ${CONVENE_FENCE} ${CONVENE_OTHER:-}']"
+	same(t, "warnings of variables that are set or have a default", len(mustParse(t, sound).Warnings), 0)
 	same(t, "a member in no committee is kept", mustParse(t, work+pair+"members: [a, b, c]").Graph.Members(), []string{"a", "b", "c"})
 }
 

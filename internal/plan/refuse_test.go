@@ -22,6 +22,8 @@ var mistakes = []struct {
 	{"", 0, "the plan is empty; 'convene init'"},
 	{"# nothing\n", 0, "the plan is empty"},
 	{"a b\nb c\n", 1, `found the text "a b b c"; a plan has keys`},
+	{`{"version":1,"partitions":[{"topic":"t","partition":0,"replicas":[1,2]}]}`, 0, "a file of committees, not a plan"},
+	{work + "members: hosts.txt\ncommittees: {combinations: 2}", 3, `only member is "hosts.txt"; name more members or, if that is a file`},
 	{work, 0, "no committees"},
 	{pair, 0, "no command"},
 	{work + "commitees: {list: [[a]]}", 2, `unknown key "commitees"; did you mean "committees"?`},

@@ -24,7 +24,9 @@ type reader struct {
 	lines    []string // text, split when first needed
 	expanded budget   // what ranges have given so far
 	warnings []string
-	err      *Error
+
+	variables map[string]value // those that commands use, each with one such command
+	err       *Error
 }
 
 func (r *reader) failAt(line int, remedy, cause string, args ...any) {
@@ -228,6 +230,7 @@ func (v value) command() Command {
 	for _, item := range v.items() {
 		argv = append(argv, item.scalar(remedy))
 	}
+	v.noteVariables(argv)
 	switch {
 	case !v.given():
 		return nil
