@@ -20,13 +20,26 @@ import (
 	"github.com/convene-go/convene/internal/runner"
 )
 
-// listed is the number of lines under the bar. They show the attempts that have
-// run longest, which is where a hung one will be.
+// listed is the most lines under the bar. They show the attempts that have run
+// longest, which is where a hung one will be.
 const listed = 8
+
+// roomIn returns how many lines fit under the bar in a terminal of that height,
+// which is 0 if it is unknown. The cursor needs a line too.
+func roomIn(height int) int {
+	if height == 0 {
+		return listed
+	}
+	return min(max(height-2, 0), listed)
+}
+
+// moment has the zone, since a window's need not be this machine's.
+const moment = time.DateTime + " MST"
 
 // bar is the display on a terminal.
 type bar struct {
 	source Source
+	room   int // for lines under the bar
 	screen *mpb.Progress
 	line   *mpb.Bar
 	stop   context.CancelFunc
@@ -41,9 +54,9 @@ type bar struct {
 	rows []string // of the frame being drawn
 }
 
-func newBar(out io.Writer, source Source, t fleet.Tally) *bar {
-	b := &bar{source: source, tally: t, running: map[string]time.Time{}, screen: mpb.New(mpb.WithOutput(out), mpb.WithRefreshRate(100*time.Millisecond))}
-	below := make([]mpb.BarFiller, listed)
+func newBar(out io.Writer, height int, source Source, t fleet.Tally) *bar {
+	b := &bar{source: source, room: roomIn(height), tally: t, running: map[string]time.Time{}, screen: mpb.New(mpb.WithOutput(out), mpb.WithRefreshRate(100*time.Millisecond))}
+	below := make([]mpb.BarFiller, b.room)
 	for i := range below {
 		below[i] = mpb.BarFillerFunc(func(w io.Writer, st decor.Statistics) error {
 			var row string
@@ -108,12 +121,12 @@ func whyIdle(s *fleet.Snapshot) string {
 		c := s.Committees[i]
 		why := "waiting: " + strings.TrimSpace(c.Member+" "+string(c.Cause))
 		if !c.Until.IsZero() {
-			why += " until " + c.Until.Format(time.DateTime)
+			why += " until " + c.Until.Format(moment)
 		}
 		return why
 	}
 	if _, next := s.Plan.Schedule.Bounds(s.Taken); !next.IsZero() && s.Tally.Waiting == 0 {
-		return "due again at " + next.Format(time.DateTime)
+		return "due again at " + next.Format(moment)
 	}
 	return ""
 }
@@ -149,7 +162,7 @@ func (b *bar) list() []string {
 	})
 	var rows []string
 	for i, name := range names {
-		if i == listed-1 && len(names) > listed {
+		if i == b.room-1 && len(names) > b.room {
 			return append(rows, fmt.Sprintf("%8s  and %d more", "", len(names)-i))
 		}
 		rows = append(rows, fmt.Sprintf("%8v  %s", time.Since(b.running[name]).Truncate(time.Second), name))

@@ -34,6 +34,7 @@ type Display struct {
 	log        *slog.Logger
 	structured bool
 	terminal   bool
+	height     int // of the terminal; 0 if unknown
 
 	source   Source     // nil before Begin
 	counting sync.Mutex // keeps the lines in the order of their counts
@@ -54,6 +55,9 @@ func New(out io.Writer, format string) (*Display, error) {
 		d.log = slog.New(plainHandler{display: d})
 		file, ok := out.(*os.File)
 		d.terminal = ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+		if d.terminal {
+			_, d.height, _ = term.GetSize(int(file.Fd()))
+		}
 	case "text":
 		d.log = slog.New(slog.NewTextHandler(out, nil))
 	case "json":
@@ -86,7 +90,7 @@ func (d *Display) Begin(p *plan.Plan, members []string, source Source) {
 	defer d.mu.Unlock()
 	d.source = source
 	if d.terminal {
-		d.bar = newBar(d.out, source, t)
+		d.bar = newBar(d.out, d.height, source, t)
 	}
 }
 

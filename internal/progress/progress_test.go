@@ -47,7 +47,7 @@ warning: trouble (member: n1, count: 2)
 
 func TestTheBarListsTheLongestRunningFirst(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := &bar{running: map[string]time.Time{}, ends: time.Now().Add(100 * time.Second)}
+		b := &bar{room: roomIn(24), running: map[string]time.Time{}, ends: time.Now().Add(100 * time.Second)}
 		for name := range strings.SplitSeq("jihgfedcba", "") {
 			b.observe(runner.Event{Committee: name}, fleet.Tally{Succeeded: 9, Failed: 1, Running: 10})
 			time.Sleep(time.Second)
@@ -61,6 +61,10 @@ func TestTheBarListsTheLongestRunningFirst(t *testing.T) {
 		}
 		if len(b.rows) != listed || b.rows[0] != "     10s  j" || strings.TrimSpace(b.rows[listed-1]) != "and 3 more" {
 			t.Errorf("rows %q", b.rows)
+		}
+		b.room = roomIn(5)
+		if rows := b.list(); len(rows) != 3 || strings.TrimSpace(rows[2]) != "and 8 more" {
+			t.Errorf("in a terminal of five lines, rows %q", rows)
 		}
 	})
 }
