@@ -102,3 +102,32 @@ func TestCIASecondAgentForOneMemberGivesWayAndDisturbsNothing(t *testing.T) {
 	b.Ends(0, worksite.Counts{Succeeded: 1})
 	s.wantEachOnce(1)
 }
+
+func TestCIASecondAgentWithFreshVoidsNothing(t *testing.T) {
+	s := newSite(t, "committees: {list: [[a, b], [a, late]]}\ncommand: [sh, stamp.sh, '0.01']"+loopbackCluster(t, 1, ""))
+	b := s.agent("b")
+	s.Await("b.err", "msg=started")
+	a := s.agent("a")
+	s.Await("a.err", "attempt ended")
+	twin := s.start("twin", "agent", "--as", "a", "--state", "elsewhere", "--fresh")
+	if twin.Exits(2); twin.Output() != "" || s.Read("elsewhere/journal/agent-a.db") != "" {
+		t.Errorf("the twin left a journal or a summary: %s", twin.Output())
+	}
+	s.agent("late").Ends(0, worksite.Counts{Succeeded: 1})
+	a.Ends(0, worksite.Counts{Succeeded: 2})
+	b.Ends(0, worksite.Counts{Succeeded: 1})
+	s.wantEachOnce(2)
+}
+
+func TestCIRunAndAgentsDoNotWorkInOneFolderAtOnce(t *testing.T) {
+	for _, order := range [][2][]string{{{"run"}, {"agent", "--as=a,b"}}, {{"agent", "--as=a,b"}, {"run"}}} {
+		first, second := order[0], order[1]
+		s := newSite(t, "committees: {list: [[a, b]]}"+gatedJobs+loopbackCluster(t, 1, ""))
+		working := s.start("first", first[0], first[1:]...)
+		s.Await("pid", "\n")
+		s.start("second", second[0], second[1:]...).Exits(2)
+		s.Write("go", "")
+		working.Ends(0, worksite.Counts{Succeeded: 1})
+		s.wantEachOnce(1)
+	}
+}

@@ -34,7 +34,7 @@ func clientFlags(cmd *cobra.Command) func(path string) (_ *fleet.Client, closeAl
 		var transport cluster.Transport
 		var reach func() error
 		hangUp := func() {}
-		if (len(p.Cluster.Servers) > 0 || p.Cluster.URL != "") && !fleet.RunsAlone(stateDir) {
+		if p.Cluster.Given() && !fleet.RunsAlone(stateDir) {
 			switch network, err := agent.Connect(cmd.Context(), p, true, slog.New(slog.DiscardHandler)); {
 			case errors.Is(err, natsnet.ErrRefused):
 				return nil, nil, err

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/convene-go/convene/internal/worksite"
 )
@@ -119,6 +120,8 @@ func TestCIRunObeysSignals(t *testing.T) {
 	t.Run("SIGTERM drains", func(t *testing.T) {
 		s, w := begin(t)
 		w.Signal(syscall.SIGTERM)
+		time.Sleep(time.Millisecond) // or the kernel would merge the two
+		w.Signal(syscall.SIGTERM)    // an echo, as from timeout(1)
 		s.Await("run.err", "draining")
 		s.Write("go", "")
 		w.Ends(130, worksite.Counts{Succeeded: 1, Remaining: 1})
@@ -127,7 +130,9 @@ func TestCIRunObeysSignals(t *testing.T) {
 		s, w := begin(t)
 		w.Signal(syscall.SIGTERM)
 		s.Await("run.err", "draining")
-		w.Signal(syscall.SIGTERM)
+		for !strings.Contains(w.Log(), "stopping") && w.Signal(syscall.SIGTERM) {
+			time.Sleep(100 * time.Millisecond)
+		}
 		w.Ends(130, worksite.Counts{Remaining: 2})
 		s.wantGone("pid")
 	})
@@ -143,4 +148,18 @@ func TestCIRunObeysSignals(t *testing.T) {
 		w.Ends(0, worksite.Counts{Succeeded: 4})
 		s.wantEachOnce(4)
 	})
+}
+
+func TestCIARunAfterAKilledOneWaitsUntilItsJobsAreGone(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, `
+committees: {list: [[a]]}
+command: |
+  [ -e pid ] || { trap '' TERM; echo $$ > pid; exec sleep 600; }
+  ! kill -0 "$(cat pid)"`)
+	killed := s.run()
+	s.Await("pid", "\n")
+	killed.Signal(syscall.SIGKILL)
+	killed.Exits(-1)
+	s.run().Ends(0, worksite.Counts{Succeeded: 1})
 }

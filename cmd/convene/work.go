@@ -76,6 +76,9 @@ func (w *work) do(cmd *cobra.Command, path string) error {
 	signals.Steer(a)
 	summary, err := a.Run()
 	display.Close()
+	if _, twin := errors.AsType[*fleet.TwinError](err); twin || errors.Is(err, natsnet.ErrRefused) {
+		return err // it was never let in, so it has nothing to sum up
+	}
 	if err := printResult(cmd, *w.asJSON, summary, agent.Summary.WriteText); err != nil {
 		return &exitError{status: statusFailed, cause: fmt.Errorf("cannot print the summary: %w", err)}
 	}
@@ -84,10 +87,7 @@ func (w *work) do(cmd *cobra.Command, path string) error {
 
 // workStatus turns the end of the work into an exit status.
 func workStatus(s agent.Summary, err error) error {
-	_, twin := errors.AsType[*fleet.TwinError](err)
 	switch {
-	case twin || errors.Is(err, natsnet.ErrRefused):
-		return err
 	case err != nil:
 		return &exitError{status: statusFailed, cause: err}
 	case s.Interrupted:

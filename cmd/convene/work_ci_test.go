@@ -84,16 +84,20 @@ func (s site) run(flags ...string) *worksite.Process { return s.start("run", "ru
 
 func (s site) agent(as string) *worksite.Process { return s.start(as, "agent", "--as", as) }
 
-// loopbackCluster returns a plan's cluster key, with servers on ports that are free now.
-func loopbackCluster(t *testing.T, servers int, more string) string {
-	var addresses []string
-	for range servers {
+// freeAddresses returns loopback addresses whose ports are free now.
+func freeAddresses(t *testing.T, n int) (addresses []string) {
+	for range n {
 		l, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
 			t.Fatal(err)
 		}
 		defer l.Close()
-		addresses = append(addresses, fmt.Sprintf("%q", l.Addr()))
+		addresses = append(addresses, l.Addr().String())
 	}
-	return fmt.Sprintf("\ncluster: {servers: [%s], %s}\n", strings.Join(addresses, ", "), more)
+	return addresses
+}
+
+// loopbackCluster returns a plan's cluster key, with servers on free ports.
+func loopbackCluster(t *testing.T, servers int, more string) string {
+	return fmt.Sprintf("\ncluster: {servers: ['%s'], %s}\n", strings.Join(freeAddresses(t, servers), "', '"), more)
 }

@@ -100,7 +100,7 @@ func Open(ctx context.Context, config Config) (_ *Agent, err error) {
 	var scrapes net.Listener
 	if p.Metrics != "" {
 		if scrapes, err = net.Listen("tcp", p.Metrics); err != nil {
-			return nil, fmt.Errorf("cannot serve metrics: %w; change metrics in %s", err, p.Path)
+			return nil, fmt.Errorf("cannot serve metrics: %w; unless this plan is running already, change metrics in %s", err, p.Path)
 		}
 		defer func() {
 			if a.metrics == nil {
@@ -120,6 +120,10 @@ func Open(ctx context.Context, config Config) (_ *Agent, err error) {
 	return a, nil
 }
 
+// twinsAnswer is how long an agent with --fresh asks whether its members are served
+// already. Giving way later would be too late: it voids their results everywhere.
+const twinsAnswer = 750 * time.Millisecond
+
 func (a *Agent) connect(ctx context.Context) (err error) {
 	p := a.config.Plan
 	switch {
@@ -128,6 +132,9 @@ func (a *Agent) connect(ctx context.Context) (err error) {
 			return err
 		}
 		a.transport = a.network
+		if a.config.Fresh {
+			return fleet.Unclaimed(ctx, a.network, a.local.members, twinsAnswer)
+		}
 	case p.Policy == convene.LocalFair:
 		a.transport = cluster.NewMemory()
 	}
@@ -186,9 +193,9 @@ func (a *Agent) Run() (Summary, error) {
 	if a.network != nil {
 		watchers.Go(a.watchNetwork)
 	}
-	clean := true
+	clean := a.network != nil || a.outwaitLastRun()
 	if a.transport != nil {
-		clean = a.serveCluster()
+		clean = a.serveCluster() && clean
 	} else {
 		a.serveHall()
 	}
@@ -208,6 +215,23 @@ func (a *Agent) Run() (Summary, error) {
 		_ = a.network.Linger(a.welcome) // being dismissed meanwhile takes nothing from the result
 	}
 	return summary, err
+}
+
+// outwaitLastRun is the hold of "convene run": a process that was killed has left
+// its jobs to its supervisor, which may still be stopping them. It reports whether
+// they are surely gone.
+func (a *Agent) outwaitLastRun() bool {
+	if !a.fleet.MustHold() {
+		return true
+	}
+	within := a.config.Plan.StopWithin
+	a.config.Log.Info("the last run did not shut down cleanly; waiting until its jobs are gone", "for", within)
+	select {
+	case <-time.After(within):
+		return true
+	case <-a.working.Done():
+		return false
+	}
 }
 
 // Drain lets the jobs under way finish, and starts no more.

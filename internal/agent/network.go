@@ -15,7 +15,7 @@ import (
 // orders: see [natsnet.Config].
 func Connect(ctx context.Context, p *plan.Plan, guest bool, log *slog.Logger) (*natsnet.Transport, error) {
 	c := p.Cluster
-	if len(c.Servers) == 0 && c.URL == "" {
+	if !c.Given() {
 		return nil, fmt.Errorf("%s does not say how agents reach each other: add cluster.servers or cluster.url, or use 'convene run' on one machine", p.Path)
 	}
 	return natsnet.Connect(ctx, natsnet.Config{

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 )
 
 // Signals holds the process's signals, so that none is fatal while the journal is open.
@@ -21,12 +22,18 @@ func CatchSignals() *Signals {
 	return s
 }
 
+// echo is the time within which a signal that comes again counts once. timeout(1)
+// signals its child and then its whole group, and a wrapper may pass on a Ctrl-C
+// that the terminal has delivered already.
+const echo = 250 * time.Millisecond
+
 // Steer lets signals act on a: SIGHUP reloads, SIGTERM drains, and SIGINT or a
 // second SIGTERM kills. One more ends the process at once, and leaves the jobs
 // to the supervisor.
 func (s *Signals) Steer(a *Agent) {
 	go func() {
-		for draining := false; ; {
+		var drained time.Time
+		for {
 			select {
 			case <-s.done:
 				return
@@ -34,14 +41,20 @@ func (s *Signals) Steer(a *Agent) {
 				switch {
 				case caught == syscall.SIGHUP:
 					go a.Reload() //nolint:errcheck // it logs a refusal
-				case caught == syscall.SIGTERM && !draining:
-					draining = true
+				case caught == syscall.SIGTERM && drained.IsZero():
 					a.Drain()
 					a.config.Log.Info("draining: jobs under way will finish; a second SIGTERM stops them")
+					drained = time.Now()
+				case caught == syscall.SIGTERM && time.Since(drained) < echo:
 				default:
 					a.Kill()
-					signal.Reset(syscall.SIGINT, syscall.SIGTERM)
 					a.config.Log.Info("stopping the jobs under way")
+					select {
+					case <-s.done:
+					case <-time.After(echo):
+						signal.Reset(syscall.SIGINT, syscall.SIGTERM)
+					}
+					return
 				}
 			}
 		}

@@ -1,0 +1,63 @@
+//go:build ci
+
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/convene-go/convene/internal/worksite"
+)
+
+func TestCIAgentsWorkThroughAnExistingNATSServer(t *testing.T) {
+	address := freeAddresses(t, 1)[0]
+	plan := func(password string) string {
+		return fmt.Sprintf("members: [a, b, c, d]\ncommittees: {combinations: 2}%scluster: {url: 'nats://u:%s@%s'}\n", gatedJobs, password, address)
+	}
+	s := newSite(t, plan("secret"))
+	if out, err := exec.Command("go", "build", "-o", s.Path("nats-server"), "github.com/nats-io/nats-server/v2").CombinedOutput(); err != nil {
+		t.Fatalf("building nats-server: %v\n%s", err, out)
+	}
+	// These are the permissions that the manual asks for.
+	s.Write("nats.conf", fmt.Sprintf(`listen: %q
+authorization { users = [{user: u, password: secret, permissions: {publish: "convene.>", subscribe: "convene.>"}}] }`, address))
+	serve := func(name string) *worksite.Process {
+		server := s.Start(name, s.Path("nats-server"), "-c", "nats.conf")
+		s.Await(name+".err", "Server is ready")
+		return server
+	}
+
+	ab := s.agent("a,b") // before there is a server
+	s.Await("pid", "\n")
+	server := serve("server")
+	c, d := s.agent("c"), s.agent("d")
+	s.Await("c.err", "attempt started")
+
+	stranger := newSite(t, plan("secret2")).agent("a")
+	stranger.Exits(2)
+
+	// Another host needs only the plan.
+	elsewhere := newSite(t, plan("secret"))
+	elsewhere.start("why", "why", "d").Exits(0)
+	if why := elsewhere.Read("why.out"); !strings.Contains(why, `"cause": "meeting"`) {
+		t.Errorf("why d: %s", why)
+	}
+
+	server.Signal(syscall.SIGKILL)
+	server.Exits(-1)
+	serve("restarted")
+	s.Write("go", "")
+	ab.Ends(0, worksite.Counts{Succeeded: 5})
+	c.Ends(0, worksite.Counts{Succeeded: 3})
+	d.Ends(0, worksite.Counts{Succeeded: 3})
+	s.wantEachOnce(6)
+	s.start("report", "report").Ends(0, worksite.Counts{Succeeded: 6})
+	for _, p := range []*worksite.Process{ab, c, d, stranger} {
+		if strings.Contains(p.Log(), "secret") {
+			t.Errorf("a log has the password:\n%s", p.Log())
+		}
+	}
+}
