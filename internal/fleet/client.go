@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -138,7 +136,6 @@ func (c *Client) survey(ctx context.Context) (*survey, error) {
 		}
 	}
 	// What was tried on this machine under run says nothing of a fleet, nor the reverse.
-	isRun := func(path string) bool { return filepath.Base(path) == runJournal }
 	if len(s.sources) == 0 && len(s.idle) > 0 {
 		s.alone = isRun(slices.MaxFunc(s.idle, func(a, b string) int { return modified(a).Compare(modified(b)) }))
 	}
@@ -178,14 +175,6 @@ func (c *Client) callSockets(ctx context.Context, paths []string, s *survey) (so
 		}
 	}
 	return sources
-}
-
-func modified(path string) time.Time {
-	info, err := os.Stat(path)
-	if err != nil {
-		return time.Time{}
-	}
-	return info.ModTime()
 }
 
 // serving returns, by MemberID, the process that answers for each member, or nil.

@@ -39,7 +39,10 @@ type Fleet struct {
 	path     string
 	before   journal.Header // as the last process left it
 	wasDone  bool           // that process had finished, and nobody needed it
+	mustHold bool           // it may have left a job behind
+	keep     bool           // results of another command count
 	alone    bool           // under "convene run"
+	commands plan.Digest    // which no reload can change
 	boot     uint64         // tells this process from all others
 	hostname string
 	started  time.Time
@@ -78,7 +81,8 @@ type Fleet struct {
 // committees stay Blocked until Start has reached their other members.
 func Open(cfg Config) (*Fleet, error) {
 	f := &Fleet{
-		alone: cfg.Members == nil, boot: rand.Uint64() | 1, started: time.Now(),
+		alone: cfg.Members == nil, keep: cfg.Keep, commands: cfg.Plan.CommandDigest(),
+		boot: rand.Uint64() | 1, started: time.Now(),
 		log: cmp.Or(cfg.Log, slog.New(slog.DiscardHandler)), ledger: newLedger(cfg.Plan),
 		wake: make(chan struct{}, 1), stop: make(chan struct{}), pulse: make(chan struct{}),
 		members: slices.Clone(cfg.Members), served: slices.Clone(cfg.Members),
@@ -94,6 +98,10 @@ func Open(cfg Config) (*Fleet, error) {
 		}
 		f.path = journalPath(cfg.StateDir, cmp.Or(cfg.Name, f.members[0]))
 	}
+	predecessors, err := f.predecessors(cfg.StateDir)
+	if err != nil {
+		return nil, err
+	}
 	j, contents, err := journal.Open(f.path, func(r *journal.Record) {
 		if !cfg.Fresh {
 			f.add(r)
@@ -103,6 +111,10 @@ func Open(cfg Config) (*Fleet, error) {
 		return nil, err
 	}
 	f.journal, f.before, f.fence = j, contents.Header, contents.Header.Fence
+	f.mustHold = used(f.before) && !f.before.Clean
+	for _, p := range predecessors {
+		f.inherit(p)
+	}
 	for _, n := range contents.Notes {
 		f.addNote(n)
 	}
@@ -116,8 +128,8 @@ func Open(cfg Config) (*Fleet, error) {
 
 // resume takes over from the last process on this journal, in one write.
 func (f *Fleet) resume(cfg Config) error {
-	b := journal.Batch{Forget: cfg.Fresh, Header: f.header()}
-	if f.serial > 0 && !cfg.Keep && f.before.Commands != b.Header.Commands {
+	b := journal.Batch{Forget: cfg.Fresh, Header: f.header(), Fence: f.fence}
+	if f.serial > 0 && !f.keep && f.before.Commands != f.commands {
 		return fmt.Errorf("%w since the results in %s were recorded; add --fresh to start over, or --keep to keep them", ErrCommandChanged, f.path)
 	}
 	subjects := f.members
@@ -159,17 +171,19 @@ func owner(h journal.Header) func(member string) bool {
 }
 
 func (f *Fleet) header() *journal.Header {
-	return &journal.Header{Members: f.served, Keeper: f.keeper, Commands: f.plan.CommandDigest()}
+	return &journal.Header{Members: f.served, Keeper: f.keeper, Commands: f.commands}
 }
 
-func (f *Fleet) used() bool    { return f.before.Commands != plan.Digest{} }
-func (f *Fleet) crashed() bool { return f.used() && !f.before.Closed }
+// used reports whether a process has ever started on a journal.
+func used(h journal.Header) bool { return h.Commands != plan.Digest{} }
 
-// MustHold reports whether the last process on this journal ended without the
-// clean mark, so that a job of its may still be dying.
-func (f *Fleet) MustHold() bool { return f.used() && !f.before.Clean }
+func (f *Fleet) crashed() bool { return used(f.before) && !f.before.Closed }
 
-// Fence returns the greatest fence under which a job has begun here.
+// MustHold reports whether the last process that served a local member from this
+// state folder ended without the clean mark, so that a job of its may still be dying.
+func (f *Fleet) MustHold() bool { return f.mustHold }
+
+// Fence returns the greatest fence under which a job has begun in this state folder.
 func (f *Fleet) Fence() uint64 {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -241,7 +255,7 @@ func (f *Fleet) SetPlan(p *plan.Plan, members []string) error {
 	if f.stopped() {
 		return errors.New("the process is shutting down")
 	}
-	if p.CommandDigest() != header.Commands {
+	if p.CommandDigest() != f.commands {
 		return fmt.Errorf("%w, which takes a restart with --fresh or --keep", ErrCommandChanged)
 	}
 	header.Members = slices.Compact(slices.Sorted(slices.Values(slices.Concat(header.Members, members))))

@@ -73,6 +73,8 @@ type greeting struct {
 	Members []string         `cbor:"1,keyasint"`
 	Keeper  bool             `cbor:"2,keyasint,omitempty"`
 	Plan    plan.Description `cbor:"3,keyasint"`
+	// Commands is from [plan.Plan.CommandDigest]: what the sender's results stand for.
+	Commands plan.Digest `cbor:"4,keyasint"`
 }
 
 var errVersion = errors.New("the other side runs a release of convene that this one does not understand")

@@ -35,7 +35,8 @@ func addSeeds(f *testing.F) {
 	f.Add(pack(&frame{Kind: claimFrame, From: 5, Member: "a", Since: time.Unix(1, 0)}))
 	f.Add(pack(&frame{Kind: linkFrame, From: 5, Link: 1, Echo: 1, Seq: 1, Ack: 1, More: true, Body: []byte{1}}))
 	f.Add(pack(&request{Op: recordsOp, After: 1, Also: []string{"b"}}))
-	f.Add(pack(&parcel{Greeting: &greeting{Members: []string{"c", "a", "z"}, Keeper: true, Plan: p.Describe()}, Synced: true}))
+	hello := &greeting{Members: []string{"c", "a", "z"}, Keeper: true, Plan: p.Describe(), Commands: p.CommandDigest()}
+	f.Add(pack(&parcel{Greeting: hello, Records: []*journal.Record{record}, Synced: true}))
 	f.Add(pack(&parcel{Records: []*journal.Record{record}, Notes: []journal.Note{{Topic: journal.Next, Subject: "x", Version: 1}}}))
 	f.Add(pack(&parcel{Records: []*journal.Record{nil}}))
 }

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -121,7 +122,7 @@ func (f *Fleet) receive(fr *frame) (*link, *parcel) {
 	l.heard = f.now
 	if !l.confirmed {
 		l.confirmed = true
-		l.tail().Greeting = &greeting{Members: f.members, Keeper: f.keeper, Plan: f.description}
+		l.tail().Greeting = &greeting{Members: f.members, Keeper: f.keeper, Plan: f.description, Commands: f.commands}
 		f.post(l)
 	}
 	if l.unsent != nil && fr.Ack == l.seq+1 {
@@ -151,6 +152,9 @@ func (f *Fleet) receive(fr *frame) (*link, *parcel) {
 		f.metrics.malformed.Inc()
 		f.dropLink(l)
 		return l, nil
+	}
+	if g := cmp.Or(p.Greeting, l.greeting); g != nil && g.Commands != f.commands && !f.keep {
+		p.Records = nil // another command's; they come again if that side restarts with this one
 	}
 	return l, p
 }

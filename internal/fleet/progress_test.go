@@ -137,6 +137,21 @@ func TestAChangedCommandAsksForFreshOrKeep(t *testing.T) {
 	})
 }
 
+func TestAPartnersResultsOfAnotherCommandCountOnlyWithKeep(t *testing.T) {
+	for option, want := range map[string]string{"": "blocked: plans differ", "keep": "succeeded"} {
+		simulate(t, pairs, func(r *rig) {
+			r.startAll()
+			r.meet("a+b", journal.Succeeded)
+			r.pass(time.Second)
+			r.crash("a")
+			r.plan = parse(r, pairs+"command: 'false'\n")
+			r.start("a", "host=new", option)
+			r.pass(lease)
+			r.expect("a", "a+b", want)
+		})
+	}
+}
+
 func TestAChangedCommitteeGetsNoOldCredit(t *testing.T) {
 	simulate(t, chain, func(r *rig) {
 		f := r.start("")

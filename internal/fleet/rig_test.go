@@ -161,7 +161,7 @@ func (a *agent) does(activities ...Activity) {
 }
 
 // start starts the agent of a host, such as "a", "a,b" or, for "convene run", "".
-// Options are "keeper" and "fresh", and "host=…" gives it another folder.
+// Options are "keeper", "fresh" and "keep", and "host=…" gives it another folder.
 func (r *rig) start(members string, options ...string) *agent {
 	r.Helper()
 	host := members
@@ -170,7 +170,7 @@ func (r *rig) start(members string, options ...string) *agent {
 			host = name
 		}
 	}
-	cfg := Config{Plan: r.plan, StateDir: filepath.Join(r.dir, host), Fresh: slices.Contains(options, "fresh")}
+	cfg := Config{Plan: r.plan, StateDir: filepath.Join(r.dir, host), Fresh: slices.Contains(options, "fresh"), Keep: slices.Contains(options, "keep")}
 	names, transport := r.plan.Graph.Members(), cluster.Transport(nil)
 	if members != "" {
 		names, transport = strings.Split(members, ","), port{r, host}

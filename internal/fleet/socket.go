@@ -2,55 +2,19 @@ package fleet
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"hash/fnv"
 	"io"
 	"net"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
-
-	"github.com/convene-go/convene/internal/plan"
-)
-
-// A state folder has journal/run.db for "convene run" and journal/agent-NAME.db
-// for each agent, with a socket beside it while the process lives. Whoever holds
-// a journal's lock owns its socket, so hosts may share the folder.
-const (
-	journalFolder = "journal"
-	runJournal    = "run.db"
-	agentPrefix   = "agent-"
-	journalSuffix = ".db"
 )
 
 const (
 	maxSocketPath = 103 // sun_path has 104 bytes on macOS and 108 on Linux
 	socketTimeout = time.Minute
 )
-
-func journalPath(stateDir, agent string) string {
-	if agent == "" {
-		return filepath.Join(stateDir, journalFolder, runJournal)
-	}
-	return filepath.Join(stateDir, journalFolder, agentPrefix+plan.FileName(agent)+journalSuffix)
-}
-
-// journals lists the journals in a state folder.
-func journals(stateDir string) (paths []string, err error) {
-	dir := filepath.Join(stateDir, journalFolder)
-	files, err := os.ReadDir(dir)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil
-	}
-	for _, file := range files {
-		if name := file.Name(); name == runJournal || strings.HasPrefix(name, agentPrefix) && strings.HasSuffix(name, journalSuffix) {
-			paths = append(paths, filepath.Join(dir, name))
-		}
-	}
-	return paths, err
-}
 
 // socketPath has a short last element, whatever the agent's name.
 func socketPath(journal string) string {

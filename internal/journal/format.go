@@ -38,6 +38,16 @@ type index struct {
 	Header  Header `cbor:"3,keyasint"`
 }
 
+func (ix *index) read(b *bolt.Bucket) error {
+	if err := unseal(indexKey, b.Get(indexKey), ix); err != nil {
+		return err
+	}
+	if ix.Version != version {
+		return fmt.Errorf("it has format version %d and this convene reads version %d; use the release that wrote it", ix.Version, version)
+	}
+	return nil
+}
+
 func recordKey(k Key) []byte {
 	// With the fence first, the records of one commit lie on one page.
 	b := append(make([]byte, 0, 33+len(k.Member)), recordPrefix)
@@ -109,11 +119,8 @@ func view(db *bolt.DB, read func(*bolt.Bucket) error) error {
 func load(db *bolt.DB, visit func(*Record)) (contents Contents, err error) {
 	err = view(db, func(b *bolt.Bucket) error {
 		var ix index
-		if err := unseal(indexKey, b.Get(indexKey), &ix); err != nil {
+		if err := ix.read(b); err != nil {
 			return err
-		}
-		if ix.Version != version {
-			return fmt.Errorf("it has format version %d and this convene reads version %d; use the release that wrote it", ix.Version, version)
 		}
 		contents.Header = ix.Header
 		entries := 0
@@ -155,7 +162,7 @@ type writer struct {
 func store(tx *bolt.Tx, batches []Batch) error {
 	w := writer{bucket: tx.Bucket(bucketName)}
 	w.bucket.FillPercent = 0.9 // keys mostly ascend
-	w.err = unseal(indexKey, w.bucket.Get(indexKey), &w.index)
+	w.err = w.index.read(w.bucket)
 	for _, b := range batches {
 		w.apply(b)
 	}

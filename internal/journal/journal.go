@@ -110,6 +110,18 @@ func Read(path string, visit func(*Record)) (Contents, error) {
 	return contents, explain(path, err)
 }
 
+// ReadHeader is like [Read] for one who needs nothing else.
+func ReadHeader(path string) (Header, error) {
+	db, err := openChecked(path, time.Nanosecond)
+	if err != nil {
+		return Header{}, explain(path, err)
+	}
+	defer db.Close()
+	var ix index
+	err = view(db, ix.read)
+	return ix.Header, explain(path, err)
+}
+
 // create builds the file under another name, so that a crash or a full disk
 // leaves no half-made journal.
 func create(path string) error {

@@ -50,7 +50,7 @@ type Result struct {
 	Outcome Outcome `cbor:"12,keyasint,omitempty"`
 	Idle    bool    `cbor:"13,keyasint,omitempty"` // the member had nothing to run
 	Role    string  `cbor:"14,keyasint,omitempty"`
-	Step    string  `cbor:"15,keyasint,omitempty"` // what failed: "command", "ready" or "cleanup"
+	Step    string  `cbor:"15,keyasint,omitempty"` // what failed: "command" or "ready"
 	Exit    int     `cbor:"16,keyasint,omitempty"`
 	Signal  string  `cbor:"17,keyasint,omitempty"` // such as "SIGKILL"; then Exit means nothing
 	Cause   string  `cbor:"18,keyasint,omitempty"` // in a few words, such as "exit status 3"
