@@ -32,6 +32,10 @@ func (r *reader) readRows(l layout) (last row, err error) {
 			return last, r.errorAt(w.at, "the row %.80q has no member; fill it in or remove it", w.line)
 		case l.memberships && c.Name == "":
 			return last, r.errorAt(w.at, "the row %.80q names no committee; fill it in on every row", w.line)
+		case l.memberships && slices.ContainsFunc(l.columns, column.listsCommittees):
+			for name := range strings.FieldsFuncSeq(c.Name, func(c rune) bool { return strings.ContainsRune(separators, c) }) {
+				found.add(w.at, strings.TrimSpace(name), c.Members...)
+			}
 		case l.memberships:
 			found.add(w.at, c.Name, c.Members...)
 		default:
@@ -101,6 +105,8 @@ func (r *reader) readCells(w row, l layout, c *hypergraph.Committee) (err error)
 			return r.errorAt(w.at, "the cell %.32q is a spreadsheet's error, not a name; fix the formula and save again", text)
 		case col.role == nameColumn:
 			c.Name = text
+		case !field.quoted && isOrnament(field.text):
+			r.notes.add(w.at, "skipped %q; if it is a name, put it in quotes", text)
 		case !field.quoted && (isLabel(text) || strings.Contains(text, ": ")):
 			if isComplaint(w.line) {
 				return r.savedError(w.at, w.line)
@@ -114,7 +120,9 @@ func (r *reader) readCells(w row, l layout, c *hypergraph.Committee) (err error)
 			}
 			c.Members, err = r.expand(w.at, c.Members, text)
 		}
-		if err != nil {
+		if err != nil && isComplaint(w.line) {
+			return r.savedError(w.at, w.line)
+		} else if err != nil {
 			return err
 		}
 	}

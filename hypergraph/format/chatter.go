@@ -9,8 +9,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// This file knows the text that surrounds data: what terminals, shells and
-// editors add, and what a command prints when it fails.
+// This file knows the text that surrounds data: what terminals, shells,
+// editors and typists add.
 
 var (
 	terminalCode = regexp.MustCompile(`\x1b(\[[0-9;?]*[A-Za-z]|\][^\a\n]*\a|\(B)`)
@@ -51,7 +51,7 @@ func isFiller(line string) bool {
 	}
 	switch line[0] {
 	case '#':
-		return !isSpreadsheetError(line)
+		return !isHashCell(line)
 	case '%':
 		return true
 	case '/':
@@ -77,64 +77,28 @@ func isSpreadsheetError(text string) bool {
 		func(e string) bool { return strings.HasPrefix(text, e) })
 }
 
-var complaints = wordSet(`aborted cannot can't couldn't denied errno error exception failed failure fatal
-	forbidden invalid killed panic refused segmentation terminated timeout traceback unable unauthorized unavailable
-	unexpected unknown unreachable unrecognized usage
-	bad_gateway bad_request could_not does_not is_not is_required must_be no_route no_such no_valid not_found
-	not_permitted not_recognized timed_out too_many try_again`)
-
-// grammar is the words that hold a sentence together, and that nobody is named.
-var grammar = wordSet("are been for from has have is no not of please the there this was were with you your")
-
-func wordSet(words string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = true
+// isHashCell reports whether text begins with a # that is a spreadsheet's cell and
+// no comment: an error, or the heading of a column that numbers the rows.
+func isHashCell(text string) bool {
+	if len(text) < 3 || strings.IndexByte(separators, text[1]) < 0 {
+		return isSpreadsheetError(text)
 	}
-	return set
+	next := text[2:min(len(text), 80)]
+	end := strings.IndexAny(next, separators+"\n")
+	return end > 0 && next[end] == text[1] && parseColumn(next[:end]).role != unknownColumn
 }
 
-// isComplaint reports whether text uses the words of an error message.
-func isComplaint(text string) bool {
-	previous := ""
-	for word := range strings.FieldsSeq(text[:min(len(text), 1000)]) {
-		word = strings.Trim(word, "[]().,:;!")
-		if strings.HasSuffix(word, "Exception") || strings.HasSuffix(word, "Error") {
-			return true
-		}
-		word = strings.ToLower(word)
-		if complaints[word] && !strings.Contains(word, "_") || complaints[previous+"_"+word] {
-			return true
-		}
-		previous = word
+// ornaments are bullets, connectors and the marks of an empty cell.
+var ornaments = wordSet("- -- – — * • + & | -> <- <-> => → ↔ ... … { } {}")
+
+// isOrnament reports whether a cell is one of them, or an ordinal such as "1.".
+func isOrnament(text string) bool {
+	last := len(text) - 1
+	if last < 0 || last > 7 || isDigit(text[last]) {
+		return false
 	}
-	return false
+	return ornaments[text] || (text[last] == '.' || text[last] == ')') && isDigits(text[:last])
 }
 
-// isLabel reports whether a word is like "bash:", which no name is. An IPv6
-// address may end in two colons.
-func isLabel(word string) bool { return strings.HasSuffix(word, ":") && !strings.HasSuffix(word, "::") }
-
-func (r *reader) savedError(at int, line string) error {
-	return r.errorAt(at, "this is an error message, not data: %.160q; run the command again and save its output", line)
-}
-
-// skip passes over a line beside a tool's output, unless it says that the tool failed.
-func (r *reader) skip(at int, line string) {
-	if isComplaint(line) {
-		r.warnings.add(at, "the output may be incomplete, as it includes %.120q", line)
-	}
-}
-
-// nothing explains why a file has none of what its format is about.
-func (r *reader) nothing(what, remedy string) error {
-	for at, line := range r.lines() {
-		if at > sampleBytes {
-			break
-		}
-		if isComplaint(line) {
-			return r.savedError(at, line)
-		}
-	}
-	return r.errorAt(0, "found no %s; %s", what, remedy)
-}
+// doubtfulName matches what is more often a gap, a sum or a weight than a member.
+var doubtfulName = regexp.MustCompile(`^(N/?A|n/a|NaN|nan|NULL|null|None|TBD|\?+|and|vs\.?|Total|TOTAL|\d+\.\d+)$`)

@@ -27,10 +27,14 @@ const leadingColumns = 32
 type column struct {
 	role    role
 	indexed bool   // like "member 2" or "host_b"
+	plural  bool   // like "groups"
+	subject string // "server", for "server_ip" and "Server Name" alike
 	key     string // as an attribute
 }
 
 func (c column) holdsMembers() bool { return c.role == memberColumn || c.role == rosterColumn }
+
+func (c column) listsCommittees() bool { return c.role == nameColumn && c.plural }
 
 // places are attributes, but beside a single member they name its committee.
 const places = "rack zone region site datacenter pool topic"
@@ -40,12 +44,18 @@ var (
 	memberWords = wordSet(`member host hostname node nodename machine server client peer partner replica broker osd
 		endpoint vertex device gpu source src target destination dest dst from to sender receiver initiator responder
 		primary secondary tertiary backup standby leader follower first second third left right local remote
-		participant person people user player employee professor student attendee author item process worker`)
+		participant person people user player employee professor student attendee author item process worker
+		chair secretary treasurer column col`)
 	nameWords = wordSet(`committee group team edge hyperedge net set replicaset pair meeting job task test
 		partition shard pg pgid project panel club basket transaction department board council quorum cluster`)
 	attributeWords = wordSet(`weight priority duration timeout cost size count port note comment remark description
-		label tag type kind role status state date time token start end ` + places)
+		label tag type kind role status state date time token start end value
+		bandwidth rate speed latency distance length capacity score enabled ` + places)
 	suffixWords = wordSet("id name ip addr address no number")
+	// counterKeys head a column that numbers the rows.
+	counterKeys = wordSet("no nr num number row index")
+	// ticks are the cells of a yes-or-no column.
+	ticks = wordSet("x ✓ ✔ 0 1 y n yes no true false")
 )
 
 // headingWords splits a heading such as "srcHost_2" into "src", "host" and "2".
@@ -92,11 +102,11 @@ func parseColumn(text string) column {
 	case last == "people" || last == "vertices" || last == "roster" || !memberWords[last] && in(memberWords, last):
 		c.role = rosterColumn
 	case memberWords[last]:
-		c.role = memberColumn
+		c.role, c.subject = memberColumn, strings.Join(words, " ")
 	case c.indexed:
 		return column{} // "team 1" is a team, not a column of them
 	case in(nameWords, last):
-		c.role = nameColumn
+		c.role, c.plural = nameColumn, !nameWords[last]
 	case last == "name" || last == "id":
 		c.role = labelColumn
 	case in(attributeWords, last):
@@ -139,8 +149,12 @@ func columnsOf(header row, body []row) []column {
 		if own && i > 0 && !strings.HasPrefix(field.text, "member ") {
 			c = column{role: attributeColumn}
 		}
-		if c.key = attributeKey(field.text); field.text == "" && i < leadingColumns && countsRows(body, i) {
+		if c.key = attributeKey(field.text); (c.key == "" || counterKeys[c.key]) && !own && i < leadingColumns && allCells(body, i, isDigits) {
 			c.role = ignoredColumn
+		}
+		again := func(o column) bool { return o.role == memberColumn && o.subject == c.subject && o.key != c.key }
+		if c.role == memberColumn && !c.indexed && slices.ContainsFunc(columns[:min(i, leadingColumns)], again) {
+			c.role = attributeColumn // "server_ip" after "server"
 		}
 		columns[i] = c
 	}
@@ -157,10 +171,13 @@ func columnsOf(header row, body []row) []column {
 	}
 	// Where the header marks the members' columns out, the others hold none.
 	marked := first(column.holdsMembers) >= 0 && (name >= 0 || first(func(c column) bool { return c.indexed || c.role == rosterColumn }) >= 0)
+	member := first(func(c column) bool { return c.role == memberColumn })
 	for i := range columns {
 		switch c := &columns[i]; {
 		case i == name:
 			c.role = nameColumn
+		case c.role == unknownColumn && c.key != "" && member >= 0 && i < leadingColumns && holdsValues(body, i, member):
+			c.role = attributeColumn
 		case c.role == unknownColumn && (!marked || c.key == ""):
 			c.role = memberColumn
 		case !c.holdsMembers() && c.role != ignoredColumn:
@@ -177,9 +194,19 @@ func columnsOf(header row, body []row) []column {
 	return columns
 }
 
-// countsRows reports whether a column is empty or numbers the rows, as a data frame's index does.
-func countsRows(body []row, i int) bool {
-	return !slices.ContainsFunc(body, func(w row) bool { return i < len(w.cells) && w.cells[i].text != "" && !isDigits(w.cells[i].text) })
+// allCells reports whether every cell of a column is empty or passes a test.
+func allCells(body []row, i int, is func(string) bool) bool {
+	return !slices.ContainsFunc(body, func(w row) bool { return i < len(w.cells) && w.cells[i].text != "" && !is(w.cells[i].text) })
+}
+
+func isTick(text string) bool { return ticks[strings.ToLower(text)] }
+
+// holdsValues reports whether a column has only numbers, or only yes and no, where
+// a column of members has something else.
+func holdsValues(body []row, i, member int) bool {
+	isNumber := func(text string) bool { return shapeOf(text) == numeric && !isAddress(text) }
+	isAnswer := func(text string) bool { return len(text) > 1 && isTick(text) }
+	return allCells(body, i, isNumber) && !allCells(body, member, isNumber) || allCells(body, i, isAnswer)
 }
 
 // isMembershipTable reports whether each row puts one member in a named committee.
@@ -198,7 +225,7 @@ func isMembershipTable(columns []column) bool {
 	return named && members == 1
 }
 
-// describe says what became of the columns that hold no members.
+// describe says what became of the columns, but for those plainly headed as members.
 func describe(columns []column) string {
 	var parts []string
 	for i, c := range columns[:min(len(columns), leadingColumns)] {
@@ -209,6 +236,8 @@ func describe(columns []column) string {
 			parts = append(parts, fmt.Sprintf("column %d names the committee", i+1))
 		case c.role == attributeColumn:
 			parts = append(parts, c.key+" is an attribute")
+		case c.role == memberColumn && c.subject == "" && c.key != "":
+			parts = append(parts, c.key+" holds members")
 		case c.role == ignoredColumn:
 			parts = append(parts, fmt.Sprintf("column %d is ignored", i+1))
 		}

@@ -95,7 +95,7 @@ func (r *reader) nothingOf(f Format) error {
 var (
 	planKey     = regexp.MustCompile(`(?m)^(committees|members|command):[ \t]*([^\s#]|(#.*)?\n(\s*#.*\n)*\s*(- |(list|file|combinations|permutations):))`)
 	cephStatus  = regexp.MustCompile(`(?m)^dumped (all|pgs|pgs_brief)\b`)
-	hostSetting = regexp.MustCompile(`(?im)^[ \t]*([^\s#]+[ \t]+((max[-_])?slots|cpu|count|ifhn)[ \t]*=|NodeName=|SLURM_\w*NODELIST=|rank \d+=)`)
+	hostSetting = regexp.MustCompile(`(?im)^[ \t]*([^\s#]+[ \t]+((max[-_])?slots|cpu|count|ifhn)[ \t]*=|NodeName=|SLURM_\w*NODELIST=|rank \d+=|NODELIST +NODES |PARTITION +AVAIL )`)
 )
 
 // otherKinds are the files that get brought by mistake, and would pass for lists.
@@ -109,5 +109,7 @@ var otherKinds = []struct {
 	{regexp.MustCompile(`\A\s*(strict )?(di)?graph\b.*\{`), "Graphviz, which is written but not read"},
 	{regexp.MustCompile(`\A%%MatrixMarket`), "a Matrix Market file, which is not read; convert it to hMETIS"},
 	{regexp.MustCompile(`(?m)^(--)? *Address +(Load|Rack|DC) `), "nodetool status or ring, which lists no replicas; save 'nodetool describering KEYSPACE'"},
+	{regexp.MustCompile(`(?m)^\[[\d,]+\]p\d+\s*$`), "a column of Ceph's sets without their placement groups; keep the column PG too"},
+	{regexp.MustCompile(`(?m)^[^#\s]+[ \t]+ansible_\w+=`), "an Ansible inventory, which is not read; save the names that 'ansible all --list-hosts' prints"},
 	{regexp.MustCompile(`(?m)^ID +(CLASS +)?WEIGHT `), "a table of OSDs, which lists no acting sets; save 'ceph pg dump pgs_brief'"},
 }

@@ -2,6 +2,7 @@ package format
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -26,13 +27,34 @@ func (r *reader) layoutWith(from int, separator byte) (layout, error) {
 	rows := l.body
 	n := countTitles(rows, separator)
 	l.titles, l.body, l.from = rows[:n], rows[n:], rows[n].at
+	if separator != anySeparator && isMatrix(l.body) {
+		return l, r.errorAt(rows[n].at, "this is a matrix of ticks, which is not read; save the columns committee and member, with a row for each tick, or if these are names, use --header no")
+	}
 	isHeader, err := r.isHeader(l.body, separator)
 	if isHeader {
 		l.header, l.body, l.from = &rows[n], rows[n+1:], rows[n].end
 		l.columns = columnsOf(*l.header, l.body)
 		l.memberships = isMembershipTable(l.columns)
+		if slices.ContainsFunc(l.columns, func(c column) bool { return c.key == "first_name" && c.role == memberColumn }) && len(l.columns) > 2 {
+			err = r.errorAt(rows[n].at, "first names may not tell members apart; put whole names in a column headed member")
+		}
 	}
 	return l, err
+}
+
+// isMatrix reports whether members stand along one side of a table, committees
+// along the other, and ticks in between.
+func isMatrix(rows []row) bool {
+	top, body := rows[0].cells, rows[1:]
+	if len(top) < 3 || len(body) < 2 || top[0].text != "" && parseColumn(top[0].text).role == unknownColumn {
+		return false
+	}
+	for i := 1; i < min(len(top), leadingColumns); i++ {
+		if parseColumn(top[i].text).holdsMembers() || isTick(top[i].text) || !allCells(body, i, isTick) {
+			return false
+		}
+	}
+	return !isOwnHeader(rows[0].texts()) && slices.ContainsFunc(body, row.isWide)
 }
 
 // shape is how a word is written.
@@ -152,8 +174,9 @@ func (r *reader) isHeader(rows []row, separator byte) (bool, error) {
 	below, above := censusOf(body), censusOf(rows[:1])
 	known := knownColumns(first)
 	unlike := len(body) > 0 && above.shapes&(numeric|numbered) == 0 && below.shapes&(lowerCase|capitalised) == 0
+	counted := separator != anySeparator && countsColumns(texts) && below.shapes&above.shapes == 0
 	switch {
-	case known == 0 && !unlike, first.hasLabel(), r.recurs(first, separator):
+	case known == 0 && !unlike && !counted, first.hasLabel(), r.recurs(first, separator):
 		return false, nil
 	case len(body) == 0:
 		// Alone, "node1 node2" is a committee, and "member 1,member 2" an empty table.
@@ -162,6 +185,7 @@ func (r *reader) isHeader(rows []row, separator byte) (bool, error) {
 		return false, nil
 	case known == len(texts), unlike && (known > 0 || below.shapes == numeric && len(body) > 1 && len(body[0].cells) <= len(first.cells)):
 		return true, nil
+	case counted: // in words that are not known here
 	case slices.ContainsFunc(texts, func(s string) bool { return parseColumn(s).role == unknownColumn && shapeOf(s)&(numeric|numbered) != 0 }):
 		return false, nil
 	case known > 1:
@@ -170,6 +194,20 @@ func (r *reader) isHeader(rows []row, separator byte) (bool, error) {
 		return false, nil // lists seldom have headers
 	}
 	return false, r.errorAt(first.at, "%.80q is either a header or a committee; choose with --header yes or --header no", first.line)
+}
+
+// countsColumns reports whether cells are like "V1,V2,V3" or "0,1,2".
+func countsColumns(texts []string) bool {
+	stem, from := strings.TrimRight(texts[0], "01"), 1
+	if stem == "" {
+		from = 0
+	}
+	for i, text := range texts {
+		if text != stem+strconv.Itoa(from+i) {
+			return false
+		}
+	}
+	return len(texts) > 1
 }
 
 // recurs reports whether a cell of the first row is in another, anywhere in the file.

@@ -18,6 +18,8 @@ var (
 	slurmNode     = regexp.MustCompile(`(?im)^[ \t]*NodeName[ \t]*=`)
 	unquoted      = strings.NewReplacer(`"`, "", `'`, "", ";", ",")
 	hostHeadings  = wordSet("host hosts hostname hostnames node nodes nodename nodelist name members machines servers")
+	// plainHeadings mean hosts in any column. Beside others, "nodes" may count them.
+	plainHeadings = wordSet("host hostname hostnames nodename nodelist")
 )
 
 // hostFile is a host file while it is read. Every range is counted before any
@@ -26,7 +28,8 @@ type hostFile struct {
 	*reader
 	slurmConf bool // only NodeName lines count
 	headed    bool
-	columns   bool // the header has several, of which the first holds the hosts
+	columns   int // in the header, if it has several
+	column    int // the one that holds the hosts
 	found     []hostPattern
 	excluded  []hostPattern // Open MPI's "^host"
 }
@@ -112,14 +115,22 @@ func (f *hostFile) patterns(at int, line string) ([]string, error) {
 	}
 	hasLabel := slices.ContainsFunc(words, isLabel)
 	top := len(f.found) == 0 && !f.headed && f.Header != WithoutHeader
+	heading := 0
+	if top && !hostHeadings[strings.ToLower(words[0])] && !isSentence(words) {
+		heading = max(slices.IndexFunc(words, func(w string) bool { return plainHeadings[strings.ToLower(w)] }), 0)
+	}
 	switch {
-	case f.columns && !hasLabel && !isSentence(words):
-		return words[:1], nil
+	case f.column > 0 && len(words) != f.columns:
+		return nil, f.errorAt(at, "the row has %d words, but the header has %d; put the hosts in the first column", len(words), f.columns)
+	case f.column > 0, f.columns > 1 && !hasLabel && !isSentence(words):
+		return words[f.column : f.column+1], nil
 	case (len(words) > 1 || hasLabel) && (isComplaint(line) || logLine.MatchString(line)):
 		return nil, f.savedError(at, line)
-	case top && !hasLabel && (f.Header == WithHeader || !hasSetting && hostHeadings[strings.ToLower(words[0])]):
+	case top && !hasLabel && (f.Header == WithHeader || !hasSetting && hostHeadings[strings.ToLower(words[heading])]):
 		f.notes.add(at, "took %.60q as a header; if it names a host, use --header no", line)
-		f.headed, f.columns = true, len(words) > 1 && !isSentence(words)
+		if f.headed = true; !isSentence(words) {
+			f.columns, f.column = len(words), heading
+		}
 		return nil, nil
 	case top && (hasLabel || isSentence(words)):
 		f.notes.add(at, titleNote, line)
@@ -132,12 +143,6 @@ func (f *hostFile) patterns(at int, line string) ([]string, error) {
 		return nil, f.errorAt(at, "%.80q is either two hosts, or one with its address; keep one column, or put commas between hosts", line)
 	}
 	return words, nil
-}
-
-// isSentence reports whether words are like "Compute nodes in Oslo": a capital
-// and then plain words, which a row of hosts is not.
-func isSentence(words []string) bool {
-	return len(words) > 1 && shapeOf(words[0]) == capitalised && slices.ContainsFunc(words[1:], func(w string) bool { return shapeOf(w) == lowerCase })
 }
 
 func isAddress(s string) bool {

@@ -158,3 +158,11 @@ func hasBracket(s string) bool {
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
 func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
+
+func wordSet(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}

@@ -79,16 +79,29 @@ func (r *reader) rows(from int, separator byte) iter.Seq2[row, error] {
 // each string in it: ('a', 'b').
 func (w *row) unwrap() {
 	first, last := &w.cells[0], &w.cells[len(w.cells)-1]
-	if w.isWide() && !first.quoted && !last.quoted && len(first.text) > 1 && len(last.text) > 1 {
-		if i := strings.IndexByte("({[", first.text[0]); i >= 0 && strings.IndexByte(first.text, ")}]"[i]) < 0 && last.text[len(last.text)-1] == ")}]"[i] {
-			first.text, last.text = strings.TrimSpace(first.text[1:]), strings.TrimSpace(last.text[:len(last.text)-1])
-		}
+	if !first.quoted && !last.quoted && len(first.text) > 1 && encloses(first.text, last.text, w.isWide()) {
+		first.text = strings.TrimSpace(first.text[1:])
+		last.text = strings.TrimSpace(last.text[:len(last.text)-1])
 	}
 	for i, c := range w.cells {
 		if n := len(c.text); !c.quoted && n > 2 && c.text[0] == '\'' && c.text[n-1] == '\'' && strings.TrimSpace(c.text[1:n-1]) != "" {
 			w.cells[i] = cell{strings.TrimSpace(c.text[1 : n-1]), true}
 		}
 	}
+}
+
+// encloses reports whether a row's first cell opens a bracket that only its last closes.
+func encloses(first, last string, wide bool) bool {
+	i := strings.IndexByte("({[", first[0])
+	if i < 0 || last[len(last)-1] != ")}]"[i] {
+		return false
+	}
+	closes := strings.IndexByte(first, ")}]"[i])
+	if wide {
+		return closes < 0
+	}
+	// Alone, [1-4] is a range and [::1] an address.
+	return closes == len(first)-1 && strings.TrimSpace(first[1:closes]) != "" && (first[0] != '[' || first[1] == '\'')
 }
 
 func separates(c, separator byte) bool {
@@ -182,7 +195,7 @@ func rangeLength(s string) int {
 // beginsComment tells the # of "a,b # why" from that of "C#" and "Room #4".
 func beginsComment(s string, i int, separator byte) bool {
 	switch {
-	case i > 0 && s[i-1] > ' ', isSpreadsheetError(s[i:]):
+	case i > 0 && s[i-1] > ' ', isHashCell(s[i:]):
 		return false
 	case separator == anySeparator || i+1 == len(s):
 		return true

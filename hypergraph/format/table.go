@@ -66,6 +66,13 @@ func (r *reader) review(l layout, last row) error {
 			return r.errorAt(w.at, "this looks like an error message, not committees: %.160q; run the command again, or if these are names, use --format %s", w.line, r.Format)
 		}
 	}
+	for _, w := range l.body {
+		for i, c := range w.cells {
+			if !c.quoted && (i >= len(l.columns) || l.columns[i].holdsMembers()) && doubtfulName.MatchString(c.text) {
+				r.warnings.add(w.at, "took %.32q as a member; remove it, or if it is one, put it in quotes", c.text)
+			}
+		}
+	}
 	wide := slices.ContainsFunc(l.body, row.isWide)
 	switch {
 	case !wide && (r.committees > 1 || r.expanded.names > 1):
@@ -142,18 +149,4 @@ func (r *reader) spacesSeparate(rows []row) (bool, error) {
 // hasSpace reports whether a list would divide the cell at white space.
 func (c cell) hasSpace() bool {
 	return !c.quoted && strings.ContainsAny(c.text, " \t") && plainLength(c.text, anySeparator) < len(c.text)
-}
-
-// isMessage reports whether a row reads as a complaint or a sentence. One word
-// does so only if it is all that there is.
-func (w row) isMessage(separator byte, alone bool) bool {
-	if w.cells[0].quoted {
-		return false
-	}
-	words := strings.Fields(w.line)
-	if separator != anySeparator && !slices.ContainsFunc(w.cells, cell.hasSpace) || len(words) == 1 && !alone {
-		return false
-	}
-	small := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !grammar[strings.ToLower(word)] })
-	return isComplaint(w.line) || len(small) > 1 && (separator == anySeparator || !w.isWide()) || len(words) > 2 && isSentence(words) && strings.ContainsAny(w.line[len(w.line)-1:], ".!?")
 }

@@ -50,7 +50,7 @@ func memberCells(g *hypergraph.Graph, asCell func(string) string) ([]string, err
 
 // quote quotes text unless it is plain wherever it stands.
 func quote(text string) string {
-	if text == "" || !isFiller(text) && !isLabel(text) && !strings.ContainsAny(text, separators+" \n\"#[{") && !strings.ContainsAny(text[:1], "-=+$('") || isDigits(strings.TrimPrefix(text, "-")) {
+	if text == "" || !isFiller(text) && !isLabel(text) && !isOrnament(text) && !strings.ContainsAny(text, separators+" \n\"#[{") && !strings.ContainsAny(text[:1], "-=+$('") || isDigits(strings.TrimPrefix(text, "-")) {
 		return text
 	}
 	return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`

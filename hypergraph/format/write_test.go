@@ -36,7 +36,7 @@ func TestWhatIsWrittenReadsBackTheSame(t *testing.T) {
 	awkward := rapid.SampledFrom([]string{
 		"1", "2", "3", "10", "007", "-5", "server", "client", "member 1", "committee", "error", "not", "found", "Title", "bash:", "a: b",
 		"a b", "a,b", "a;=b", `"`, `a"b`, "#x", "% y", "//", "---", "$", "=1+1", "'=1", "@x", "{", "[::1]", "x [y]", "sep=;", "é", "|", "slots=2",
-		"(a", "b)", "'q'", "pairs", "the", "of",
+		"(a", "b)", "'q'", "pairs", "the", "of", "*", "1.", "<->", "(a)", "x", "null",
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		var b hypergraph.Builder
