@@ -59,6 +59,11 @@ func (a *attempt) run() (verdict Word, culprit string) {
 			}
 			return verdict, culprit
 		}
+		if a.mine.Progress == ended && a.killed.Err() != nil && scene.elsewhere && !scene.failing {
+			// Nothing else would end the job that it waits for. Its partners find it
+			// done, and stop theirs before anybody is free.
+			return Word{Outcome: errKilled.outcome, Cause: errKilled.cause}, ""
+		}
 		a.step(scene)
 		if a.err != nil {
 			return Word{Outcome: journal.Interrupted, Cause: "its result could not be recorded"}, ""
@@ -73,6 +78,8 @@ type scene struct {
 	failing bool // somebody has ended without success
 	stage   int  // the earliest one that is not ready, or -1
 	served  bool // only servers are left
+
+	elsewhere bool // a member of another process has not ended
 }
 
 // gravity ranks outcomes: the gravest is the attempt's.
@@ -85,6 +92,7 @@ func (a *attempt) survey(words []Word) scene {
 		if w.Progress != ended {
 			s.over = false
 			s.served = s.served && role.Server
+			s.elsewhere = s.elsewhere || !a.serves(a.meeting.Members()[i])
 		}
 		if w.Progress < running && (s.stage < 0 || role.Stage < s.stage) {
 			s.stage = role.Stage

@@ -25,7 +25,8 @@ type rig struct {
 	t      testing.TB
 	plan   *plan.Plan
 	state  string
-	wire   bool // meet through package cluster, not in a Hall
+	wire   bool   // meet through package cluster, not in a Hall
+	guest  string // a member with a Runner of its own, as on another host
 	script func(env environment) act
 
 	fleet   *fleet.Fleet
@@ -77,14 +78,17 @@ func (r *rig) start() *rig {
 	if err := r.fleet.Start(nil, nil, false); err != nil {
 		r.t.Fatal(err)
 	}
-	r.runner = New(Config{
+	config := Config{
 		Fleet: r.fleet, Start: r.startJob, MaxProcesses: r.plan.MaxProcesses, LogDir: r.state, Log: slog.New(slog.DiscardHandler),
 		Observe: func(e Event) {
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			r.events = append(r.events, e)
 		},
-	})
+		Serves: func(member string) bool { return member != r.guest },
+	}
+	r.runner = New(config)
+	config.Serves = func(member string) bool { return member == r.guest }
 	r.jobs, r.events, r.members, r.seats = nil, nil, map[string]*Member{}, map[string]Seat{}
 	if r.wire {
 		r.seatOnWire()
@@ -95,7 +99,11 @@ func (r *rig) start() *rig {
 	ctx, r.drain = context.WithCancel(context.Background())
 	r.began = time.Now()
 	for _, name := range r.plan.Graph.Members() {
-		m := r.runner.Member(r.seats[name])
+		runner := r.runner
+		if name == r.guest {
+			runner = New(config)
+		}
+		m := runner.Member(r.seats[name])
 		r.members[name] = m
 		r.loops.Go(func() {
 			if err := m.Serve(ctx); err != nil && !errors.Is(err, convene.ErrClosed) {

@@ -233,6 +233,22 @@ func TestAKilledAttemptUsesNoRetryUnlessDoubtMeansFailure(t *testing.T) {
 	}
 }
 
+func TestKillingAMemberWithNoJobOfItsOwnEndsTheAttempt(t *testing.T) {
+	for _, wire := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, "committees: {list: [[a, b]]}\ncommand: x\nrun_on: first", lasting(time.Hour))
+			r.wire, r.guest = wire, "b"
+			r.start()
+			time.Sleep(time.Minute)
+			r.drain()
+			r.members["b"].Kill()
+			if tally := r.stop(); tally != (fleet.Tally{Waiting: 1}) || time.Since(r.began) > time.Minute+3*pulse {
+				t.Errorf("wire %v: %+v after %v", wire, tally, time.Since(r.began))
+			}
+		})
+	}
+}
+
 func TestAbortingOneMemberEndsTheWholeAttempt(t *testing.T) {
 	everywhere(t, pair+"command: x\nrun_on: first", lasting(forever), func(t *testing.T, r *rig) {
 		time.Sleep(1500 * time.Millisecond)
