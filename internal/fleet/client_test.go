@@ -74,6 +74,18 @@ func TestNextPutsACommitteeFirstOnce(t *testing.T) {
 	})
 }
 
+func TestACommitteeNamedInTheWrongOrderIsPointedOut(t *testing.T) {
+	simulate(t, pairs, func(r *rig) {
+		_, next := r.client("").Next(r.Context(), "c+b")
+		_, why := r.client("").Why(r.Context(), "c+b")
+		for _, err := range []error{next, why} {
+			if err == nil || !strings.Contains(err.Error(), `"b+c"`) {
+				r.Errorf("got %v", err)
+			}
+		}
+	})
+}
+
 func TestOrdersAreCarriedOutOnceDespiteLoss(t *testing.T) {
 	simulate(t, pairs+"cluster: {lease: 20s}\n", func(r *rig) {
 		r.loss = 0.3

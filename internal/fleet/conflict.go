@@ -88,7 +88,7 @@ func (f *Fleet) problems() (texts []string) {
 	}
 	for name, c := range f.claims {
 		if c.rival != "" {
-			texts = append(texts, fmt.Sprintf("two agents serve %s, on %s", job.Printable(name), list([]string{f.hostname, c.rival})))
+			texts = append(texts, fmt.Sprintf("two agents serve %s, on %s", job.Printable(name), list(slices.Compact([]string{f.hostname, c.rival}))))
 		}
 	}
 	return texts

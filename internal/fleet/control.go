@@ -45,9 +45,23 @@ func lookUp(g *hypergraph.Graph, name string) (hypergraph.MemberID, hypergraph.C
 		c = -1
 	}
 	if !isMember && !isCommittee {
-		return m, c, fmt.Errorf("the plan has no member or committee %q; names look like %q and %q", name, g.MemberName(0), g.CommitteeName(0))
+		return m, c, fmt.Errorf("the plan has no member or committee %q; names look like %q and %q", name, g.MemberName(0), resembling(g, name))
 	}
 	return m, c, nil
+}
+
+// resembling returns the name of a committee that has the members in "b+a", in
+// whatever order, or else of the first one.
+func resembling(g *hypergraph.Graph, name string) string {
+	members := slices.Sorted(strings.SplitSeq(name, "+"))
+	if m, ok := g.FindMember(members[0]); ok {
+		for _, c := range g.CommitteesOf(m) {
+			if slices.Equal(slices.Sorted(slices.Values(g.Committee(c).Members)), members) {
+				return g.CommitteeName(c)
+			}
+		}
+	}
+	return g.CommitteeName(0)
 }
 
 // Pause keeps these members, or everybody if none is named, from starting jobs
@@ -101,7 +115,7 @@ func (c *Client) Next(ctx context.Context, committee string) (*Receipt, error) {
 	}
 	id, ok := c.plan.Graph.FindCommittee(committee)
 	if !ok {
-		return nil, fmt.Errorf("the plan has no committee %q; names look like %q", committee, c.plan.Graph.CommitteeName(0))
+		return nil, fmt.Errorf("the plan has no committee %q; names look like %q", committee, resembling(c.plan.Graph, committee))
 	}
 	standing, e := snap.Committees[id].Standing, c.committees[id]
 	switch standing.State {
@@ -208,7 +222,7 @@ func (c *Client) Reload(ctx context.Context) (*Receipt, error) {
 }
 
 func (c *Client) nothingRuns(s *survey) error {
-	text := fmt.Sprintf("nothing runs plan %s (state folder %s)", job.Printable(c.plan.Name), c.stateDir)
+	text := fmt.Sprintf("nothing runs plan %q (state folder %s)", c.plan.Name, c.stateDir)
 	texts := slices.Concat([]string{text, s.unreachable}, s.problems)
 	return refuse(strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "; "))
 }
