@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -128,10 +129,11 @@ func (a *attempt) probe(j Job, ready chan<- struct{}) error {
 
 // resultOf judges an outcome. Unready is the probe's complaint, if it has one.
 func (a *attempt) resultOf(o job.Outcome, unready error) journal.Result {
+	r := journal.Result{Exit: o.Exit, Signal: o.Signal, Output: o.Tail, Numbers: o.Numbers}
 	for _, warning := range o.Warnings {
 		a.config.Log.Warn(warning, "member", a.name, "committee", a.record.Committee)
+		r.Output = strings.TrimPrefix(r.Output+"\nconvene: "+warning, "\n") // as in the log, which stays on this host
 	}
-	r := journal.Result{Exit: o.Exit, Signal: o.Signal, Output: o.Tail, Numbers: o.Numbers}
 	switch h := haltOf(a.halted); {
 	case o.Stopped == job.Lapsed || o.Stopped == job.SupervisorLost:
 		r.Outcome, r.Cause = journal.Interrupted, o.String()

@@ -51,6 +51,7 @@ type act struct {
 	lasts      time.Duration
 	exit       int
 	readyAfter time.Duration
+	warnings   []string
 }
 
 const forever = 1000 * time.Hour
@@ -231,6 +232,7 @@ func (r *rig) startJob(s job.Spec) Job {
 		j.env[name] = value
 	}
 	j.act = r.script(j.env)
+	j.outcome.Warnings = j.act.warnings
 	lasts, cause := j.act.lasts, job.NotStopped
 	if s.Timeout > 0 && s.Timeout < lasts {
 		lasts, cause = s.Timeout, job.TimedOut

@@ -249,6 +249,23 @@ func TestKillingAMemberWithNoJobOfItsOwnEndsTheAttempt(t *testing.T) {
 	}
 }
 
+func TestAFailedCleanupIsInTheRecord(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, "committees: {list: [[a]]}\ncommand: x\ntimeout: 1s", func(environment) act {
+			return act{lasts: forever, warnings: []string{"cleanup failed"}}
+		}).start()
+		defer r.stop()
+		time.Sleep(time.Minute)
+		s, err := r.fleet.Snapshot()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := s.Committees[0].Attempts[0].Parts[0].Output; got != "convene: cleanup failed" {
+			t.Errorf("the output is %q", got)
+		}
+	})
+}
+
 func TestAbortingOneMemberEndsTheWholeAttempt(t *testing.T) {
 	everywhere(t, pair+"command: x\nrun_on: first", lasting(forever), func(t *testing.T, r *rig) {
 		time.Sleep(1500 * time.Millisecond)
