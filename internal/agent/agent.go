@@ -40,6 +40,13 @@ type Config struct {
 	Observe func(runner.Event)
 }
 
+func (c Config) fleetOf(local share) fleet.Config {
+	return fleet.Config{
+		Plan: c.Plan, StateDir: cmp.Or(c.StateDir, c.Plan.StateDir), Members: local.members, Name: local.name,
+		Fresh: c.Fresh, Keep: c.Keep, Log: c.Log,
+	}
+}
+
 // Agent is a process at work. Its methods may be called from any goroutine.
 type Agent struct {
 	config     Config
@@ -142,10 +149,7 @@ func (a *Agent) connect(ctx context.Context) (err error) {
 }
 
 func (a *Agent) openFleet() (err error) {
-	a.fleet, err = fleet.Open(fleet.Config{
-		Plan: a.config.Plan, StateDir: a.config.StateDir, Members: a.local.members, Name: a.local.name,
-		Fresh: a.config.Fresh, Keep: a.config.Keep, Log: a.config.Log,
-	})
+	a.fleet, err = fleet.Open(a.config.fleetOf(a.local))
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -47,12 +46,7 @@ func DryRun(ctx context.Context, config Config) (Preview, error) {
 	if err != nil {
 		return Preview{}, err
 	}
-	client, err := fleet.Dial(p, cmp.Or(config.StateDir, p.StateDir), nil)
-	if err != nil {
-		return Preview{}, err
-	}
-	defer client.Close()
-	snapshot, err := client.Snapshot(ctx, fleet.Brief)
+	snapshot, err := fleet.Foresee(ctx, config.fleetOf(local))
 	if err != nil {
 		return Preview{}, err
 	}

@@ -39,7 +39,7 @@ func (a *Agent) summarize(took time.Duration) (Summary, error) {
 	t := a.fleet.Tally()
 	s := Summary{
 		Plan: p.Name, Succeeded: t.Succeeded, Failed: t.Failed, Skipped: t.Skipped, Remaining: t.Running + t.Waiting,
-		Seconds: took.Round(time.Millisecond).Seconds(), Logs: a.LogDir(),
+		Seconds: progress.Seconds(took), Logs: a.LogDir(),
 	}
 	if t.Failed+t.Skipped == 0 {
 		return s, nil

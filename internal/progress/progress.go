@@ -76,7 +76,11 @@ func (d *Display) Logger() *slog.Logger { return d.log }
 func (d *Display) Begin(p *plan.Plan, members []string, source Source) {
 	t := source.Tally()
 	if d.structured {
-		d.log.Info("started", "plan", p.Name, "policy", p.Policy, "members", members, "committees", t.Total(), "succeeded_earlier", t.Succeeded)
+		log := d.log
+		if members != nil {
+			log = log.With("members", members)
+		}
+		log.Info("started", "plan", p.Name, "policy", p.Policy, "committees", t.Total(), "succeeded_earlier", t.Succeeded)
 	} else {
 		d.println(fmt.Sprintf("%s: %s of %s, policy %s", p.Name, count(t.Total(), "committee"), whose(p, members), p.Policy))
 		if t.Succeeded > 0 {
@@ -175,7 +179,7 @@ func (d *Display) record(e runner.Event) {
 	level, message := slog.LevelInfo, "attempt started"
 	if e.Outcome != "" {
 		message = "attempt ended"
-		attrs = append(attrs, slog.String("outcome", string(e.Outcome)), slog.Float64("seconds", e.Took.Round(time.Millisecond).Seconds()))
+		attrs = append(attrs, slog.String("outcome", string(e.Outcome)), slog.Float64("seconds", Seconds(e.Took)))
 		if e.Outcome != journal.Succeeded {
 			level = slog.LevelWarn
 		}
@@ -210,6 +214,11 @@ func Nearby(path string) string {
 		return short
 	}
 	return path
+}
+
+// Seconds gives d to the millisecond, as a number that prints with three decimals at most.
+func Seconds(d time.Duration) float64 {
+	return float64(d.Round(time.Millisecond).Milliseconds()) / 1000
 }
 
 // rounded keeps about two digits of a short duration, and whole seconds of a long one.

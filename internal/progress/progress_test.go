@@ -68,3 +68,9 @@ func TestTheBarListsTheLongestRunningFirst(t *testing.T) {
 		}
 	})
 }
+
+func TestSecondsHaveNoRoundingNoise(t *testing.T) {
+	if got := Seconds(1515 * time.Millisecond); got != 1.515 {
+		t.Errorf("got %v", got)
+	}
+}

@@ -1,0 +1,34 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"slices"
+)
+
+// Foresee returns the progress from which [Open] would go on, were it not for
+// cfg.Fresh. If Open would refuse a changed command, it says so among the
+// problems. It writes nothing.
+func Foresee(ctx context.Context, cfg Config) (*Snapshot, error) {
+	paths, err := journals(cfg.StateDir)
+	if err != nil {
+		return nil, err
+	}
+	s, own := &survey{alone: cfg.Members == nil}, journalPath(cfg.StateDir, "")
+	if !s.alone {
+		own = journalPath(cfg.StateDir, cmp.Or(cfg.Name, cfg.Members[0]))
+	}
+	// "convene run" and the agents do not take each other's results.
+	paths = slices.DeleteFunc(paths, func(path string) bool { return isRun(path) != s.alone })
+	s.alone = s.alone && len(paths) > 0
+	c := &Client{plan: cfg.Plan, description: cfg.Plan.Describe(), stateDir: cfg.StateDir}
+	s.sources = c.callSockets(ctx, paths, s)
+	snap, err := c.gather(ctx, s, Brief)
+	if err != nil {
+		return nil, err
+	}
+	if file, read := c.read[own]; read && c.serial > 0 && !cfg.Fresh && !cfg.Keep && file.header.Commands != cfg.Plan.CommandDigest() {
+		snap.Problems = append(snap.Problems, ErrCommandChanged.Error()+": running it takes --fresh to start over, or --keep to keep the results")
+	}
+	return snap, nil
+}
