@@ -6,7 +6,6 @@ package textfile
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -15,13 +14,6 @@ import (
 	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
-)
-
-// Past freeGrowth bytes, gzip may expand at most maxGrowth times. Real dumps
-// shrink by a factor of 10 to 100, and a bomb by 1000.
-const (
-	freeGrowth = 32 << 20
-	maxGrowth  = 250
 )
 
 const chunkSize = 64 << 10
@@ -48,15 +40,14 @@ func Read(r io.Reader, limit int) (string, error) {
 			size = int(info.Size())
 		}
 	}
-	source := &counter{Reader: r}
-	in := bufio.NewReader(source)
+	in := bufio.NewReader(&sticky{Reader: r})
 	head, _ := in.Peek(sniffSize)
 	if bytes.HasPrefix(head, []byte("\x1f\x8b")) {
-		unzipped, err := gzip.NewReader(in)
+		unzipped, length, err := unzip(in, limit)
 		if err != nil {
-			return "", damaged(err)
+			return "", err
 		}
-		in, size = bufio.NewReader(&inflater{from: unzipped, source: source}), 0
+		in, size = bufio.NewReader(unzipped), length
 		head, _ = in.Peek(sniffSize)
 	}
 	wide, err := sniff(head)
@@ -91,42 +82,17 @@ func readAll(r io.Reader, size, limit int) (string, error) {
 	}
 }
 
-// counter counts what it reads, and keeps returning the first error, which a
-// peek would otherwise swallow.
-type counter struct {
+// sticky keeps returning the first error, which a peek would otherwise swallow.
+type sticky struct {
 	io.Reader
-	n   int64
 	err error
 }
 
-func (c *counter) Read(p []byte) (n int, err error) {
-	if c.err == nil {
-		n, c.err = c.Reader.Read(p)
-		c.n += int64(n)
+func (s *sticky) Read(p []byte) (n int, err error) {
+	if s.err == nil {
+		n, s.err = s.Reader.Read(p)
 	}
-	return n, c.err
-}
-
-// inflater stops a gzip stream that grows too fast.
-type inflater struct {
-	from   *gzip.Reader
-	source *counter
-	n      int64
-}
-
-func (z *inflater) Read(p []byte) (int, error) {
-	n, err := z.from.Read(p)
-	if z.n += int64(n); z.n > max(freeGrowth, maxGrowth*z.source.n) {
-		return 0, fmt.Errorf("%w: the gzip data expands more than %d times; if that is meant, unpack it first", hypergraph.ErrTooLarge, maxGrowth)
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = damaged(err)
-	}
-	return n, err
-}
-
-func damaged(err error) error {
-	return fmt.Errorf("the gzip data is damaged or cut short (%w); copy the file again", err)
+	return n, s.err
 }
 
 func tooLarge(limit int) error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -64,6 +65,17 @@ func TestTheLimitIsExact(t *testing.T) {
 		if _, err := Read(strings.NewReader(saved), len(text)-1); !errors.Is(err, hypergraph.ErrTooLarge) {
 			t.Errorf("over the limit: %v", err)
 		}
+	}
+}
+
+func TestGzipIsMeasuredBeforeItIsKept(t *testing.T) {
+	saved := strings.Repeat(gzipped(strings.Repeat("a b\n", 1<<16)), 64)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := Read(strings.NewReader(saved), 8<<20)
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, hypergraph.ErrTooLarge) || used > 1<<20 {
+		t.Errorf("got %v after allocating %d bytes", err, used)
 	}
 }
 
