@@ -2,9 +2,6 @@ package check
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/check/search"
@@ -36,29 +33,6 @@ type Claim struct {
 type Refutation struct {
 	search.Cycle
 	Text string
-}
-
-// Limits bound a search. Its time is bounded by the context.
-type Limits struct {
-	search.Options
-	// Only names the properties to decide; if it is empty, all are.
-	Only []spec.Property
-}
-
-func (l Limits) choose(claims []Claim) ([]Claim, error) {
-	if len(l.Only) == 0 {
-		return claims, nil
-	}
-	var names []string
-	for _, c := range claims {
-		names = append(names, string(c.Property))
-	}
-	for _, property := range l.Only {
-		if !slices.Contains(names, string(property)) {
-			return nil, fmt.Errorf("this check has no property %q: choose from %s", property, strings.Join(names, ", "))
-		}
-	}
-	return slices.DeleteFunc(claims, func(c Claim) bool { return !slices.Contains(l.Only, c.Property) }), nil
 }
 
 // Decide searches a model and reports on its claims. It returns an error only if

@@ -1,8 +1,6 @@
 package check
 
 import (
-	"errors"
-
 	"github.com/convene-go/convene/internal/cc"
 	"github.com/convene-go/convene/internal/check/search"
 	"github.com/convene-go/convene/internal/observe"
@@ -60,7 +58,7 @@ func (j *judge) violations(from, to word, moves []move) []*spec.Violation {
 		seen[i] = observe.Move{Member: m.member, Old: j.sys.State[m.member], Asked: m.asked}
 	}
 	incorrect := j.load(to)
-	found := flatten(observe.Step(monitor, j.sys, seen, 1))
+	found := spec.Violations(observe.Step(monitor, j.sys, seen, 1))
 	if wasCorrect && incorrect >= 0 {
 		found = append(found, &spec.Violation{Property: spec.Closure, Detail: j.graph.MemberName(incorrect) + " became incorrect without a fault"})
 	}
@@ -104,15 +102,4 @@ func (j *judge) prime(w word) *spec.Monitor {
 		}
 	}
 	return monitor
-}
-
-func flatten(err error) (all []*spec.Violation) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, err := range joined.Unwrap() {
-			all = append(all, flatten(err)...)
-		}
-	} else if v, ok := errors.AsType[*spec.Violation](err); ok {
-		all = append(all, v)
-	}
-	return all
 }

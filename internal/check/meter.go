@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
-	"strconv"
-	"strings"
 	"time"
 
 	"golang.org/x/term"
@@ -54,25 +51,4 @@ func (m *Meter) Close() {
 	if m.terminal {
 		fmt.Fprint(m.out, eraseLine)
 	}
-}
-
-var sizePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([KMGT])(IB|B|)$`)
-
-// ParseBytes reads a budget of memory, such as 512MiB, 2G or 1.5GB. Only a unit
-// like GB is decimal.
-func ParseBytes(text string) (int64, error) {
-	if parts := sizePattern.FindStringSubmatch(strings.ToUpper(text)); parts != nil {
-		size, _ := strconv.ParseFloat(parts[1], 64)
-		base := 1024.0
-		if parts[3] == "B" {
-			base = 1000
-		}
-		for range strings.Index(" KMGT", parts[2]) {
-			size *= base
-		}
-		if size >= 1 {
-			return int64(min(size, 1<<60)), nil
-		}
-	}
-	return 0, fmt.Errorf("%q is not a size such as 512MiB or 4GiB", text)
 }

@@ -1,8 +1,6 @@
 package sim
 
 import (
-	"errors"
-
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/spec"
 )
@@ -69,11 +67,7 @@ func (t *Tally) End(c hypergraph.CommitteeID, now Rounds) {
 
 // Violated records each [spec.Violation] that err is or joins.
 func (t *Tally) Violated(err error, now Rounds) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, each := range joined.Unwrap() {
-			t.Violated(each, now)
-		}
-	} else if v, ok := errors.AsType[*spec.Violation](err); ok {
+	for _, v := range spec.Violations(err) {
 		if t.report.Violations++; t.report.Violations <= maxViolations {
 			t.report.FirstViolations = append(t.report.FirstViolations, Violation{now, v.Property, v.Detail})
 		}

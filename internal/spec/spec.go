@@ -7,6 +7,7 @@
 package spec
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/convene-go/convene/hypergraph"
@@ -36,6 +37,18 @@ type Violation struct {
 }
 
 func (v *Violation) Error() string { return string(v.Property) + ": " + v.Detail }
+
+// Violations returns each violation that err is or joins.
+func Violations(err error) (all []*Violation) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, each := range joined.Unwrap() {
+			all = append(all, Violations(each)...)
+		}
+	} else if v, ok := errors.AsType[*Violation](err); ok {
+		all = append(all, v)
+	}
+	return all
+}
 
 type (
 	member    = hypergraph.MemberID

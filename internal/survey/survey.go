@@ -2,7 +2,6 @@
 package survey
 
 import (
-	"encoding/binary"
 	"fmt"
 	"io"
 	"maps"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/hypergraph/format"
+	"github.com/convene-go/convene/internal/timetable"
 )
 
 // Survey is the result of "convene inspect".
@@ -100,19 +100,10 @@ func (s *Survey) countCommittees(g *hypergraph.Graph) {
 		s.Warnings = append(s.Warnings, "there are no committees")
 		return
 	}
-	sets := make(map[string]struct{}, s.Committees)
-	var sorted []hypergraph.MemberID
-	var key []byte
 	for c := range hypergraph.CommitteeID(s.Committees) {
-		sorted, key = append(sorted[:0], g.MembersOf(c)...), key[:0]
-		slices.Sort(sorted)
-		for _, m := range sorted {
-			key = binary.AppendUvarint(key, uint64(m))
-		}
-		sets[string(key)] = struct{}{}
-		s.Size.add(len(sorted), int(c)+1)
+		s.Size.add(len(g.MembersOf(c)), int(c)+1)
 	}
-	s.Distinct = len(sets)
+	s.Distinct = int(slices.Max(timetable.Rosters(g))) + 1
 	if s.Degree.Max == s.Committees && s.Committees > 1 {
 		s.Notes = append(s.Notes, fmt.Sprintf("%q is in every committee, so they can only meet one at a time", s.Busiest))
 	}
