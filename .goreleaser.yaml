@@ -10,6 +10,7 @@ before:
     - rm -rf build
     - env SOURCE_DATE_EPOCH={{ .CommitTimestamp }} go run -trimpath -tags packaging ./cmd/convene build
     - gzip -9nr build/man
+    - .ci/notices build/THIRD-PARTY-NOTICES
 
 builds:
   - main: ./cmd/convene
@@ -23,6 +24,7 @@ archives:
     wrap_in_directory: true
     files:
       - LICENSE
+      - {src: build/THIRD-PARTY-NOTICES, strip_parent: true}
       - README.md
       - docs/*
       - examples/*.*
@@ -48,6 +50,7 @@ nfpms:
       - {src: build/completions/_convene, dst: /usr/share/zsh/vendor-completions/_convene}
       - {src: build/completions/convene.fish, dst: /usr/share/fish/vendor_completions.d/convene.fish}
       - {src: LICENSE, dst: /usr/share/doc/convene/copyright}
+      - {src: build/THIRD-PARTY-NOTICES, dst: /usr/share/doc/convene/THIRD-PARTY-NOTICES}
       - {src: README.md, dst: /usr/share/doc/convene/README.md}
       - {src: docs/*, dst: /usr/share/doc/convene/docs/}
       - {src: examples/*.*, dst: /usr/share/doc/convene/examples/}

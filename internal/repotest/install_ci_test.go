@@ -63,6 +63,7 @@ func TestCIInstall(t *testing.T) {
 		dir := t.TempDir()
 		sh(t, dir, `tar -xzf "$1"/dist/convene_0.9.9_*.tar.gz --strip-components 1`, repo)
 		isLean(t, filepath.Join(dir, "convene"))
+		givesCredit(t, filepath.Join(dir, "convene"), dir)
 		doesTheJob(t, dir)
 		sh(t, dir, `
 			./convene run examples/burn-in.yaml --dry-run
@@ -75,6 +76,7 @@ func TestCIInstall(t *testing.T) {
 			mkdir -p var/lib/dpkg
 			dpkg --root . --log dpkg.log --force-not-root --install "$1"/dist/convene_0.9.9_*.deb`, repo)
 		isLean(t, filepath.Join(dir, "usr/bin/convene"))
+		givesCredit(t, filepath.Join(dir, "usr/bin/convene"), filepath.Join(dir, "usr/share/doc/convene"))
 		doesTheJob(t, filepath.Join(dir, "usr/bin"))
 		sh(t, dir, `
 			cmp usr/lib/systemd/system/convene@.service "$1"/examples/convene@.service
@@ -139,6 +141,20 @@ func isLean(t *testing.T, binary string) {
 	for _, dependency := range info.Deps {
 		if tools.MatchString(dependency.Path) {
 			t.Errorf("the binary holds %s", dependency.Path)
+		}
+	}
+}
+
+// givesCredit demands that the notices in folder cover every module in the binary.
+func givesCredit(t *testing.T, binary, folder string) {
+	t.Helper()
+	notices, err := os.ReadFile(filepath.Join(folder, "THIRD-PARTY-NOTICES"))
+	must(t, err)
+	info, err := buildinfo.ReadFile(binary)
+	must(t, err)
+	for _, dependency := range info.Deps {
+		if !strings.Contains(string(notices), "==== "+dependency.Path+"@"+dependency.Version+"/") {
+			t.Errorf("the notices lack %s", dependency.Path)
 		}
 	}
 }
