@@ -43,11 +43,11 @@ type Config struct {
 	URL string
 
 	// The files that the cluster at URL may ask for.
-	CredsFile   string // a user's JWT and seed
-	NKeyFile    string // an NKey seed
-	TLSCAFile   string // the authorities to trust instead of the system's
-	TLSCertFile string // this client's certificate
-	TLSKeyFile  string // its private key
+	CredentialsFile string // a user's JWT and seed
+	NKeyFile        string // an NKey seed
+	TLSCAFile       string // the authorities to trust instead of the system's
+	TLSCertFile     string // this client's certificate
+	TLSKeyFile      string // its private key
 
 	// Guest is for a process that only looks or gives orders. It never runs a
 	// server, and [Transport.Linger] does not wait for it.
@@ -79,7 +79,7 @@ func (c *Config) routes() ([][]endpoint, error) {
 		return nil, errors.New("no servers are given; list some as host:port, or give the URL of a NATS cluster")
 	case len(c.Servers) > maxServers:
 		return nil, fmt.Errorf("%d servers are given and the limit is %d; every frame goes through each, and three are enough", len(c.Servers), maxServers)
-	case cmp.Or(c.CredsFile, c.NKeyFile, c.TLSCAFile, c.TLSCertFile, c.TLSKeyFile) != "":
+	case cmp.Or(c.CredentialsFile, c.NKeyFile, c.TLSCAFile, c.TLSCertFile, c.TLSKeyFile) != "":
 		return nil, errors.New("NATS credentials and TLS files go with a URL; a list of servers takes only the key from 'convene keygen'")
 	}
 	var routes [][]endpoint
@@ -162,7 +162,7 @@ func redact(s string) string {
 // once, so that a bad one is an error now and not a failure to connect later.
 func (c *Config) credentials(key *tls.Config) ([]nats.Option, error) {
 	switch {
-	case c.CredsFile != "" && c.NKeyFile != "":
+	case c.CredentialsFile != "" && c.NKeyFile != "":
 		return nil, errors.New("both a NATS credentials file and an NKey file are given; keep one")
 	case (c.TLSCertFile == "") != (c.TLSKeyFile == ""):
 		return nil, errors.New("a TLS certificate and its private key go together; give both")
@@ -179,8 +179,8 @@ func (c *Config) credentials(key *tls.Config) ([]nats.Option, error) {
 	if c.TLSCertFile != "" {
 		options = append(options, nats.ClientCert(c.TLSCertFile, c.TLSKeyFile))
 	}
-	if c.CredsFile != "" {
-		options = append(options, nats.UserCredentials(c.CredsFile))
+	if c.CredentialsFile != "" {
+		options = append(options, nats.UserCredentials(c.CredentialsFile))
 	}
 	if c.NKeyFile != "" {
 		option, err := nats.NkeyOptionFromSeed(c.NKeyFile)
@@ -197,7 +197,7 @@ func (c *Config) credentials(key *tls.Config) ([]nats.Option, error) {
 	}
 	if trial.SignatureCB != nil {
 		if _, err := trial.SignatureCB([]byte("trial")); err != nil {
-			return nil, fmt.Errorf("NATS credentials file %s: %w", cmp.Or(c.CredsFile, c.NKeyFile), err)
+			return nil, fmt.Errorf("NATS credentials file %s: %w", cmp.Or(c.CredentialsFile, c.NKeyFile), err)
 		}
 	}
 	return options, nil

@@ -54,7 +54,7 @@ func TestCIAnExistingClusterTakesItsUsualCredentials(t *testing.T) {
 			Config{URL: plain, NKeyFile: seedFile(user)},
 			[]Config{{URL: plain}, {URL: plain, NKeyFile: seedFile(stranger)}},
 		},
-		{"creds", operator, Config{URL: plain, CredsFile: creds}, []Config{{URL: plain}, {URL: plain, CredsFile: foreignCreds}}},
+		{"creds", operator, Config{URL: plain, CredentialsFile: creds}, []Config{{URL: plain}, {URL: plain, CredentialsFile: foreignCreds}}},
 		{
 			"tls", fmt.Sprintf(`tls { cert_file: %q, key_file: %q, ca_file: %[1]q, verify: true }`, cert, key),
 			Config{URL: "tls://ADDRESS", TLSCAFile: cert, TLSCertFile: cert, TLSKeyFile: key},

@@ -139,7 +139,7 @@ func TestABadConfigurationSaysWhatToDoAndKeepsSecrets(t *testing.T) {
 		{one("nats://u:secret@127.0.0.1:1"), "as the URL"},
 		{Config{Servers: make([]string, maxServers+1)}, "the limit is"},
 		{Config{Servers: []string{"127.0.0.1:1"}, URL: "127.0.0.1:1"}, "both"},
-		{Config{Servers: []string{"127.0.0.1:1"}, CredsFile: "x"}, "go with a URL"},
+		{Config{Servers: []string{"127.0.0.1:1"}, CredentialsFile: "x"}, "go with a URL"},
 		{Config{URL: "nats://u:secret%@127.0.0.1:1"}, "percent-encoded"},
 		{Config{URL: "nats://secret/x@127.0.0.1:1"}, "percent-encoded"},
 		{Config{URL: "nats://u:1,secret@127.0.0.1:1"}, "percent-encoded"},
@@ -147,8 +147,8 @@ func TestABadConfigurationSaysWhatToDoAndKeepsSecrets(t *testing.T) {
 		{Config{URL: " , "}, "blank"},
 		{Config{URL: "127.0.0.1:1", TLSCertFile: "x"}, "give both"},
 		{Config{URL: "127.0.0.1:1", TLSCAFile: "missing.pem"}, "missing.pem"},
-		{Config{URL: "127.0.0.1:1", CredsFile: "missing.creds"}, "missing.creds"},
-		{Config{URL: "127.0.0.1:1", CredsFile: "key.go"}, "key.go"},
+		{Config{URL: "127.0.0.1:1", CredentialsFile: "missing.creds"}, "missing.creds"},
+		{Config{URL: "127.0.0.1:1", CredentialsFile: "key.go"}, "key.go"},
 		{Config{URL: "127.0.0.1:1", NKeyFile: "key.go"}, "key.go"},
 	} {
 		_, err := c.config.routes()

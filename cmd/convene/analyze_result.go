@@ -81,7 +81,7 @@ func newAnalysisResult(g *hypergraph.Graph, a matching.Analysis) analysisResult 
 	return analysisResult{
 		MinMM: exact.MinMM, MinMMAMM: exact.MinMMAMM, MinMMAMMPrime: exact.MinMMAMMPrime,
 		MaxMin: a.MaxMin, MaxHEdge: a.MaxHEdge, Theorem5: a.Theorem5, Theorem8: a.Theorem8,
-		Exact: a.Exact(), Components: a.Parts, Meaning: analysisMeaning(a),
+		Exact: a.Exact(), Components: a.Components, Meaning: analysisMeaning(a),
 		Bounds: eachDegree(a, func(d matching.Degree) degreeBounds { return degreeBounds{d.Lower, d.Upper} }),
 		Witnesses: eachDegree(a, func(d matching.Degree) degreeWitness {
 			w := degreeWitness{Claims: []witnessClaim{}}

@@ -33,7 +33,7 @@ type Analysis struct {
 	// uses MinMM.Lower for minMM, and may be zero or negative.
 	Theorem5, Theorem8 int
 
-	Parts int // the number of connected parts that have a committee
+	Components int // the number of connected parts that have a committee
 }
 
 // Degree is the fewest meetings in any state where no more can start. It is
@@ -83,7 +83,7 @@ func Analyze(ctx context.Context, g *hypergraph.Graph) Analysis {
 		})
 	}
 
-	a := Analysis{Parts: len(studies)}
+	a := Analysis{Components: len(studies)}
 	for _, s := range studies {
 		a.MaxMin, a.MaxHEdge = max(a.MaxMin, s.maxMin), max(a.MaxHEdge, s.maxHEdge)
 		a.Theorem5 += s.theoremBound(memberFair)

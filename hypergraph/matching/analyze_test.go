@@ -137,7 +137,7 @@ func TestBoundsHoldWheneverTheWorkStops(t *testing.T) {
 		for _, p := range split(g) {
 			relaxed += new(relaxation).improve(p, &budget{ctx: context.Background(), left: 1 << 14}, len(p.rosters))
 		}
-		if relaxed > want.minMM || relaxed-a.Parts > want.ammPrime {
+		if relaxed > want.minMM || relaxed-a.Components > want.ammPrime {
 			t.Fatalf("the relaxation gives %d, want %+v", relaxed, want)
 		}
 	})
@@ -191,7 +191,7 @@ func TestEachPartHasItsOwnClaim(t *testing.T) {
 		}
 	}
 	a := Analyze(t.Context(), b.Graph())
-	if want := (numbers{5, 3, 3, 2, 2, 3, 3}); upperNumbers(a) != want || a.Parts != 3 || len(a.MinMMAMM.Claims) != 2 {
+	if want := (numbers{5, 3, 3, 2, 2, 3, 3}); upperNumbers(a) != want || a.Components != 3 || len(a.MinMMAMM.Claims) != 2 {
 		t.Errorf("got %+v, want %+v", a, want)
 	}
 	if a := Analyze(t.Context(), new(hypergraph.Builder).Graph()); !reflect.DeepEqual(a, Analysis{}) {

@@ -20,7 +20,7 @@ func Connect(ctx context.Context, p *plan.Plan, guest bool, log *slog.Logger) (*
 	}
 	return natsnet.Connect(ctx, natsnet.Config{
 		Namespace: p.Name, Servers: c.Servers, KeyFile: c.Key,
-		URL: c.URL, CredsFile: c.Credentials, NKeyFile: c.NKey, TLSCAFile: c.TLSCA, TLSCertFile: c.TLSCert, TLSKeyFile: c.TLSKey,
+		URL: c.URL, CredentialsFile: c.Credentials, NKeyFile: c.NKey, TLSCAFile: c.TLSCA, TLSCertFile: c.TLSCert, TLSKeyFile: c.TLSKey,
 		Guest: guest, Lease: c.Lease, Logger: log,
 	})
 }
