@@ -40,26 +40,26 @@ func (n *networkFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&n.duplication, "duplicate", "0%", "with --network: the `percentage` of frames that arrive twice")
 	flags.StringVar(&n.lease, "lease", netsim.DefaultLease.Clock(), "with --network: the `time` of silence after which a partner is suspected")
 	flags.StringVar(&n.chaos, "chaos", "", "with --network: crash, freeze, partition or heal something once in this `time`, on average")
-	flags.IntVar(&n.options.Window, "window", 0, "with --network --once: offer only the next `N` committees (default: all)")
+	flags.IntVar(&n.options.Window, "offers", 0, "with --network --once: offer only the next `N` committees (default: all)")
 	flags.IntVar(&n.runs, "runs", 0, "with --network: try `N` random schedules of faults, with seeds from --seed up")
 }
 
 // resolve turns the flags into options.
 func (n *networkFlags) resolve(cmd *cobra.Command, files int) error {
 	given := cmd.Flags().Changed
-	for _, name := range []string{"delay", "loss", "duplicate", "lease", "chaos", "window", "runs"} {
+	for _, name := range []string{"delay", "loss", "duplicate", "lease", "chaos", "offers", "runs"} {
 		if given(name) && !n.on {
 			return fmt.Errorf("--%s needs --network", name)
 		}
 	}
-	conflicts := [][]string{{"runs", "delay", "loss", "duplicate", "lease", "chaos", "window", "meet", "think", "once", "for", "corrupt"}}
+	conflicts := [][]string{{"runs", "delay", "loss", "duplicate", "lease", "chaos", "offers", "meet", "think", "once", "for", "corrupt"}}
 	switch err := refuseTogether(cmd, conflicts); {
 	case err != nil:
 		return fmt.Errorf("%w, since each schedule draws its own", err)
 	case n.on && (given("daemon") || given("circulate")):
 		return errors.New("--daemon and --circulate mean nothing on a network, where --delay says who moves when")
-	case given("window") && !given("once"):
-		return errors.New("--window needs --once")
+	case given("offers") && !given("once"):
+		return errors.New("--offers needs --once")
 	case given("runs") && n.runs < 1:
 		return errors.New("--runs must be at least 1")
 	case given("trace") && n.runs > 1:
