@@ -15,7 +15,7 @@ const (
 	defaultPort        = "7400"
 	defaultLease       = 6 * time.Second
 	defaultAbsentAfter = 2 * time.Minute
-	maxServers         = 64
+	maxServers         = 32 // as many as natsnet takes
 )
 
 // readCluster opens none of the files that it names: "convene run" needs none,
