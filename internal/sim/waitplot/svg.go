@@ -19,6 +19,7 @@ type (
 const (
 	width, height            = 640, 360
 	left, right, top, bottom = 72, 620, 16, 312
+	legendWidth              = 230
 )
 
 // looks tell lines apart by dash as well as by colour. The first is for a reference.
@@ -59,16 +60,24 @@ func draw(lines []line) string {
 	}
 	add(`<text x="%d" y="%d" text-anchor="middle">members (n)</text>`, (left+right)/2, height-10)
 	add(`<text transform="translate(16 %d) rotate(-90)" text-anchor="middle">worst wait (rounds)</text>`, (top+bottom)/2)
+	legend := left
+	for _, l := range lines {
+		for _, p := range l.points {
+			if x.at(p.x) < left+legendWidth && y.at(p.y) < float64(top+18*(len(lines)+1)) {
+				legend = right - legendWidth // a line runs through the other corner
+			}
+		}
+	}
 	for i, l := range lines {
 		look, row := looks[i%len(looks)], top+18*(i+1)
-		path := fmt.Appendf(nil, "M%d %dh32M", left+12, row)
+		path := fmt.Appendf(nil, "M%d %dh32M", legend+12, row)
 		for _, p := range l.points {
 			if path = fmt.Appendf(path, " %.1f,%.1f", x.at(p.x), y.at(p.y)); i > 0 {
 				add(`<circle cx="%.1f" cy="%.1f" r="3" fill="%s"/>`, x.at(p.x), y.at(p.y), look.colour)
 			}
 		}
 		add(`<path d="%s" fill="none" stroke="%s" stroke-width="2" stroke-dasharray="%s"/>`, path, look.colour, look.dash)
-		add(`<text x="%d" y="%d">%s</text>`, left+52, row+4, html.EscapeString(l.name))
+		add(`<text x="%d" y="%d">%s</text>`, legend+52, row+4, html.EscapeString(l.name))
 	}
 	add(`</svg>`)
 	return b.String()
