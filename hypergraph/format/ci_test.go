@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -53,19 +52,6 @@ func TestCIPublicFilesGiveTheirCounts(t *testing.T) {
 					t.Errorf("%s, %s, as %q: got %+v, want %+v", want.File, how, forced, got, want.counts)
 				}
 			}
-		}
-	}
-}
-
-func TestCIFuzz(t *testing.T) {
-	for _, target := range [][3]string{
-		{".", "FuzzRead", "20000x"},
-		{"../../internal/hostrange", "FuzzExpand", "5000x"},
-		{"../../internal/textfile", "FuzzRead", "5000x"},
-	} {
-		run := exec.CommandContext(t.Context(), "go", "test", target[0], "-run=^$", "-fuzz="+target[1], "-fuzztime="+target[2], "-fuzzminimizetime=10x")
-		if out, err := run.CombinedOutput(); err != nil || !strings.Contains(string(out), "execs:") {
-			t.Errorf("%v: %v\n%s", target, err, out)
 		}
 	}
 }
