@@ -20,7 +20,8 @@ import (
 var full = flag.Bool("full", false, "measure makespans on the slow inputs too")
 
 // TestCIMakespan runs whole plans on a fake clock, with jobs of 0.1 to 1 times a
-// unit, and compares their length with a bound and with other schedulers'.
+// unit, and compares their length with a bound and with other schedulers'. Goroutines
+// race even on a fake clock, so the small plans take the mean of several seeds.
 func TestCIMakespan(t *testing.T) {
 	data, err := filepath.Abs("../../../shared/data")
 	if err != nil {
@@ -35,7 +36,7 @@ func TestCIMakespan(t *testing.T) {
 	}{
 		{name: "pairs-12", committees: pairs(12), seeds: 10, limit: ratios{load: 1.15}},
 		{name: "pairs-64", committees: pairs(64), seeds: 1, limit: ratios{load: 1.08, lockStep: 1 / 1.4}},
-		{name: "kafka", committees: file("kafka/map-256.json"), seeds: 3, limit: ratios{greedy: 1.03}},
+		{name: "kafka", committees: file("kafka/map-256.json"), seeds: 8, limit: ratios{greedy: 1.03}},
 		{name: "cassandra", committees: file("describering/vnodes-racks.txt"), seeds: 1, limit: ratios{greedy: 1.03}},
 		{name: "ibm01", committees: file("hgr/ibm01.hgr"), slow: true, seeds: 1, limit: ratios{greedy: 1.03}},
 		{name: "wire/pairs-12", committees: pairs(12), wire: true, seeds: 5, limit: ratios{load: 1.15}},
@@ -53,9 +54,7 @@ func TestCIMakespan(t *testing.T) {
 			}
 			t.Logf("over the busiest member's load %.3f, a central greedy scheduler %.3f, lock-step rounds %.3f; %.0f frames a meeting",
 				mean.load, mean.greedy, mean.lockStep, mean.frames)
-			// Goroutines race even on a fake clock, so runs differ by a per cent or two.
-			const noise = 1.03
-			if l := c.limit; l.load > 0 && mean.load > noise*l.load || l.greedy > 0 && mean.greedy > noise*l.greedy || l.lockStep > 0 && mean.lockStep > noise*l.lockStep {
+			if l := c.limit; l.load > 0 && mean.load > l.load || l.greedy > 0 && mean.greedy > l.greedy || l.lockStep > 0 && mean.lockStep > l.lockStep {
 				t.Errorf("the targets are %+v", l)
 			}
 		})
