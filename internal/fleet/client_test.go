@@ -3,6 +3,7 @@ package fleet
 import (
 	"errors"
 	"io"
+	"log/slog"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -81,6 +82,23 @@ func TestACommitteeNamedInTheWrongOrderIsPointedOut(t *testing.T) {
 		for _, err := range []error{next, why} {
 			if err == nil || !strings.Contains(err.Error(), `"b+c"`) {
 				r.Errorf("got %v", err)
+			}
+		}
+	})
+}
+
+func TestAProcessThatStartsPausedSaysSo(t *testing.T) {
+	simulate(t, pairs, func(r *rig) {
+		r.start("")
+		r.closeAll()
+		for _, on := range []bool{true, false} {
+			r.obeyed(r.client("").Pause(r.Context(), on, "b"))
+			var log strings.Builder
+			f, err := Open(Config{Plan: r.plan, StateDir: r.dir, Log: slog.New(slog.NewTextHandler(&log, nil))})
+			must(r, err)
+			must(r, f.Close(true))
+			if strings.Contains(log.String(), "members=b\n") != on {
+				r.Errorf("paused %v: %q", on, log.String())
 			}
 		}
 	})

@@ -123,6 +123,7 @@ func Open(cfg Config) (*Fleet, error) {
 		return nil, err
 	}
 	f.arrange()
+	f.logStandingPauses()
 	return f, nil
 }
 

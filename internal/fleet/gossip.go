@@ -139,6 +139,19 @@ func (f *Fleet) logPause(n journal.Note) {
 	}
 }
 
+// logStandingPauses says why a process that has just started may do nothing.
+func (f *Fleet) logStandingPauses() {
+	var names []string
+	for m, name := range f.plan.Graph.Members() {
+		if f.local[m] && f.paused(name).On {
+			names = append(names, name)
+		}
+	}
+	if len(names) > 0 {
+		f.log.Warn("still paused by an earlier order; 'convene resume' ends that", "members", list(names))
+	}
+}
+
 func isControl(n journal.Note) bool { return n.Topic == journal.Pause || n.Topic == journal.Next }
 
 // shareNote passes a note on: a control and our own to all, the rest among keepers.
