@@ -112,7 +112,7 @@ func TestCIRunObeysSignals(t *testing.T) {
 	t.Run("SIGINT stops the jobs", func(t *testing.T) {
 		s, w := begin(t)
 		w.Signal(syscall.SIGINT)
-		w.Ends(130, worksite.Counts{Remaining: 2})
+		w.Ends(130, worksite.Counts{Waiting: 2})
 		s.wantGone("pid")
 		s.Write("go", "")
 		s.run().Ends(0, worksite.Counts{Succeeded: 2})
@@ -124,7 +124,7 @@ func TestCIRunObeysSignals(t *testing.T) {
 		w.Signal(syscall.SIGTERM)    // an echo, as from timeout(1)
 		s.Await("run.err", "draining")
 		s.Write("go", "")
-		w.Ends(130, worksite.Counts{Succeeded: 1, Remaining: 1})
+		w.Ends(130, worksite.Counts{Succeeded: 1, Waiting: 1})
 	})
 	t.Run("a second SIGTERM stops the jobs", func(t *testing.T) {
 		s, w := begin(t)
@@ -133,7 +133,7 @@ func TestCIRunObeysSignals(t *testing.T) {
 		for !strings.Contains(w.Log(), "stopping") && w.Signal(syscall.SIGTERM) {
 			time.Sleep(100 * time.Millisecond)
 		}
-		w.Ends(130, worksite.Counts{Remaining: 2})
+		w.Ends(130, worksite.Counts{Waiting: 2})
 		s.wantGone("pid")
 	})
 	t.Run("SIGHUP reloads, unless the plan is bad", func(t *testing.T) {

@@ -92,7 +92,7 @@ func workStatus(s agent.Summary, err error) error {
 		return &exitError{status: statusFailed, cause: err}
 	case s.Interrupted:
 		return &exitError{status: statusInterrupted}
-	case s.Failed+s.Skipped+s.Remaining > 0:
+	case s.Failed+s.Skipped+s.Waiting > 0:
 		return &exitError{status: statusFailed}
 	}
 	return nil

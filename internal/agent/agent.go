@@ -209,7 +209,7 @@ func (a *Agent) Run() (Summary, error) {
 	err = errors.Join(err, a.fleet.Close(clean))
 	switch cause := context.Cause(a.working); {
 	case errors.Is(cause, errDrained):
-		summary.Interrupted = a.killed.Load() || summary.Remaining > 0
+		summary.Interrupted = a.killed.Load() || summary.Waiting > 0
 	case !errors.Is(cause, errFinished):
 		err = cause
 	case a.network != nil:

@@ -24,7 +24,7 @@ func (a *Agent) allLoops() []*runner.Member {
 func (a *Agent) Activities() (activities []fleet.Activity) {
 	for _, loop := range a.allLoops() {
 		activity, status := loop.Activity(), loop.Status()
-		activity.Reserved, activity.Token, activity.Suspects = status.Reserved, status.Token, status.Suspected
+		activity.Reserved, activity.Token, activity.Suspected = status.Reserved, status.Token, status.Suspected
 		if status.Hold > 0 && activity.Phase != fleet.Meeting {
 			activity.Phase, activity.Until = fleet.Holding, time.Now().Add(status.Hold)
 		}

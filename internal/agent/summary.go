@@ -20,7 +20,7 @@ type Summary struct {
 	Succeeded int    `json:"succeeded"`
 	Failed    int    `json:"failed"`
 	Skipped   int    `json:"skipped"`
-	Remaining int    `json:"remaining"` // not settled, because the work was cut short
+	Waiting   int    `json:"waiting"` // not settled, because the work was cut short
 	// Interrupted says that the process was told to stop its jobs, or to drain with work left.
 	Interrupted bool `json:"interrupted"`
 
@@ -38,7 +38,7 @@ func (a *Agent) summarize(took time.Duration) (Summary, error) {
 	p, local := a.current()
 	t := a.fleet.Tally()
 	s := Summary{
-		Plan: p.Name, Succeeded: t.Succeeded, Failed: t.Failed, Skipped: t.Skipped, Remaining: t.Running + t.Waiting,
+		Plan: p.Name, Succeeded: t.Succeeded, Failed: t.Failed, Skipped: t.Skipped, Waiting: t.Running + t.Waiting,
 		Seconds: progress.Seconds(took), Logs: a.LogDir(),
 	}
 	if t.Failed+t.Skipped == 0 {
@@ -80,8 +80,8 @@ func sampleOf(c report.Committee) *sample {
 func (s Summary) WriteText(w io.Writer) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s: %d succeeded, %d failed, %d skipped", job.Printable(s.Plan), s.Succeeded, s.Failed, s.Skipped)
-	if s.Remaining > 0 {
-		fmt.Fprintf(&b, ", %d still to do", s.Remaining)
+	if s.Waiting > 0 {
+		fmt.Fprintf(&b, ", %d still to do", s.Waiting)
 	}
 	fmt.Fprintf(&b, " after %v\n", time.Duration(s.Seconds*float64(time.Second)).Round(100*time.Millisecond))
 	if s.Failures != nil {
@@ -100,7 +100,7 @@ func (s Summary) WriteText(w io.Writer) error {
 		b.WriteByte('\n')
 	}
 	fmt.Fprintf(&b, "Logs are in %s\n", job.Printable(progress.Nearby(s.Logs)))
-	if s.Failed+s.Skipped+s.Remaining > 0 {
+	if s.Failed+s.Skipped+s.Waiting > 0 {
 		b.WriteString("Running the plan again does only what has not succeeded.\n")
 	}
 	_, err := io.WriteString(w, b.String())

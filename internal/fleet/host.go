@@ -51,6 +51,6 @@ type Activity struct {
 	Reserved      string    `json:"reserved,omitempty"`      // the committee for which fairness keeps it
 	ReservedSince time.Time `json:"reserved_since,omitzero"` // if known
 	Token         bool      `json:"token,omitempty"`
-	Suspects      []string  `json:"suspects,omitempty"` // partners that the protocol has lost
-	Until         time.Time `json:"until,omitzero"`     // the end of the hold, if known
+	Suspected     []string  `json:"suspected,omitempty"` // partners that the protocol has lost
+	Until         time.Time `json:"until,omitzero"`      // the end of the hold, if known
 }

@@ -230,8 +230,8 @@ func (s *Snapshot) occupation(m hypergraph.MemberID, committee string) (Reason, 
 	switch {
 	case a.Reserved != "" && a.Reserved != committee:
 		return s.reason("reserved for fairness", a.ReservedSince, "%s has been reserved for fairness{for}: it is the turn of %s.", name, job.Printable(a.Reserved)), true
-	case len(a.Suspects) > 0:
-		return s.reason("suspects", time.Time{}, "%s hears nothing from %s.", name, list(a.Suspects)), s.concerns(a.Suspects, committee)
+	case len(a.Suspected) > 0:
+		return s.reason("suspects", time.Time{}, "%s hears nothing from %s.", name, list(a.Suspected)), s.concerns(a.Suspected, committee)
 	case committee != "" && len(a.Offers) > 0 && !slices.Contains(a.Offers, committee):
 		return s.reason("later in the order", a.Since, "%s offers other committees first: %s.", name, list(a.Offers)), true
 	}

@@ -24,7 +24,7 @@ type Report struct {
 	Concurrency Concurrency `json:"concurrency"`
 	// Utilisation is the share of all members' time that is spent in meetings, from 0 to 1.
 	Utilisation float64 `json:"utilisation"`
-	Waiting     Waiting `json:"waiting"`
+	Waiting     Waiting `json:"wait"`
 	// StarvedMembers were calling throughout the run's second half, and
 	// StarvedCommittees did not meet in it. Both are empty if each committee meets once.
 	StarvedMembers    Names `json:"starved_members"`

@@ -25,7 +25,7 @@ type Survey struct {
 	LargestComponent int      `json:"largest_component"` // in members
 	Size             Spread   `json:"size"`              // members in a committee
 	Degree           Spread   `json:"degree"`            // committees of a member
-	Busiest          string   `json:"busiest"`           // a member of the highest degree
+	Busiest          string   `json:"busiest_member"`    // a member of the highest degree
 	Notes            []string `json:"notes"`
 	Warnings         []string `json:"warnings"`
 

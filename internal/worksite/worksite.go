@@ -135,7 +135,7 @@ func (p *Process) Exits(status int) {
 }
 
 // Counts is the tally in the JSON summary of a run or an agent.
-type Counts struct{ Succeeded, Failed, Skipped, Remaining int }
+type Counts struct{ Succeeded, Failed, Skipped, Waiting int }
 
 // Ends is Exits for a process that gets as far as its summary.
 func (p *Process) Ends(status int, want Counts) {
