@@ -81,8 +81,10 @@ func (k *jsonKeys) walk(path string, t types.Type, parents []types.Type) {
 	case *types.Struct:
 		for i := range under.NumFields() {
 			field := under.Field(i)
-			switch key, _, _ := strings.Cut(reflect.StructTag(under.Tag(i)).Get("json"), ","); {
+			switch key, options, _ := strings.Cut(reflect.StructTag(under.Tag(i)).Get("json"), ","); {
 			case key == "-":
+			case slices.Contains(strings.Split(options, ","), "string"):
+				k.walk(path+"."+cmp.Or(key, field.Name()), types.Typ[types.String], parents)
 			case key == "" && field.Embedded():
 				k.walk(path, field.Type(), parents)
 			case field.Exported():
