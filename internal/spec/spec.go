@@ -76,7 +76,6 @@ type standing struct {
 	offer        Offer
 	in           *meeting
 	done, asking bool
-	served       int
 }
 
 type meeting struct {
@@ -129,7 +128,7 @@ func (m *Monitor) Convene(c committee, id uint64) (err error) {
 		case s.offer != nil && !s.offer.Has(c):
 			err = m.fail(Synchronization, p, "%s did not offer %s, which convened", c)
 		}
-		*s = standing{in: now, served: s.served + 1}
+		*s = standing{in: now}
 	}
 	return err
 }
@@ -185,7 +184,7 @@ func (m *Monitor) Forget(p member) {
 			m.spare = append(m.spare, in)
 		}
 	}
-	*s = standing{served: s.served}
+	*s = standing{}
 }
 
 // Waits reports whether all members of c are calling for it. While that lasts,
@@ -199,9 +198,6 @@ func (m *Monitor) Waits(c committee) bool {
 	}
 	return true
 }
-
-// MemberServed counts p's meetings, which MemberFairness keeps growing.
-func (m *Monitor) MemberServed(p member) int { return m.members[p].served }
 
 // CommitteeServed counts c's meetings, which CommitteeFairness keeps growing.
 func (m *Monitor) CommitteeServed(c committee) int { return m.served[c] }
