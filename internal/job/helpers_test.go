@@ -21,6 +21,9 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// Shell returns the command that runs script in sh.
+func Shell(script string) Command { return Command{"/bin/sh", "-c", script} }
+
 const (
 	// patience only turns a hang into a failure.
 	patience = time.Minute

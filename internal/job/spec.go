@@ -13,9 +13,6 @@ const DefaultStopWithin = 5 * time.Second
 // looked up in the agent's PATH; a relative path starts at the job's folder.
 type Command []string
 
-// Shell returns the command that runs script in sh.
-func Shell(script string) Command { return Command{"/bin/sh", "-c", script} }
-
 // A Spec says what to run. Only Command is required.
 type Spec struct {
 	Command Command
