@@ -1,7 +1,5 @@
 package cc
 
-import "slices"
-
 const nobody Member = -1
 
 // pointed returns the members of P_p, or none if P_p is no committee of p's.
@@ -80,9 +78,6 @@ func (s *System) Free(c Committee) bool {
 
 // inFreeEdges is c ∈ FreeEdges_p, for any value of c.
 func (s *System) inFreeEdges(p Member, c Committee) bool { return s.offers(p, c) && s.Free(c) }
-
-// hasFreeEdges is FreeEdges_p ≠ ∅.
-func (s *System) hasFreeEdges(p Member) bool { return slices.ContainsFunc(s.edges(p), s.Free) }
 
 // MaxFreeNode is max(FreeNodes_p), or -1 if FreeEdges_p is empty.
 func (s *System) MaxFreeNode(p Member) Member {
