@@ -110,6 +110,7 @@ var mistakes = []struct {
 
 	{work + pair + "hosts: {h: [a], i: [a, b]}", 3, `"a" is also served by "h"`},
 	{work + pair + "hosts: {h: [osd.1]}", 3, "names none of the plan's members"},
+	{work + pair + "cluster: {servers: ['n[1-33]']}", 3, "more than 32"},
 	{work + pair + "cluster: {servers: ['a:http']}", 3, "not an address"},
 	{work + pair + "cluster: {servers: ['nats://u:secret@a']}", 3, "use url"},
 	{work + pair + "cluster: {servers: [a], url: b}", 3, "also has servers"},
