@@ -66,10 +66,11 @@ func (m *hallMember[T]) Meet(ctx context.Context, value T, options ...CallOption
 }
 
 func (m *hallMember[T]) call(ctx context.Context, value T, options []CallOption) error {
-	named, urgency := seat.Merge(options)
-	offer, err := m.resolve(named)
-	if err != nil {
-		return err
+	offer, urgency, err := m.resolved, 0, error(nil)
+	if len(options) > 0 || offer != cc.Everything {
+		if offer, urgency, err = m.resolve(options); err != nil {
+			return err
+		}
 	}
 	var mv move[T]
 	m.lock()
@@ -92,7 +93,9 @@ func (m *hallMember[T]) call(ctx context.Context, value T, options []CallOption)
 	}
 
 	m.phase, m.waitsIn, m.value = calling, calling, value
-	m.hall.open(m.hall.engine.Call(m.id, offer, urgency, &mv.agenda), &mv)
+	if c := m.hall.engine.Call(m.id, offer, urgency, &mv.agenda); c != cc.Nil {
+		m.hall.open(c, &mv)
+	}
 	if m.wait(ctx, &mv) {
 		return m.result
 	}
@@ -102,27 +105,29 @@ func (m *hallMember[T]) call(ctx context.Context, value T, options []CallOption)
 }
 
 // resolve is called only by the goroutine that has marked the member as in use.
-func (m *hallMember[T]) resolve(named *seat.Offer) (*cc.Offer, error) {
+func (m *hallMember[T]) resolve(options []CallOption) (*cc.Offer, int, error) {
+	named, urgency := seat.Merge(options)
 	g := m.hall.graph
 	own := g.CommitteesOf(m.id)
 	switch {
 	case named == nil && len(own) > 0:
-		return cc.Everything, nil
+		m.named, m.resolved = nil, cc.Everything
+		return m.resolved, urgency, nil
 	case named == nil || len(named.Committees) == 0:
-		return nil, fmt.Errorf("%w: %q has no committee to offer", ErrBadOffer, m.Name())
+		return nil, 0, fmt.Errorf("%w: %q has no committee to offer", ErrBadOffer, m.Name())
 	case named == m.named || m.named != nil && slices.Equal(named.Committees, m.named.Committees):
-		return m.resolved, nil
+		return m.resolved, urgency, nil
 	}
 	ids := make([]cc.Committee, len(named.Committees))
 	for i, name := range named.Committees {
 		c, known := g.FindCommittee(name)
 		if _, belongs := slices.BinarySearch(own, c); !known || !belongs {
-			return nil, fmt.Errorf("%w: %q is in no committee named %q", ErrBadOffer, m.Name(), name)
+			return nil, 0, fmt.Errorf("%w: %q is in no committee named %q", ErrBadOffer, m.Name(), name)
 		}
 		ids[i] = c
 	}
 	m.named, m.resolved = named, cc.NewOffer(ids)
-	return m.resolved, nil
+	return m.resolved, urgency, nil
 }
 
 func (m *hallMember[T]) withdraw(result error, mv *move[T]) {

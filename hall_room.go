@@ -39,17 +39,16 @@ const (
 	lost
 )
 
-// open starts the meeting of c, which the engine has convened, unless c is Nil.
+// open starts the meeting of c, which the engine has convened.
 func (h *Hall[T]) open(c cc.Committee, mv *move[T]) {
-	if c == cc.Nil {
-		return
-	}
 	r := h.rooms[c]
 	if r == nil {
 		r = h.newRoom(c)
 	}
 	r.over, r.someDone, r.forgotten, r.err, r.signal, r.gathered = false, false, false, nil, nil, 0
-	clear(r.ballot)
+	if r.ballot != nil {
+		clear(r.ballot)
+	}
 	r.present = len(r.roster)
 	var fence uint64
 	for _, p := range r.roster {

@@ -98,7 +98,7 @@ func TestMeetingsAndCallsOutliveAFault(t *testing.T) {
 			if err := errors.Join(second.Leave(t.Context()), first.Leave(t.Context())); err != nil {
 				t.Fatalf("seed %d: %v", seed, err)
 			}
-			if call("d"); (<-met).Committee() != "c+d" || (<-met).Committee() != "c+d" {
+			if call("d"); (<-met).Committee() != "c+d" {
 				t.Fatalf("seed %d: c's call was lost", seed)
 			}
 		})

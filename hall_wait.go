@@ -66,7 +66,9 @@ func (m *hallMember[T]) commit(mv *move[T]) {
 		}
 		m = &h.members[p]
 		m.lock()
-		h.open(h.engine.Attend(&mv.agenda), mv)
+		if c := h.engine.Attend(&mv.agenda); c != cc.Nil {
+			h.open(c, mv)
+		}
 		m.linger(mv)
 	}
 }

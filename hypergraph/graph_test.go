@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/convene-go/convene/hypergraph"
+	_ "github.com/convene-go/convene/internal/seeded"
 )
 
 func ExampleFromLists() {

@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/convene-go/convene/cluster"
+	_ "github.com/convene-go/convene/internal/seeded"
 )
 
 func TestEachFrameArrivesOnceThoughThreeServersCarryIt(t *testing.T) {

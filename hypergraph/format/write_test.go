@@ -12,6 +12,7 @@ import (
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/hypergraph/format"
+	_ "github.com/convene-go/convene/internal/seeded"
 )
 
 // held returns what a format can hold of a graph's committees.

@@ -118,6 +118,10 @@ func (e *Engine) Leave(p Member, a *Agenda) {
 		a.Fault = true
 		return
 	}
+	if !e.isFair && !e.TC.Token(p) {
+		me.S, me.P, me.C, me.T = Idle, Nil, Nil, false // Step4, with nothing to release or to count
+		return
+	}
 	in, cursor := Input{Token: e.TC.Token(p), PassedOver: e.passedOver(p)}, me.C
 	release := e.leave(p, me, &in) // Step4
 	if release {
@@ -218,7 +222,7 @@ func (e *Engine) Settle() (convened []Committee) {
 			}
 			in := e.Input(p)
 			action := e.Next(p, &in)
-			if (action == Step32 || action == Step3) && e.allPoint(p, Waiting, Waiting) && e.takeCalls(e.State[p].P) {
+			if (action == Step32 || action == Step3) && e.allPoint(p, Waiting, Waiting) && e.takeCalls(e.State[p].P, e.pointed(p)) {
 				convened, moved = append(convened, e.State[p].P), true
 			} else if action != None {
 				e.step(p, &in, action)
@@ -230,8 +234,7 @@ func (e *Engine) Settle() (convened []Committee) {
 }
 
 // takeCalls ends the calls of c's members with a meeting, if they all have one for c.
-func (e *Engine) takeCalls(c Committee) bool {
-	members := e.Graph.MembersOf(c)
+func (e *Engine) takeCalls(c Committee, members []Member) bool {
 	for _, q := range members {
 		if !e.Nodes[q].call.Has(c) {
 			return false

@@ -114,9 +114,11 @@ func (e *Engine) reserve(h Member, a *Agenda) {
 // (Step14) at the others of its choice, and then seat. All free committees include
 // p, so that member is the local maximum of them all.
 func (e *Engine) convene(p Member, a *Agenda) Committee {
-	best, chooser := Nil, nobody
+	best, chooser, states := Nil, nobody, e.State
 	for _, c := range e.edges(p) {
-		if !e.allAvailable(c) {
+		// Most committees are ruled out by a glance at the status of one partner.
+		members := e.Graph.MembersOf(c)
+		if len(members) <= shortRoster && !allLooking(states, members) || !e.allAvailable(c, members) {
 			continue
 		}
 		if best == Nil {
@@ -146,11 +148,11 @@ func (e *Engine) prefers(m Member, c, d Committee) bool {
 
 // seat is Step31 (Step2) at every member of c and, if that ends a holder's claim, Lock.
 func (e *Engine) seat(c Committee, a *Agenda) Committee {
-	if !e.takeCalls(c) {
+	members, claimed := e.Graph.MembersOf(c), false
+	if !e.takeCalls(c, members) {
 		a.Fault = true
 		return Nil
 	}
-	members, claimed := e.Graph.MembersOf(c), false
 	for _, q := range members {
 		n := &e.State[q]
 		n.S, n.P, claimed = Waiting, c, claimed || n.T
@@ -169,47 +171,55 @@ func (e *Engine) seat(c Committee, a *Agenda) Committee {
 	return c
 }
 
-// allAvailable is Free(c), starting from the hint.
-func (e *Engine) allAvailable(c Committee) bool {
-	members, i := e.scanStart(c)
-	for range members {
-		if !e.available(members[i], c) {
-			e.scanStop(c, members, i)
-			return false
-		}
-		if i++; i == len(members) {
-			i = 0
-		}
-	}
-	return true
-}
-
-// allDone is LeaveMeeting for a meeting that nobody has left, starting from the hint.
-func (e *Engine) allDone(c Committee) bool {
-	members, i := e.scanStart(c)
-	for range members {
-		if e.State[members[i]].S != Done {
-			e.scanStop(c, members, i)
-			return false
-		}
-		if i++; i == len(members) {
-			i = 0
-		}
-	}
-	return true
-}
-
 // shortRoster is a size up to which scanning costs less than keeping a hint.
 const shortRoster = 4
 
-func (e *Engine) scanStart(c Committee) (members []Member, i int) {
-	if members = e.Graph.MembersOf(c); len(members) > shortRoster && e.Scans[c].Hint < uint32(len(members)) {
-		i = int(e.Scans[c].Hint)
+func allLooking(states []State, members []Member) bool {
+	for _, q := range members {
+		if states[q].S != Looking {
+			return false
+		}
 	}
-	return members, i
+	return true
 }
 
-func (e *Engine) scanStop(c Committee, members []Member, i int) {
+// allAvailable is Free(c).
+func (e *Engine) allAvailable(c Committee, members []Member) bool {
+	for i, left := e.hint(c, members), len(members); left > 0; i, left = i+1, left-1 {
+		if i == len(members) {
+			i = 0
+		}
+		if !e.available(members[i], c) {
+			e.setHint(c, members, i)
+			return false
+		}
+	}
+	return true
+}
+
+// allDone is LeaveMeeting, for a meeting that nobody has left.
+func (e *Engine) allDone(c Committee) bool {
+	members := e.Graph.MembersOf(c)
+	for i, left := e.hint(c, members), len(members); left > 0; i, left = i+1, left-1 {
+		if i == len(members) {
+			i = 0
+		}
+		if e.State[members[i]].S != Done {
+			e.setHint(c, members, i)
+			return false
+		}
+	}
+	return true
+}
+
+func (e *Engine) hint(c Committee, members []Member) int {
+	if len(members) > shortRoster && e.Scans[c].Hint < uint32(len(members)) {
+		return int(e.Scans[c].Hint)
+	}
+	return 0
+}
+
+func (e *Engine) setHint(c Committee, members []Member, i int) {
 	if len(members) > shortRoster {
 		e.Scans[c].Hint = uint32(i)
 	}

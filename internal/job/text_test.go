@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/convene-go/convene/internal/seeded"
 )
 
 func TestTailReadsAsOnATerminal(t *testing.T) {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -158,6 +160,9 @@ var bombs = map[string]struct{ text, want string }{
 
 // Time follows the bytes allocated, which a loaded machine does not change.
 func TestBombsAreRefusedCheaply(t *testing.T) {
+	// The race detector empties sync.Pools at random, so that regexp allocates for every match.
+	build, _ := debug.ReadBuildInfo()
+	racing := slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 	for name, bomb := range bombs {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
@@ -166,7 +171,7 @@ func TestBombsAreRefusedCheaply(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), bomb.want) {
 			t.Errorf("%s: got %v, want %q", name, err, bomb.want)
 		}
-		if mb := (after.TotalAlloc - before.TotalAlloc) >> 20; mb > 100 {
+		if mb := (after.TotalAlloc - before.TotalAlloc) >> 20; mb > 100 && !racing {
 			t.Errorf("%s: allocated %d MB", name, mb)
 		}
 	}
@@ -191,7 +196,7 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if strings.Contains(text, "file") {
-			t.Skip("it could name any file of this machine")
+			return // it could name any file of this machine
 		}
 		p, err := Parse("/plans/test.yaml", []byte(text))
 		if err != nil {

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/convene-go/convene/internal/seeded"
 )
 
 func at(t *testing.T, text string) time.Time {

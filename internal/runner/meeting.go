@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene"
+	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/fleet"
 	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/plan"
@@ -55,7 +56,7 @@ func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Word]) erro
 		record: fleet.Attempt{
 			Plan: p, Member: m.name, Committee: meeting.Committee(), Period: agreed.Period, Number: agreed.Failures + 1,
 			Fence:   m.seat.Base + meeting.Fence(),
-			Meeting: m.seat.Base*uint64(m.seat.Graph.NumMembers()) + meeting.ID(),
+			Meeting: m.seat.Base*hypergraph.MaxMembers + meeting.ID(),
 		},
 	}
 	a.role = p.RoleAt(a.position)

@@ -20,7 +20,7 @@ type Seat struct {
 	// Graph is the one that the seat was made for.
 	Graph *hypergraph.Graph
 	// Base is the fence after which a Hall goes on. Each Hall counts fences from 1,
-	// and has as many meeting numbers to a fence as it has members.
+	// and has as many meeting numbers to a fence as it has members, which a later Hall may have fewer of.
 	Base uint64
 
 	// Status is [cluster.Member.Status]. A Hall fills in its part of it.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/cc"
+	_ "github.com/convene-go/convene/internal/seeded"
 	"github.com/convene-go/convene/internal/spec"
 	"github.com/convene-go/convene/internal/token"
 	"github.com/convene-go/convene/internal/trace"

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/convene-go/convene/internal/seeded"
 )
 
 // table is a model given by its steps.

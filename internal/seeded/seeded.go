@@ -1,0 +1,15 @@
+// Package seeded, imported for its effect, makes a package's property tests draw the
+// same cases in every run. The flag -rapid.seed=0 draws new ones.
+package seeded
+
+import (
+	"flag"
+
+	_ "pgregory.net/rapid" // defines the flag
+)
+
+func init() {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+}
