@@ -76,7 +76,7 @@ func Measure(c Contender, g *hypergraph.Graph, d time.Duration) Result {
 		}
 		return seats, mem.Mallocs, time.Now()
 	}
-	time.Sleep(d/4 + time.Duration(len(counts))*20*time.Microsecond)
+	time.Sleep(d/4 + time.Duration(len(counts))*80*time.Microsecond)
 	before, mallocs, start := read()
 	time.Sleep(d)
 	after, mallocsAfter, end := read()
