@@ -1,5 +1,5 @@
-// Package seeded, imported for its effect, makes a package's property tests draw the
-// same cases in every run. The flag -rapid.seed=0 draws new ones.
+// Package seeded makes the property tests of a package that imports it draw the same
+// cases in every run. The flag -rapid.seed=0 draws new ones.
 package seeded
 
 import (
