@@ -52,11 +52,14 @@ func TestRandomCancellationViolatesNothing(t *testing.T) {
 	shapes := []string{"pairs:6", "ring:70:3", "random:40:60", "grid:7", "ring:9:7"}
 	for _, policy := range policies {
 		for i, shape := range shapes {
-			synctest.Test(t, func(t *testing.T) {
-				g := must(hypergraph.Generate(shape))
-				_, members := open(t, g, policy)
-				share := *meetings/(len(policies)*len(shapes)) + 1
-				(&membertest.Crowd{Graph: g, Members: members, Seed: uint64(i), Meetings: share}).Run(t)
+			t.Run(fmt.Sprint(policy, "/", shape), func(t *testing.T) {
+				t.Parallel()
+				synctest.Test(t, func(t *testing.T) {
+					g := must(hypergraph.Generate(shape))
+					_, members := open(t, g, policy)
+					share := *meetings/(len(policies)*len(shapes)) + 1
+					(&membertest.Crowd{Graph: g, Members: members, Seed: uint64(i), Meetings: share}).Run(t)
+				})
 			})
 		}
 	}
