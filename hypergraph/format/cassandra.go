@@ -15,23 +15,25 @@ type tokenRange struct {
 	endpoints  []string
 }
 
+func isRangeLine(line string) bool { return strings.Contains(line, tokenRangeMark) }
+
 func (r *reader) readRing() error {
 	r.Format = Describering
 	var ranges []tokenRange
-	before, rest, more := strings.Cut(r.text, tokenRangeMark)
-	for at := len(before); more; {
-		var text string
-		text, rest, more = strings.Cut(rest, tokenRangeMark)
-		t, ok := parseTokenRange(text)
-		if !ok {
-			return r.errorAt(at, "the token range is cut short: it needs start_token, end_token and endpoints:[…]; save the whole output again")
-		}
-		t.at, at = at, at+len(tokenRangeMark)+len(text)
-		ranges = append(ranges, t)
-	}
 	for at, line := range r.lines() {
-		if !strings.Contains(line, tokenRangeMark) {
+		if !isRangeLine(line) {
 			r.skip(at, line)
+		}
+		// A line may hold many ranges, and a range may be wrapped over several lines.
+		for range strings.Count(line, tokenRangeMark) {
+			at += strings.Index(r.text[at:], tokenRangeMark) + len(tokenRangeMark)
+			text, _, _ := strings.Cut(r.text[at:], tokenRangeMark)
+			t, ok := parseTokenRange(text)
+			if !ok {
+				return r.errorAt(at, "the token range is cut short: it needs start_token, end_token and endpoints:[…]; save the whole output again")
+			}
+			t.at = at
+			ranges = append(ranges, t)
 		}
 	}
 	dropPorts(ranges)

@@ -8,12 +8,16 @@ import (
 // sampleBytes is how much of a file is searched for a sign that must be near its top.
 const sampleBytes = 32 << 10
 
-// readAny reads the text in r.Format, which it sets if it is empty. The formats
-// with the most telling marks come first, and lists, which any text could be, last.
+// readAny reads the text in r.Format, which it sets if it is empty. How a file
+// begins counts first, since a name further down may hold any format's mark. Then
+// come the most telling marks, and last lists, which any text could be.
 func (r *reader) readAny() error {
 	head := r.text[:min(len(r.text), sampleBytes)]
 	if r.Format == "" && strings.HasPrefix(head, listMark) {
 		r.Format = List
+	}
+	if r.Format == "" && tableMark.MatchString(head) {
+		return r.readTable()
 	}
 	may := func(f Format) bool { return r.Format == "" || r.Format == f }
 	if found := planKey.FindStringIndex(head); found != nil && r.Format == "" {
@@ -26,16 +30,20 @@ func (r *reader) readAny() error {
 		return r.readHMETIS()
 	case r.Format == List, r.Format == CSV:
 		return r.readTable()
-	case may(Describering) && strings.Contains(r.text, tokenRangeMark):
+	}
+	documents, badJSON := r.findJSON()
+	switch {
+	case len(documents) > 0 && skipSpace(r.text[:documents[0].at]) == "" && isKnown(documents[0]):
+		return r.readJSON(documents)
+	case may(Describering) && strings.Contains(r.text, tokenRangeMark) && r.hasLine(tokenRangeMark, isRangeLine):
 		return r.readRing()
 	case may(Kafka) && r.hasLine(":", isPartitionLine):
 		return r.readKafkaText()
 	case may(Ceph) && r.hasLine("[", isCephLine):
 		return r.readCephText()
-	}
-	if documents, err := r.findJSON(); err != nil {
-		return err
-	} else if len(documents) > 0 {
+	case badJSON != nil:
+		return badJSON
+	case len(documents) > 0:
 		return r.readJSON(documents)
 	}
 	if r.Format == "" && cephStatus.MatchString(head) {
@@ -93,6 +101,7 @@ func (r *reader) nothingOf(f Format) error {
 }
 
 var (
+	tableMark   = regexp.MustCompile(`\Acommittee,(.*,)?member 1[,\n]`) // the header that Write gives a table
 	planKey     = regexp.MustCompile(`(?m)^(committees|members|command):[ \t]*([^\s#]|(#.*)?\n(\s*#.*\n)*\s*(- |(list|file|combinations|permutations):))`)
 	cephStatus  = regexp.MustCompile(`(?m)^dumped (all|pgs|pgs_brief)\b`)
 	hostSetting = regexp.MustCompile(`(?im)^[ \t]*([^\s#]+[ \t]+((max[-_])?slots|cpu|count|ifhn)[ \t]*=|NodeName=|SLURM_\w*NODELIST=|rank \d+=|NODELIST +NODES |PARTITION +AVAIL )`)

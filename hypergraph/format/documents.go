@@ -55,6 +55,11 @@ func classify(v value) (Format, value) {
 	return recordFormat(v), v
 }
 
+func isKnown(v value) bool {
+	f, _ := classify(v)
+	return f != ""
+}
+
 // recordFormat knows single records, such as jq prints.
 func recordFormat(v value) Format {
 	for key := range v.fields() {

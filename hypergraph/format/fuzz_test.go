@@ -43,13 +43,14 @@ func FuzzRead(f *testing.F) {
 		if g := r.Graph; g.NumCommittees() > 0 && g.NumMembers() < 1000 {
 			survives(t, g, format.HIF)
 			survives(t, g, format.List)
+			survives(t, g, format.CSV)
 		}
 	})
 }
 
 func survives(t *testing.T, g *hypergraph.Graph, f format.Format) {
 	var text strings.Builder
-	if err := format.Write(&text, g, f); err != nil && f == format.List {
+	if err := format.Write(&text, g, f); err != nil && f != format.HIF {
 		return // it has said that it cannot hold a name
 	}
 	back, err := format.Read(strings.NewReader(text.String()), format.Options{})

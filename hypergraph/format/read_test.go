@@ -267,6 +267,8 @@ func TestToolsOldAndNew(t *testing.T) {
 		{tokenRange("192.0.2.2:7000, /192.0.2.1:7000, db/192.0.2.3:7000"), ring + "192.0.2.2,192.0.2.1,192.0.2.3"},
 		{tokenRange("192.0.2.1:7001, 192.0.2.1:7000"), ring + "192.0.2.1:7001,192.0.2.1:7000"},
 		{tokenRange("[2001:db8:0:0:0:0:0:2]:7000, 2001:db8:0:0:0:0:0:1"), ring + "2001:db8:0:0:0:0:0:2,2001:db8:0:0:0:0:0:1"},
+		{"# " + tokenRange("left, out") + "\n" + tokenRange("a, b"), ring + "a,b"},
+		{"# made from " + tokenRange("a, b") + "\na b", "list: a,b"},
 		{`{"value":["` + tokenRange("a,\n b") + `"]}`, ring + "a,b"},
 		{`[{"start_token":"5","end_token":"5","endpoints":["a"]}]`, ring + "a"},
 

@@ -80,6 +80,23 @@ func written(t *testing.T, f format.Format, committees ...hypergraph.Committee) 
 	return text.String(), err
 }
 
+func TestAnotherFormatsMarkIsOnlyAName(t *testing.T) {
+	for _, mark := range []string{
+		"TokenRange(start_token:1", "x Topic: t Partition: 0 Replicas: 1", "x slots=2", "x ansible_host=y", "members: x", "OSD_STAT USED",
+	} {
+		for _, f := range []format.Format{format.List, format.CSV, format.HMETIS, format.HIF} {
+			text, err := written(t, f, hypergraph.Committee{Name: mark, Members: []string{mark, "y"}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			back, err := format.Read(strings.NewReader(text), format.Options{})
+			if err != nil || back.Format != f || back.Graph.NumMembers() != 2 {
+				t.Errorf("%s is not read back (%v):\n%s", f, err, text)
+			}
+		}
+	}
+}
+
 func TestOnlyHIFHoldsANameThatReadingWouldChange(t *testing.T) {
 	for _, name := range []string{"n[1-2]", "n[", " n", "e\u0301", "a\u00a0b😀", "#N/A"} {
 		c := hypergraph.Committee{Members: []string{"x", name}}
