@@ -23,12 +23,12 @@ func (r *reader) readAny() error {
 	if found := planKey.FindStringIndex(head); found != nil && r.Format == "" {
 		return r.errorAt(found[0], "%w", ErrPlan)
 	}
-	switch {
-	case r.Format == Hosts:
+	switch r.Format {
+	case Hosts:
 		return r.readHosts()
-	case r.Format == HMETIS:
+	case HMETIS:
 		return r.readHMETIS()
-	case r.Format == List, r.Format == CSV:
+	case List, CSV:
 		return r.readTable()
 	}
 	documents, badJSON := r.findJSON()
