@@ -7,15 +7,14 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/phrase"
 	"github.com/convene-go/convene/internal/sim"
 	"github.com/convene-go/convene/internal/trace"
 )
@@ -176,8 +175,6 @@ func (f *simulateFlags) recording(policy convene.Policy) *sim.Recording {
 	return &sim.Recording{Path: f.trace, Header: trace.Header{Title: "simulation", Policy: policy.String(), Command: f.replay(policy), Unit: "round"}}
 }
 
-var plainWord = regexp.MustCompile(`^[\w%+,./:=@-]+$`)
-
 // replay returns this command for one policy.
 func (f *simulateFlags) replay(policy convene.Policy) string {
 	if f.policy == allPolicies {
@@ -189,13 +186,7 @@ func (f *simulateFlags) replay(policy convene.Policy) string {
 // replayWith returns this command as a shell reads it, with more flags: the last one counts.
 func replayWith(flags ...string) string {
 	words := append([]string{"convene"}, os.Args[1:]...)
-	words = slices.Insert(words, slices.Index(append(words, "--"), "--"), flags...)
-	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
+	return phrase.Command(slices.Insert(words, slices.Index(append(words, "--"), "--"), flags...))
 }
 
 // comparison is the JSON of several policies. Its own figures are sums.

@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/fleet"
 	"github.com/convene-go/convene/internal/job"
+	"github.com/convene-go/convene/internal/phrase"
 	"github.com/convene-go/convene/internal/plan"
 )
 
@@ -103,18 +103,10 @@ func (p Preview) WriteText(w io.Writer) error {
 	return b.Flush()
 }
 
-var bareWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
 // asTyped returns a command as one would give it to a shell.
 func asTyped(command []string) string {
 	if len(command) == 3 && command[0] == "sh" && command[1] == "-c" {
 		return strings.TrimSpace(command[2])
 	}
-	words := slices.Clone(command)
-	for i, word := range words {
-		if !bareWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
+	return phrase.Command(command)
 }

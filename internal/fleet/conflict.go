@@ -9,6 +9,7 @@ import (
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/job"
+	"github.com/convene-go/convene/internal/phrase"
 	"github.com/convene-go/convene/internal/plan"
 )
 
@@ -68,11 +69,7 @@ func list(names []string) string {
 	for _, name := range names[:min(len(names), most)] {
 		shown = append(shown, job.Printable(name))
 	}
-	text := strings.Join(shown, ", ")
-	if len(names) > most {
-		text += fmt.Sprintf(" and %d more", len(names)-most)
-	}
-	return text
+	return phrase.SomeOf(shown, len(names))
 }
 
 // problems lists the disputes and twins that this agent knows of.

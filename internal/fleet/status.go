@@ -233,13 +233,6 @@ func (t Tally) words() string {
 	return strings.Join(texts, ", ")
 }
 
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
 // span gives a duration in its two largest units.
 func span(d time.Duration) string {
 	const day = 24 * time.Hour

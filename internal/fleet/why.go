@@ -11,6 +11,7 @@ import (
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/job"
 	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/phrase"
 )
 
 // maxReasons bounds an explanation: a member may wait for hundreds of others.
@@ -70,7 +71,7 @@ func (s *Snapshot) WhyMember(m hypergraph.MemberID) Explanation {
 		for _, c := range committees {
 			t.add(s.Committees[c].Standing, 1)
 		}
-		why.Reasons = append(why.Reasons, s.reason(string(a.Phase), time.Time{}, "Of its %s, %s.", plural(t.Total(), "committee"), t.words()))
+		why.Reasons = append(why.Reasons, s.reason(string(a.Phase), time.Time{}, "Of its %s, %s.", phrase.Count(t.Total(), "committee"), t.words()))
 	case Calling:
 		why.Reasons = append(why.Reasons, s.reason("calling", a.Since, "%s has been calling for a meeting{for}.", job.Printable(a.Member)))
 		fallthrough
@@ -137,7 +138,7 @@ func (s *Snapshot) reasons(c hypergraph.CommitteeID, asker hypergraph.MemberID) 
 			return []Reason{s.reason(string(InDoubt), st.Since,
 				"%s was interrupted{ago}, and the plan says on_doubt: fail. If it may run again, use 'convene next'.", name)}
 		}
-		return []Reason{s.reason("failed", st.Since, "%s failed{ago}, after %s: %s.", name, plural(st.Failures, "attempt"), st.lastFailure())}
+		return []Reason{s.reason("failed", st.Since, "%s failed{ago}, after %s: %s.", name, phrase.Count(st.Failures, "attempt"), st.lastFailure())}
 	}
 	if st.Cause != "" {
 		reasons = append(reasons, s.blockage(name, st))

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/convene-go/convene/internal/phrase"
 )
 
 const (
@@ -176,8 +178,5 @@ func sample(names []string) string {
 	for _, name := range names[:min(len(names), 3)] {
 		quoted = append(quoted, strconv.Quote(clip(name)))
 	}
-	if more := len(names) - len(quoted); more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), more)
-	}
-	return strings.Join(quoted, ", ")
+	return phrase.SomeOf(quoted, len(names))
 }

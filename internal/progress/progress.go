@@ -19,6 +19,7 @@ import (
 	"github.com/convene-go/convene/internal/fleet"
 	"github.com/convene-go/convene/internal/job"
 	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/phrase"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/runner"
 )
@@ -82,7 +83,7 @@ func (d *Display) Begin(p *plan.Plan, members []string, source Source) {
 		}
 		log.Info("started", "plan", p.Name, "policy", p.Policy, "committees", t.Total(), "succeeded_earlier", t.Succeeded)
 	} else {
-		d.println(fmt.Sprintf("%s: %s of %s, policy %s", p.Name, count(t.Total(), "committee"), whose(p, members), p.Policy))
+		d.println(fmt.Sprintf("%s: %s of %s, policy %s", p.Name, phrase.Count(t.Total(), "committee"), whose(p, members), p.Policy))
 		if t.Succeeded > 0 {
 			d.println(fmt.Sprintf("%d succeeded earlier, which leaves %d to do; --fresh starts over", t.Succeeded, t.Total()-t.Succeeded))
 		}
@@ -101,18 +102,11 @@ func (d *Display) Begin(p *plan.Plan, members []string, source Source) {
 func whose(p *plan.Plan, members []string) string {
 	switch {
 	case members == nil:
-		return count(p.Graph.NumMembers(), "member")
+		return phrase.Count(p.Graph.NumMembers(), "member")
 	case len(members) > 4:
-		return count(len(members), "member")
+		return phrase.Count(len(members), "member")
 	}
 	return strings.Join(members, ", ")
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }
 
 // Close takes the bar away. Lines can still be written.

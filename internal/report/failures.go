@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/phrase"
 )
 
 // Outcome is how a committee ended.
@@ -149,13 +150,5 @@ func (g Grouping) write(t *text, what string, describe func(hypergraph.Committee
 	for _, s := range g.ByMember {
 		shares = append(shares, fmt.Sprintf("%s %d of %d", s.Member, s.Bad, s.Total))
 	}
-	t.line("  by member: %s", someOf(shares))
-}
-
-// someOf joins the first few items, and counts the rest.
-func someOf(items []string) string {
-	if len(items) <= listed {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:listed], ", "), len(items)-listed)
+	t.line("  by member: %s", phrase.First(shares, listed))
 }

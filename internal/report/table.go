@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/phrase"
 )
 
 // How much of a job's output the table shows.
@@ -112,7 +113,7 @@ func (r *Report) writeNumbers(t *text) {
 			outliers = append(outliers, s.Committee+" "+figure(s.Value, ""))
 		}
 		t.gap()
-		t.line("Outliers of %s: %s", n.Name, someOf(outliers))
+		t.line("Outliers of %s: %s", n.Name, phrase.First(outliers, listed))
 		for _, s := range n.Suspects {
 			t.line("%s", s.Sentence(theyHadOutliers(n)))
 		}

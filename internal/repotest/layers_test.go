@@ -22,7 +22,7 @@ var layers = [][]string{
 	{"."},
 	{"cc", "wire", "hypergraph/format", "trace"},
 	{"token", "spec", "timetable", "hypergraph/matching", "hostrange", "lookalike", "textfile"},
-	{"hypergraph", "elect", "seat", "check/search", "worksite", "repotest", "seeded"},
+	{"hypergraph", "elect", "seat", "phrase", "check/search", "worksite", "repotest", "seeded"},
 }
 
 // imports maps each package's folder to the import paths in it.

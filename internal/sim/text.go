@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/convene-go/convene/internal/phrase"
 )
 
 // shownNames is how many of the starved a text names.
@@ -168,9 +170,5 @@ func (n Names) text() string {
 	for i := range shown {
 		shown[i] = fmt.Sprintf("%.60s", n.Names[i])
 	}
-	text := strings.Join(shown, ", ")
-	if more := n.Count - len(shown); more > 0 {
-		text += fmt.Sprintf(" and %d more", more)
-	}
-	return text
+	return phrase.SomeOf(shown, n.Count)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/hypergraph/format"
+	"github.com/convene-go/convene/internal/phrase"
 	"github.com/convene-go/convene/internal/timetable"
 )
 
@@ -91,7 +92,7 @@ func (s *Survey) countMembers(g *hypergraph.Graph) {
 		s.Degree.add(degree, s.Members)
 	}
 	if len(idle) > 0 {
-		s.Warnings = append(s.Warnings, "in no committee, and so not counted: "+some(idle))
+		s.Warnings = append(s.Warnings, "in no committee, and so not counted: "+phrase.First(idle, shownNames))
 	}
 }
 
@@ -109,21 +110,15 @@ func (s *Survey) countCommittees(g *hypergraph.Graph) {
 	}
 }
 
-// some lists the first few names.
-func some(names []string) string {
-	const shown = 8
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
-}
+// shownNames is how many names a line lists.
+const shownNames = 8
 
 // WriteText writes the counts as a table, without the notes and warnings.
 func (s Survey) WriteText(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "format\t%s\nmembers\t%d\n", s.Format, s.Members)
 	if s.Format == format.Hosts {
-		fmt.Fprintf(table, "hosts\t%s\n", some(s.hosts))
+		fmt.Fprintf(table, "hosts\t%s\n", phrase.First(s.hosts, shownNames))
 		return table.Flush()
 	}
 	fmt.Fprintf(table, "committees\t%d\ndistinct\t%d\n", s.Committees, s.Distinct)
@@ -141,7 +136,7 @@ func (s Survey) WriteText(w io.Writer) error {
 	if fmt.Fprint(table, "first committee\t"); first.Name != strings.Join(first.Members, "+") {
 		fmt.Fprint(table, first.Name, " = ")
 	}
-	fmt.Fprintln(table, some(first.Members))
+	fmt.Fprintln(table, phrase.First(first.Members, shownNames))
 	for _, key := range slices.Sorted(maps.Keys(first.Attrs)) {
 		fmt.Fprintf(table, "  %s\t%.80q\n", key, first.Attrs[key])
 	}
