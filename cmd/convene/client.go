@@ -24,7 +24,7 @@ through the state folder.`
 // clientFlags adds --state, and returns the function that reaches whatever runs
 // the plan at path.
 func clientFlags(cmd *cobra.Command) func(path string) (_ *fleet.Client, closeAll func(), _ error) {
-	state := cmd.Flags().String("state", "", "the `folder` for logs and progress (default .convene/NAME beside the plan)")
+	state := cmd.Flags().String("state", "", stateUsage)
 	return func(path string) (*fleet.Client, func(), error) {
 		p, err := plan.Load(path)
 		if err != nil {

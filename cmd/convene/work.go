@@ -23,6 +23,8 @@ second one stops them. SIGHUP reloads the plan.
 Exit status: 0 if every committee succeeded, 1 if one failed or was skipped, 2 for
 bad usage or input, 130 if the work was cut short.`
 
+const stateUsage = "the `folder` for logs and progress (default .convene/NAME beside the plan)"
+
 // work is what run and agent share: their flags, and all that follows from them.
 type work struct {
 	config    agent.Config
@@ -34,7 +36,7 @@ type work struct {
 func workFlags(cmd *cobra.Command, logFormat string) *work {
 	w := &work{asJSON: jsonFlag(cmd)}
 	flags := cmd.Flags()
-	flags.StringVar(&w.config.StateDir, "state", "", "the `folder` for logs and progress (default .convene/NAME beside the plan)")
+	flags.StringVar(&w.config.StateDir, "state", "", stateUsage)
 	flags.BoolVar(&w.config.Fresh, "fresh", false, "forget earlier progress and start over")
 	flags.BoolVar(&w.config.Keep, "keep", false, "keep earlier progress although the command has changed")
 	flags.BoolVar(&w.dryRun, "dry-run", false, "show what would run, and run nothing")

@@ -35,7 +35,7 @@ func (r *reader) readAny() error {
 	switch {
 	case len(documents) > 0 && skipSpace(r.text[:documents[0].at]) == "" && isKnown(documents[0]):
 		return r.readJSON(documents)
-	case may(Describering) && strings.Contains(r.text, tokenRangeMark) && r.hasLine(tokenRangeMark, isRangeLine):
+	case may(Describering) && r.hasLine(tokenRangeMark, isRangeLine):
 		return r.readRing()
 	case may(Kafka) && r.hasLine(":", isPartitionLine):
 		return r.readKafkaText()

@@ -1,10 +1,10 @@
 package matching
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/timetable"
 )
 
 // none stands for no member or no committee.
@@ -26,7 +26,7 @@ type part struct {
 func split(g *hypergraph.Graph) []*part {
 	var parts []*part
 	local := make([]int32, g.NumMembers())
-	visited := make([]bool, g.NumCommittees())
+	rosterOf, known := timetable.Rosters(g), make([]bool, g.NumCommittees())
 	for _, members := range g.Components() {
 		if len(g.CommitteesOf(members[0])) == 0 {
 			continue
@@ -35,16 +35,11 @@ func split(g *hypergraph.Graph) []*part {
 		for i, m := range members {
 			local[m] = int32(i)
 		}
-		known := map[string]bool{}
 		for _, m := range members {
 			for _, c := range g.CommitteesOf(m) {
-				if visited[c] {
-					continue
-				}
-				visited[c] = true
-				if roster, key := localRoster(g.MembersOf(c), local); !known[key] {
-					known[key] = true
-					p.add(c, roster)
+				if !known[rosterOf[c]] {
+					known[rosterOf[c]] = true
+					p.add(c, localRoster(g.MembersOf(c), local))
 				}
 			}
 		}
@@ -54,18 +49,14 @@ func split(g *hypergraph.Graph) []*part {
 	return parts
 }
 
-// localRoster renumbers members, and returns a key that ignores their order.
-func localRoster(members []hypergraph.MemberID, local []int32) (roster []int32, key string) {
-	roster = make([]int32, len(members))
+// localRoster renumbers members, and sorts them.
+func localRoster(members []hypergraph.MemberID, local []int32) []int32 {
+	roster := make([]int32, len(members))
 	for i, m := range members {
 		roster[i] = local[m]
 	}
 	slices.Sort(roster)
-	bytes := make([]byte, 0, 4*len(roster))
-	for _, m := range roster {
-		bytes = binary.LittleEndian.AppendUint32(bytes, uint32(m))
-	}
-	return roster, string(bytes)
+	return roster
 }
 
 func (p *part) add(id hypergraph.CommitteeID, roster []int32) {

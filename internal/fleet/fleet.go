@@ -91,13 +91,10 @@ func Open(cfg Config) (*Fleet, error) {
 	}
 	f.hostname, _ = os.Hostname()
 	f.metrics = newMetrics(f)
-	f.path = journalPath(cfg.StateDir, "")
-	if !f.alone {
-		if len(f.members) == 0 {
-			return nil, errors.New("an agent must serve some member")
-		}
-		f.path = journalPath(cfg.StateDir, cmp.Or(cfg.Name, f.members[0]))
+	if !f.alone && len(f.members) == 0 {
+		return nil, errors.New("an agent must serve some member")
 	}
+	f.path = cfg.ownJournal()
 	predecessors, err := f.predecessors(cfg.StateDir)
 	if err != nil {
 		return nil, err

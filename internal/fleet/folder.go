@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -28,6 +29,14 @@ func journalPath(stateDir, agent string) string {
 		return filepath.Join(stateDir, journalFolder, runJournal)
 	}
 	return filepath.Join(stateDir, journalFolder, agentPrefix+plan.FileName(agent)+journalSuffix)
+}
+
+// ownJournal returns the path of the journal that the process keeps.
+func (c Config) ownJournal() string {
+	if c.Members == nil {
+		return journalPath(c.StateDir, "")
+	}
+	return journalPath(c.StateDir, cmp.Or(c.Name, c.Members[0]))
 }
 
 func isRun(path string) bool { return filepath.Base(path) == runJournal }

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"slices"
 )
@@ -14,10 +13,7 @@ func Foresee(ctx context.Context, cfg Config) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, own := &survey{alone: cfg.Members == nil}, journalPath(cfg.StateDir, "")
-	if !s.alone {
-		own = journalPath(cfg.StateDir, cmp.Or(cfg.Name, cfg.Members[0]))
-	}
+	s := &survey{alone: cfg.Members == nil}
 	// "convene run" and the agents do not take each other's results.
 	paths = slices.DeleteFunc(paths, func(path string) bool { return isRun(path) != s.alone })
 	s.alone = s.alone && len(paths) > 0
@@ -27,7 +23,7 @@ func Foresee(ctx context.Context, cfg Config) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	if file, read := c.read[own]; read && c.serial > 0 && !cfg.Fresh && !cfg.Keep && file.header.Commands != cfg.Plan.CommandDigest() {
+	if file, read := c.read[cfg.ownJournal()]; read && c.serial > 0 && !cfg.Fresh && !cfg.Keep && file.header.Commands != cfg.Plan.CommandDigest() {
 		snap.Problems = append(snap.Problems, ErrCommandChanged.Error()+": running it takes --fresh to start over, or --keep to keep the results")
 	}
 	return snap, nil

@@ -62,8 +62,11 @@ type Tally struct {
 	Overdue   int `json:"overdue"` // of those waiting
 }
 
+// Settled returns the number of committees for which nothing more is to be done.
+func (t Tally) Settled() int { return t.Succeeded + t.Failed + t.Skipped }
+
 // Total returns the number of committees counted.
-func (t Tally) Total() int { return t.Succeeded + t.Failed + t.Skipped + t.Running + t.Waiting }
+func (t Tally) Total() int { return t.Settled() + t.Running + t.Waiting }
 
 func (t *Tally) add(s Standing, n int) {
 	switch s.State {

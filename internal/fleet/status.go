@@ -103,7 +103,7 @@ func (st *Status) WriteText(out io.Writer) error {
 		}
 	}
 	fmt.Fprintf(w, "%s: %s\n\n", job.Printable(st.Plan), st.headline())
-	row("done", fmt.Sprintf("%d of %d: %s", st.Succeeded+st.Failed+st.Skipped, st.Committees, Tally{Succeeded: st.Succeeded, Failed: st.Failed, Skipped: st.Skipped}.words()))
+	row("done", fmt.Sprintf("%d of %d: %s", st.Settled(), st.Committees, Tally{Succeeded: st.Succeeded, Failed: st.Failed, Skipped: st.Skipped}.words()))
 	row("running", fmt.Sprint(st.Running))
 	row("waiting", st.waiting())
 	if s.Plan.Schedule.Every > 0 {

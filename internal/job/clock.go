@@ -22,12 +22,6 @@ func Now() Instant {
 	return Instant(ts.Nano())
 }
 
-// At converts a time. If the process is frozen meanwhile, the result errs early.
-func At(t time.Time) Instant {
-	now := Now()
-	return now.Add(time.Until(t))
-}
-
 // Add returns the instant d after i. It neither overflows nor returns zero,
 // which would mean no deadline.
 func (i Instant) Add(d time.Duration) Instant {

@@ -244,7 +244,7 @@ func TestDeadline(t *testing.T) {
 		spec = r.spec("read x <down; exec " + sleeper)
 		spec.Deadline = Now().Add(lease)
 		j = r.sup.Start(spec)
-		j.Renew(At(time.Now().Add(ample)))
+		j.Renew(Now().Add(ample))
 		if r.run("true"); Now() < spec.Deadline {
 			break
 		}

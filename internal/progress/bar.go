@@ -136,18 +136,18 @@ func (b *bar) draw(w io.Writer, st decor.Statistics) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	t := b.tally
-	caption := fmt.Sprintf(" %d/%d, %d running", settled(t), t.Total(), len(b.running))
+	caption := fmt.Sprintf(" %d/%d, %d running", t.Settled(), t.Total(), len(b.running))
 	if t.Failed > 0 {
 		caption += fmt.Sprintf(", %d failed", t.Failed)
 	}
 	if t.Skipped > 0 {
 		caption += fmt.Sprintf(", %d skipped", t.Skipped)
 	}
-	if left := time.Until(b.ends); left > 0 && settled(t) < t.Total() {
+	if left := time.Until(b.ends); left > 0 && t.Settled() < t.Total() {
 		caption += fmt.Sprintf(", about %v left", max(left.Round(time.Second), time.Second))
 	}
 	width := min(30, st.AvailableWidth/3)
-	full := width * settled(t) / max(t.Total(), 1)
+	full := width * t.Settled() / max(t.Total(), 1)
 	b.rows = b.list()
 	_, err := io.WriteString(w, runewidth.Truncate("["+strings.Repeat("=", full)+strings.Repeat(" ", width-full)+"]"+caption, st.AvailableWidth, "…"))
 	return err

@@ -136,10 +136,8 @@ func (d *Display) Observe(e runner.Event) {
 		}
 	}
 	total := strconv.Itoa(t.Total())
-	d.write(fmt.Sprintf("[%*d/%s] %s", len(total), settled(t), total, sentence(e)))
+	d.write(fmt.Sprintf("[%*d/%s] %s", len(total), t.Settled(), total, sentence(e)))
 }
-
-func settled(t fleet.Tally) int { return t.Succeeded + t.Failed + t.Skipped }
 
 func sentence(e runner.Event) string {
 	name := e.Committee

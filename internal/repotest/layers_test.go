@@ -20,8 +20,8 @@ var layers = [][]string{
 	{"plan", "survey", "cluster/natsnet"},
 	{"cluster", "membertest", "spec/netspec"},
 	{"."},
-	{"cc", "wire", "hypergraph/format", "trace"},
-	{"token", "spec", "timetable", "hypergraph/matching", "hostrange", "lookalike", "textfile"},
+	{"cc", "wire", "hypergraph/format", "hypergraph/matching", "trace"},
+	{"token", "spec", "timetable", "hostrange", "lookalike", "textfile"},
 	{"hypergraph", "elect", "seat", "phrase", "check/search", "worksite", "repotest", "seeded"},
 }
 

@@ -75,9 +75,7 @@ func (w *world) violated(property spec.Property, format string, args ...any) {
 // every promise, since a frame that makes one leaves only in the Flush before it.
 func (w *world) follow(h *host) {
 	if a := h.attempt; a != nil && a.id != h.At {
-		h.part().Released = true
-		w.judge(a)
-		w.unseat(h)
+		w.release(h)
 	}
 	if h.attempt == nil && h.Phase == wire.Bound {
 		w.seat(h, h.At)
@@ -99,6 +97,13 @@ func (w *world) seat(h *host, id wire.Attempt) {
 	}
 }
 
+// release records that h has left its attempt without having been told of an end.
+func (w *world) release(h *host) {
+	h.part().Released = true
+	w.judge(h.attempt)
+	w.unseat(h)
+}
+
 func (w *world) unseat(h *host) {
 	if a := h.attempt; a != nil {
 		if a.present--; a.present == 0 {
@@ -111,9 +116,7 @@ func (w *world) unseat(h *host) {
 func (w *world) witness(h *host, e *wire.Event) {
 	if e.Kind == wire.Met && (h.attempt == nil || h.attempt.id != e.At) { // a committee of one, or junk
 		if h.attempt != nil {
-			h.part().Released = true
-			w.judge(h.attempt)
-			w.unseat(h)
+			w.release(h)
 		}
 		w.seat(h, e.At)
 	}
