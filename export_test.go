@@ -3,7 +3,7 @@ package convene
 import (
 	"math/rand/v2"
 
-	"github.com/convene-go/convene/internal/cc"
+	"github.com/convene-go/convene/internal/algo/cc"
 )
 
 // Corrupt makes all the algorithm's state arbitrary, the token's and the counters too.

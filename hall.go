@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/cc"
+	"github.com/convene-go/convene/internal/algo/cc"
 )
 
 // Hall hosts the members of a graph in one process, where they exchange values of

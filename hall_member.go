@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/convene-go/convene/internal/cc"
+	"github.com/convene-go/convene/internal/algo/cc"
 	"github.com/convene-go/convene/internal/seat"
 )
 

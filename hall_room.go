@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/elect"
-	"github.com/convene-go/convene/internal/cc"
+	"github.com/convene-go/convene/internal/algo/cc"
 	"github.com/convene-go/convene/internal/seat"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/membertest"
+	"github.com/convene-go/convene/internal/testkit/membertest"
 )
 
 var (

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/convene-go/convene/internal/cc"
+	"github.com/convene-go/convene/internal/algo/cc"
 )
 
 // move collects what a critical section leaves to be done after it.

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/token"
+	"github.com/convene-go/convene/internal/algo/token"
 )
 
 // region is the lock for a cluster of nearby members. It fills a cache line.

@@ -51,19 +51,19 @@ func checker(ctx context.Context) error {
 		return err
 	})
 	table("Benchmark", "Memory")
-	return errors.Join(err, goBench(ctx, "./internal/check", "FiveMembers/"+choose("", "CC2"), "1x", "B/state"))
+	return errors.Join(err, goBench(ctx, "./internal/verify/check", "FiveMembers/"+choose("", "CC2"), "1x", "B/state"))
 }
 
 func simulator(ctx context.Context) error {
 	table("Graph, algorithm and daemon", "Millions of actions per processor second")
 	return goTest(ctx, `(?m)^BenchmarkActions/(\S+?)(?:-\d+)?\s.*?\s([\d.]+) Mactions/s`,
-		"./internal/sim", "-run=^$", "-bench=Actions/"+choose("", "ring:1000$")+"/CC1/random", "-benchtime="+choose("500ms", "1x"))
+		"./internal/verify/sim", "-run=^$", "-bench=Actions/"+choose("", "ring:1000$")+"/CC1/random", "-benchtime="+choose("500ms", "1x"))
 }
 
 func waiting(ctx context.Context) error {
 	fmt.Println("```")
 	defer fmt.Println("```")
-	c := command(ctx, "go", "run", "./internal/sim/waitplot", "-network")
+	c := command(ctx, "go", "run", "./internal/verify/sim/waitplot", "-network")
 	c.Stderr = os.Stdout // the figures; its own output is the plot
 	return c.Run()
 }

@@ -27,7 +27,7 @@ import (
 
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/wire"
+	"github.com/convene-go/convene/internal/algo/wire"
 )
 
 // ErrTooLarge means that a value is more than the member's share of a frame. Nothing

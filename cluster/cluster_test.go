@@ -14,7 +14,7 @@ import (
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/cluster"
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/membertest"
+	"github.com/convene-go/convene/internal/testkit/membertest"
 )
 
 var policies = []convene.Policy{convene.Concurrent, convene.MemberFair, convene.CommitteeFair, convene.LocalFair}

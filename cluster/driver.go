@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/convene-go/convene"
+	"github.com/convene-go/convene/internal/algo/wire"
 	"github.com/convene-go/convene/internal/seat"
-	"github.com/convene-go/convene/internal/wire"
 )
 
 // serve feeds the machine frames and ticks until the member is closed and has said so.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/convene-go/convene"
+	"github.com/convene-go/convene/internal/algo/wire"
 	"github.com/convene-go/convene/internal/seat"
-	"github.com/convene-go/convene/internal/wire"
 )
 
 // meeting is what the program has been told of a meeting, and has asked of it.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/algo/wire"
 	"github.com/convene-go/convene/internal/seat"
-	"github.com/convene-go/convene/internal/wire"
 )
 
 // Member is a [convene.Member] that meets over a [Transport]. Make one with [Join].

@@ -1,6 +1,6 @@
 package cluster
 
-import "github.com/convene-go/convene/internal/wire"
+import "github.com/convene-go/convene/internal/algo/wire"
 
 // MaxFrame is the size in bytes of the largest frame that a [Transport] must carry.
 const MaxFrame = wire.MaxFrame

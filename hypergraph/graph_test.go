@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/convene-go/convene/hypergraph"
-	_ "github.com/convene-go/convene/internal/seeded"
+	_ "github.com/convene-go/convene/internal/testkit/seeded"
 )
 
 func ExampleFromLists() {

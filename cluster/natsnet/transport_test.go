@@ -16,7 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/convene-go/convene/cluster"
-	_ "github.com/convene-go/convene/internal/seeded"
+	_ "github.com/convene-go/convene/internal/testkit/seeded"
 )
 
 func TestEachFrameArrivesOnceThoughThreeServersCarryIt(t *testing.T) {

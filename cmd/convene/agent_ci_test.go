@@ -7,18 +7,18 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/convene-go/convene/internal/worksite"
+	"github.com/convene-go/convene/internal/testkit/proctest"
 )
 
 func TestCISixteenAgentsSkipTheOneThatNeverStarts(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "members: n[1-16]\ncommittees: {combinations: 2}\ncommand: [sh, stamp.sh, '0.02']"+loopbackCluster(t, 3, "absent_after: 5s"))
-	var agents []*worksite.Process
+	var agents []*proctest.Process
 	for i := range 15 {
 		agents = append(agents, s.agent(fmt.Sprint("n", i+1)))
 	}
 	for _, a := range agents {
-		a.Ends(1, worksite.Counts{Succeeded: 14, Skipped: 1})
+		a.Ends(1, proctest.Counts{Succeeded: 14, Skipped: 1})
 	}
 	s.wantEachOnce(105)
 }
@@ -34,9 +34,9 @@ roles:
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, "members: [a, b, c, d]\ncommittees: {combinations: 3}\n"+work+loopbackCluster(t, 1, ""))
 			ab, c, d := s.agent("a,b"), s.agent("c"), s.agent("d")
-			ab.Ends(0, worksite.Counts{Succeeded: 4})
-			c.Ends(0, worksite.Counts{Succeeded: 3})
-			d.Ends(0, worksite.Counts{Succeeded: 3})
+			ab.Ends(0, proctest.Counts{Succeeded: 4})
+			c.Ends(0, proctest.Counts{Succeeded: 3})
+			d.Ends(0, proctest.Counts{Succeeded: 3})
 			s.wantEachOnce(4)
 		})
 	}
@@ -61,15 +61,15 @@ command: |
 			s.Await("pid", "\n")
 			c := s.agent("c")
 			a.Signal(fault)
-			c.Ends(0, worksite.Counts{Succeeded: 1})
+			c.Ends(0, proctest.Counts{Succeeded: 1})
 			if fault == syscall.SIGKILL {
 				a.Exits(-1)
 				a = s.agent("a")
 			} else {
 				a.Signal(syscall.SIGCONT)
 			}
-			a.Ends(0, worksite.Counts{Succeeded: 1})
-			b.Ends(0, worksite.Counts{Succeeded: 2})
+			a.Ends(0, proctest.Counts{Succeeded: 1})
+			b.Ends(0, proctest.Counts{Succeeded: 2})
 			s.wantEachOnce(2)
 		})
 	}
@@ -86,8 +86,8 @@ func TestCIAgentsTakeANewPlanOneByOne(t *testing.T) {
 	two.Signal(syscall.SIGHUP)
 	s.Await("two.err", "reloaded")
 	s.Write("go", "")
-	one.Ends(0, worksite.Counts{Succeeded: 3})
-	two.Ends(0, worksite.Counts{Succeeded: 3})
+	one.Ends(0, proctest.Counts{Succeeded: 3})
+	two.Ends(0, proctest.Counts{Succeeded: 3})
 	s.wantEachOnce(4)
 }
 
@@ -98,8 +98,8 @@ func TestCIASecondAgentForOneMemberGivesWayAndDisturbsNothing(t *testing.T) {
 	s.start("twin", "agent", "--as", "a", "--state", "elsewhere").Exits(2)
 	s.start("twin", "agent", "--as", "b", "--state", "elsewhere").Exits(2)
 	s.Write("go", "")
-	a.Ends(0, worksite.Counts{Succeeded: 1})
-	b.Ends(0, worksite.Counts{Succeeded: 1})
+	a.Ends(0, proctest.Counts{Succeeded: 1})
+	b.Ends(0, proctest.Counts{Succeeded: 1})
 	s.wantEachOnce(1)
 }
 
@@ -113,9 +113,9 @@ func TestCIASecondAgentWithFreshVoidsNothing(t *testing.T) {
 	if twin.Exits(2); twin.Output() != "" || s.Read("elsewhere/journal/agent-a.db") != "" {
 		t.Errorf("the twin left a journal or a summary: %s", twin.Output())
 	}
-	s.agent("late").Ends(0, worksite.Counts{Succeeded: 1})
-	a.Ends(0, worksite.Counts{Succeeded: 2})
-	b.Ends(0, worksite.Counts{Succeeded: 1})
+	s.agent("late").Ends(0, proctest.Counts{Succeeded: 1})
+	a.Ends(0, proctest.Counts{Succeeded: 2})
+	b.Ends(0, proctest.Counts{Succeeded: 1})
 	s.wantEachOnce(2)
 }
 
@@ -127,7 +127,7 @@ func TestCIRunAndAgentsDoNotWorkInOneFolderAtOnce(t *testing.T) {
 		s.Await("pid", "\n")
 		s.start("second", second[0], second[1:]...).Exits(2)
 		s.Write("go", "")
-		working.Ends(0, worksite.Counts{Succeeded: 1})
+		working.Ends(0, proctest.Counts{Succeeded: 1})
 		s.wantEachOnce(1)
 	}
 }

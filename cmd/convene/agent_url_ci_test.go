@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/convene-go/convene/internal/worksite"
+	"github.com/convene-go/convene/internal/testkit/proctest"
 )
 
 func TestCIAgentsWorkThroughAnExistingNATSServer(t *testing.T) {
@@ -24,7 +24,7 @@ func TestCIAgentsWorkThroughAnExistingNATSServer(t *testing.T) {
 	// These are the permissions that the manual asks for.
 	s.Write("nats.conf", fmt.Sprintf(`listen: %q
 authorization { users = [{user: u, password: secret, permissions: {publish: "convene.>", subscribe: "convene.>"}}] }`, address))
-	serve := func(name string) *worksite.Process {
+	serve := func(name string) *proctest.Process {
 		server := s.Start(name, s.Path("nats-server"), "-c", "nats.conf")
 		s.Await(name+".err", "Server is ready")
 		return server
@@ -50,12 +50,12 @@ authorization { users = [{user: u, password: secret, permissions: {publish: "con
 	server.Exits(-1)
 	serve("restarted")
 	s.Write("go", "")
-	ab.Ends(0, worksite.Counts{Succeeded: 5})
-	c.Ends(0, worksite.Counts{Succeeded: 3})
-	d.Ends(0, worksite.Counts{Succeeded: 3})
+	ab.Ends(0, proctest.Counts{Succeeded: 5})
+	c.Ends(0, proctest.Counts{Succeeded: 3})
+	d.Ends(0, proctest.Counts{Succeeded: 3})
 	s.wantEachOnce(6)
-	s.start("report", "report").Ends(0, worksite.Counts{Succeeded: 6})
-	for _, p := range []*worksite.Process{ab, c, d, stranger} {
+	s.start("report", "report").Ends(0, proctest.Counts{Succeeded: 6})
+	for _, p := range []*proctest.Process{ab, c, d, stranger} {
 		if strings.Contains(p.Log(), "secret") {
 			t.Errorf("a log has the password:\n%s", p.Log())
 		}

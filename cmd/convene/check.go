@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/convene-go/convene"
-	"github.com/convene-go/convene/internal/cc"
-	"github.com/convene-go/convene/internal/check"
-	"github.com/convene-go/convene/internal/check/election"
-	"github.com/convene-go/convene/internal/check/search"
-	"github.com/convene-go/convene/internal/spec"
-	"github.com/convene-go/convene/internal/trace"
+	"github.com/convene-go/convene/internal/algo/cc"
+	"github.com/convene-go/convene/internal/show/trace"
+	"github.com/convene-go/convene/internal/verify/check"
+	"github.com/convene-go/convene/internal/verify/check/election"
+	"github.com/convene-go/convene/internal/verify/check/search"
+	"github.com/convene-go/convene/internal/verify/spec"
 )
 
 // checkFlags are the flags of "convene check".

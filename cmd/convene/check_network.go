@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/check"
-	"github.com/convene-go/convene/internal/check/netcheck"
+	"github.com/convene-go/convene/internal/verify/check"
+	"github.com/convene-go/convene/internal/verify/netcheck"
 )
 
 const checkNetworkHelp = `With --network it checks the safety of the protocol between machines instead: any

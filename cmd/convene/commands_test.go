@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/convene-go/convene/internal/repotest"
+	"github.com/convene-go/convene/internal/testkit/repotest"
 )
 
 func TestCommandsAndFlagsAreKept(t *testing.T) {

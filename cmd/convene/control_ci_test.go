@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/convene-go/convene/internal/worksite"
+	"github.com/convene-go/convene/internal/testkit/proctest"
 )
 
 // says repeats a command, such as "why NAME", until its output has text.
@@ -39,7 +39,7 @@ command: 'if [ $CONVENE_COMMITTEE = a+b ] && mkdir hung; then sleep 600; fi; sh 
 	if out, err := exec.CommandContext(t.Context(), "convene", "keygen", s.Dir+"/cluster.pem").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	start := func(name string, flags ...string) *worksite.Process {
+	start := func(name string, flags ...string) *proctest.Process {
 		return s.start(name, "agent", append(flags, "--as", name, "--state", "state-"+name)...)
 	}
 	a := start("a")
@@ -60,8 +60,8 @@ command: 'if [ $CONVENE_COMMITTEE = a+b ] && mkdir hung; then sleep 600; fi; sh 
 	s.says("3 paused", "status")
 	s.wantEachOnce(0)
 	s.says("resumed", "resume")
-	for _, w := range []*worksite.Process{a, b, c} {
-		w.Ends(0, worksite.Counts{Succeeded: 2})
+	for _, w := range []*proctest.Process{a, b, c} {
+		w.Ends(0, proctest.Counts{Succeeded: 2})
 	}
 	s.wantEachOnce(3)
 	s.says("3 of 3: 3 succeeded", "status", "--state", "state-a")
@@ -71,8 +71,8 @@ command: 'if [ $CONVENE_COMMITTEE = a+b ] && mkdir hung; then sleep 600; fi; sh 
 	s.Write("stamps", "")
 	c = start("c", "--fresh")
 	s.Await("c.err", "running a server")
-	for _, w := range []*worksite.Process{start("a"), start("b"), c} {
-		w.Ends(0, worksite.Counts{Succeeded: 2})
+	for _, w := range []*proctest.Process{start("a"), start("b"), c} {
+		w.Ends(0, proctest.Counts{Succeeded: 2})
 	}
 	s.wantEachOnce(2)
 }

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/convene-go/convene/internal/survey"
+	"github.com/convene-go/convene/internal/show/inspect"
 )
 
 func inspectCommand() *cobra.Command {
@@ -27,10 +27,10 @@ and warnings, go to standard error.
 		if err != nil {
 			return err
 		}
-		result := survey.Of(file)
+		result := inspect.Of(file)
 		file.Notes, file.Warnings = result.Notes, result.Warnings
 		printRemarks(cmd, args[0], file)
-		return printResult(cmd, *asJSON, result, survey.Survey.WriteText)
+		return printResult(cmd, *asJSON, result, inspect.Survey.WriteText)
 	}
 	return cmd
 }

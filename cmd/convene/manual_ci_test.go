@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/convene-go/convene/internal/repotest"
+	"github.com/convene-go/convene/internal/testkit/repotest"
 )
 
 var exitsWith = regexp.MustCompile(`# exits (\d+)`)

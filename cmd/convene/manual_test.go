@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/convene-go/convene/internal/plan"
-	"github.com/convene-go/convene/internal/repotest"
+	"github.com/convene-go/convene/internal/testkit/repotest"
 )
 
 // page is a Markdown file, split into its fenced blocks and the rest.

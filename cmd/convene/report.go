@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/convene-go/convene/internal/fleet"
-	"github.com/convene-go/convene/internal/report"
-	"github.com/convene-go/convene/internal/web"
+	"github.com/convene-go/convene/internal/show/report"
+	"github.com/convene-go/convene/internal/show/web"
 )
 
 func reportCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/convene-go/convene/internal/worksite"
+	"github.com/convene-go/convene/internal/testkit/proctest"
 )
 
 func TestCIRunDoesEachKafkaPartitionOnceWithNoOverlap(t *testing.T) {
@@ -22,7 +22,7 @@ func TestCIRunDoesEachKafkaPartitionOnceWithNoOverlap(t *testing.T) {
 	for _, policy := range []string{"concurrent", "member-fair", "committee-fair", "local-fair"} {
 		t.Run(policy, func(t *testing.T) {
 			s := newSite(t, fmt.Sprintf("committees: {file: %q}\ncommand: [sh, stamp.sh, '0.005']\npolicy: %s", partitions, policy))
-			s.run().Ends(0, worksite.Counts{Succeeded: 256})
+			s.run().Ends(0, proctest.Counts{Succeeded: 256})
 			s.wantEachOnce(256)
 		})
 	}
@@ -39,9 +39,9 @@ command: test "$CONVENE_COMMITTEE" != "a7+b7#321" || test -e mended`)
 		fmt.Fprintf(&tasks, "a%d b%d\n", i%20, i%20)
 	}
 	s.Write("tasks.txt", tasks.String())
-	s.run().Ends(1, worksite.Counts{Succeeded: 19_999, Failed: 1})
+	s.run().Ends(1, proctest.Counts{Succeeded: 19_999, Failed: 1})
 	s.Write("mended", "")
-	s.run().Ends(0, worksite.Counts{Succeeded: 20_000})
+	s.run().Ends(0, proctest.Counts{Succeeded: 20_000})
 	if log := s.Read("run.err"); strings.Count(log, " started\n") != 1 || !strings.Contains(log, "a7+b7#321 started") {
 		t.Errorf("the second run said:\n%.2000s", log)
 	}
@@ -58,7 +58,7 @@ cleanup: echo "after $CONVENE_ATTEMPT" >> cleaned
 command: |
   if [ "$CONVENE_ATTEMPT" = 1 ]; then sh -c 'sleep 600 & echo $! > pid; wait'; fi
   ! kill -0 "$(cat pid)"`)
-	s.run().Ends(0, worksite.Counts{Succeeded: 1})
+	s.run().Ends(0, proctest.Counts{Succeeded: 1})
 	s.Await("run.err", "a: timed out after 1s")
 	if got := s.Read("cleaned"); got != "after 1\n" {
 		t.Errorf("cleanups: %q", got)
@@ -75,7 +75,7 @@ roles:
     ready_within: 2s
   - name: client
     command: echo "$CONVENE_MEMBER" >> clients; test -e "up.$CONVENE_PEERS"`)
-	s.run().Ends(1, worksite.Counts{Succeeded: 1, Failed: 1})
+	s.run().Ends(1, proctest.Counts{Succeeded: 1, Failed: 1})
 	s.Await("run.err", "never: not ready within 2s")
 	if got := s.Read("clients"); got != "a\n" {
 		t.Errorf("clients: %q", got)
@@ -90,7 +90,7 @@ members: node[1-9]
 committees: {combinations: 2}
 run_on: first
 command: case $CONVENE_MEMBERS in *node7*) exit 1; esac`)
-	s.run().Ends(1, worksite.Counts{Succeeded: 28, Failed: 8})
+	s.run().Ends(1, proctest.Counts{Succeeded: 28, Failed: 8})
 	if out := strings.Join(strings.Fields(s.Read("run.out")), ""); !strings.Contains(out, `"suspects":[{"member":"node7","bad":8,"total":8`) {
 		t.Errorf("the summary is %s", out)
 	}
@@ -103,7 +103,7 @@ command: sleep 600 & echo $! > pid; until [ -e go ]; do sleep 0.02; done; sh sta
 `
 
 func TestCIRunObeysSignals(t *testing.T) {
-	begin := func(t *testing.T) (site, *worksite.Process) {
+	begin := func(t *testing.T) (site, *proctest.Process) {
 		s := newSite(t, "committees: {list: [[a, b], [b, c]]}"+gatedJobs)
 		w := s.run()
 		s.Await("pid", "\n")
@@ -112,10 +112,10 @@ func TestCIRunObeysSignals(t *testing.T) {
 	t.Run("SIGINT stops the jobs", func(t *testing.T) {
 		s, w := begin(t)
 		w.Signal(syscall.SIGINT)
-		w.Ends(130, worksite.Counts{Waiting: 2})
+		w.Ends(130, proctest.Counts{Waiting: 2})
 		s.wantGone("pid")
 		s.Write("go", "")
-		s.run().Ends(0, worksite.Counts{Succeeded: 2})
+		s.run().Ends(0, proctest.Counts{Succeeded: 2})
 	})
 	t.Run("SIGTERM drains", func(t *testing.T) {
 		s, w := begin(t)
@@ -124,7 +124,7 @@ func TestCIRunObeysSignals(t *testing.T) {
 		w.Signal(syscall.SIGTERM)    // an echo, as from timeout(1)
 		s.Await("run.err", "draining")
 		s.Write("go", "")
-		w.Ends(130, worksite.Counts{Succeeded: 1, Waiting: 1})
+		w.Ends(130, proctest.Counts{Succeeded: 1, Waiting: 1})
 	})
 	t.Run("a second SIGTERM stops the jobs", func(t *testing.T) {
 		s, w := begin(t)
@@ -133,7 +133,7 @@ func TestCIRunObeysSignals(t *testing.T) {
 		for !strings.Contains(w.Log(), "stopping") && w.Signal(syscall.SIGTERM) {
 			time.Sleep(100 * time.Millisecond)
 		}
-		w.Ends(130, worksite.Counts{Waiting: 2})
+		w.Ends(130, proctest.Counts{Waiting: 2})
 		s.wantGone("pid")
 	})
 	t.Run("SIGHUP reloads, unless the plan is bad", func(t *testing.T) {
@@ -145,7 +145,7 @@ func TestCIRunObeysSignals(t *testing.T) {
 		w.Signal(syscall.SIGHUP)
 		s.Await("run.err", "reloaded")
 		s.Write("go", "")
-		w.Ends(0, worksite.Counts{Succeeded: 4})
+		w.Ends(0, proctest.Counts{Succeeded: 4})
 		s.wantEachOnce(4)
 	})
 }
@@ -161,5 +161,5 @@ command: |
 	s.Await("pid", "\n")
 	killed.Signal(syscall.SIGKILL)
 	killed.Exits(-1)
-	s.run().Ends(0, worksite.Counts{Succeeded: 1})
+	s.run().Ends(0, proctest.Counts{Succeeded: 1})
 }

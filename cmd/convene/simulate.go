@@ -14,9 +14,9 @@ import (
 
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/phrase"
-	"github.com/convene-go/convene/internal/sim"
-	"github.com/convene-go/convene/internal/trace"
+	"github.com/convene-go/convene/internal/show/trace"
+	"github.com/convene-go/convene/internal/text/phrase"
+	"github.com/convene-go/convene/internal/verify/sim"
 )
 
 // simulateFlags are the flags of "convene simulate".

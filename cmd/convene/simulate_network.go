@@ -13,9 +13,9 @@ import (
 
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/sim"
-	"github.com/convene-go/convene/internal/sim/netsim"
-	"github.com/convene-go/convene/internal/trace"
+	"github.com/convene-go/convene/internal/show/trace"
+	"github.com/convene-go/convene/internal/verify/netsim"
+	"github.com/convene-go/convene/internal/verify/sim"
 )
 
 const simulateNetworkHelp = `With --network it runs the protocol between machines instead, on a network that may

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/convene-go/convene/internal/fleet"
-	"github.com/convene-go/convene/internal/trace"
-	"github.com/convene-go/convene/internal/web"
+	"github.com/convene-go/convene/internal/show/trace"
+	"github.com/convene-go/convene/internal/show/web"
 )
 
 func viewCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"github.com/convene-go/convene/internal/agent"
 	"github.com/convene-go/convene/internal/fleet"
 	"github.com/convene-go/convene/internal/plan"
-	"github.com/convene-go/convene/internal/progress"
+	"github.com/convene-go/convene/internal/show/progress"
 )
 
 const workHelp = `

@@ -9,15 +9,15 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/convene-go/convene/internal/spec"
-	"github.com/convene-go/convene/internal/worksite"
+	"github.com/convene-go/convene/internal/testkit/proctest"
+	"github.com/convene-go/convene/internal/verify/spec"
 )
 
 // site is a folder with a plan, on which real processes work.
-type site struct{ worksite.Site }
+type site struct{ proctest.Site }
 
 func newSite(t *testing.T, plan string) site {
-	s := site{worksite.New(t)}
+	s := site{proctest.New(t)}
 	s.Write("plan.yaml", plan)
 	// A job that runs "sh stamp.sh SECONDS" takes that long, and says when it ran.
 	s.Write("stamp.sh", `start=$(date +%s%N); sleep "$1"
@@ -74,15 +74,15 @@ func (s site) wantGone(pidFile string) {
 }
 
 // start starts a run or an agent. Its output is in the files NAME.out and NAME.err.
-func (s site) start(name, command string, flags ...string) *worksite.Process {
+func (s site) start(name, command string, flags ...string) *proctest.Process {
 	s.T.Helper()
 	s.Write(name+".err", "")
 	return s.Start(name, append([]string{"convene", command, "plan.yaml", "--json"}, flags...)...)
 }
 
-func (s site) run(flags ...string) *worksite.Process { return s.start("run", "run", flags...) }
+func (s site) run(flags ...string) *proctest.Process { return s.start("run", "run", flags...) }
 
-func (s site) agent(as string) *worksite.Process { return s.start(as, "agent", "--as", as) }
+func (s site) agent(as string) *proctest.Process { return s.start(as, "agent", "--as", as) }
 
 // freeAddresses returns loopback addresses whose ports are free now.
 func freeAddresses(t *testing.T, n int) (addresses []string) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/hostrange"
+	"github.com/convene-go/convene/internal/text/hostrange"
 )
 
 // readRows adds the committees, and returns the last row.

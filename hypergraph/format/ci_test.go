@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/convene-go/convene/hypergraph/format"
-	"github.com/convene-go/convene/internal/survey"
+	"github.com/convene-go/convene/internal/show/inspect"
 )
 
 func TestCIPublicFilesGiveTheirCounts(t *testing.T) {
@@ -47,7 +47,7 @@ func TestCIPublicFilesGiveTheirCounts(t *testing.T) {
 					t.Errorf("%s, %s, as %q: the error is %v", want.File, how, forced, err)
 					continue
 				}
-				s := survey.Of(r)
+				s := inspect.Of(r)
 				if got := (counts{s.Format, s.Members, s.Committees, s.Distinct}); got != want.counts {
 					t.Errorf("%s, %s, as %q: got %+v, want %+v", want.File, how, forced, got, want.counts)
 				}

@@ -13,7 +13,7 @@ import (
 	"io"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/textfile"
+	"github.com/convene-go/convene/internal/text/textfile"
 )
 
 // MaxSize is the most bytes that are read, counted after gzip. Errors for this

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/convene-go/convene/internal/hostrange"
+	"github.com/convene-go/convene/internal/text/hostrange"
 )
 
 var (

@@ -2,7 +2,7 @@ package format
 
 import (
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/lookalike"
+	"github.com/convene-go/convene/internal/text/lookalike"
 )
 
 // memberships gathers committees from records that each put one member in one.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/hostrange"
-	"github.com/convene-go/convene/internal/lookalike"
+	"github.com/convene-go/convene/internal/text/hostrange"
+	"github.com/convene-go/convene/internal/text/lookalike"
 )
 
 // reader holds one file while it is read. Places in it are byte offsets, which

@@ -13,7 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/hostrange"
+	"github.com/convene-go/convene/internal/text/hostrange"
 )
 
 // Write writes g as a [List], [CSV], [HMETIS], [HIF] or [Graphviz]. All keep the

@@ -12,7 +12,7 @@ import (
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/hypergraph/format"
-	_ "github.com/convene-go/convene/internal/seeded"
+	_ "github.com/convene-go/convene/internal/testkit/seeded"
 )
 
 // held returns what a format can hold of a graph's committees.

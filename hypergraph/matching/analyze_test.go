@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/convene-go/convene/hypergraph"
-	_ "github.com/convene-go/convene/internal/seeded"
+	_ "github.com/convene-go/convene/internal/testkit/seeded"
 )
 
 // graphs draws committees of one, repeated rosters and several parts too.

@@ -10,9 +10,8 @@ import (
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/fleet"
-	"github.com/convene-go/convene/internal/job"
-	"github.com/convene-go/convene/internal/phrase"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/text/phrase"
 )
 
 // Preview is what a process would do.
@@ -82,7 +81,7 @@ func stepsOf(p *plan.Plan) []Step {
 // WriteText writes the preview for a person.
 func (p Preview) WriteText(w io.Writer) error {
 	b := bufio.NewWriter(w)
-	line := func(format string, args ...any) { fmt.Fprintln(b, job.Printable(fmt.Sprintf(format, args...))) }
+	line := func(format string, args ...any) { fmt.Fprintln(b, phrase.Printable(fmt.Sprintf(format, args...))) }
 	for _, c := range p.Committees {
 		line("%s: %s", c.Name, strings.Join(c.Members, " "))
 	}

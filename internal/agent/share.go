@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/hostrange"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/text/hostrange"
 )
 
 // share is the members that one process serves. The zero value is all of them.

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/job"
-	"github.com/convene-go/convene/internal/progress"
-	"github.com/convene-go/convene/internal/report"
+	"github.com/convene-go/convene/internal/show/progress"
+	"github.com/convene-go/convene/internal/show/report"
+	"github.com/convene-go/convene/internal/text/phrase"
 )
 
 // Summary is where the committees of a process's members stand at its end,
@@ -79,7 +79,7 @@ func sampleOf(c report.Committee) *sample {
 // WriteText writes the summary for a person.
 func (s Summary) WriteText(w io.Writer) error {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s: %d succeeded, %d failed, %d skipped", job.Printable(s.Plan), s.Succeeded, s.Failed, s.Skipped)
+	fmt.Fprintf(&b, "%s: %d succeeded, %d failed, %d skipped", phrase.Printable(s.Plan), s.Succeeded, s.Failed, s.Skipped)
 	if s.Waiting > 0 {
 		fmt.Fprintf(&b, ", %d still to do", s.Waiting)
 	}
@@ -92,14 +92,14 @@ func (s Summary) WriteText(w io.Writer) error {
 		b.WriteByte('\n')
 	}
 	if s.sample != nil {
-		fmt.Fprintf(&b, "The output of %s in %s ended:\n", job.Printable(s.sample.member), job.Printable(s.sample.committee))
+		fmt.Fprintf(&b, "The output of %s in %s ended:\n", phrase.Printable(s.sample.member), phrase.Printable(s.sample.committee))
 		lines := strings.Split(strings.TrimSpace(s.sample.output), "\n")
 		for _, line := range lines[max(0, len(lines)-5):] {
-			fmt.Fprintf(&b, "  %s\n", job.Printable(line))
+			fmt.Fprintf(&b, "  %s\n", phrase.Printable(line))
 		}
 		b.WriteByte('\n')
 	}
-	fmt.Fprintf(&b, "Logs are in %s\n", job.Printable(progress.Nearby(s.Logs)))
+	fmt.Fprintf(&b, "Logs are in %s\n", phrase.Printable(progress.Nearby(s.Logs)))
 	if s.Failed+s.Skipped+s.Waiting > 0 {
 		b.WriteString("Running the plan again does only what has not succeeded.\n")
 	}

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/cluster"
-	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
 )
 
 const (
@@ -32,8 +32,8 @@ const (
 	Full  Detail = true
 )
 
-func (d Detail) trim(r *journal.Record) {
-	if d == Brief && r.Outcome == journal.Succeeded {
+func (d Detail) trim(r *result.Record) {
+	if d == Brief && r.Outcome == result.Succeeded {
 		r.Output, r.Log, r.Numbers = "", "", nil
 	}
 }
@@ -245,7 +245,7 @@ func (c *Client) gather(ctx context.Context, s *survey, d Detail) (*Snapshot, er
 	}
 	if origin != c.origin || d == Full && c.detail == Brief {
 		c.origin, c.detail = origin, d
-		c.picture = &picture{newLedger(c.plan), map[journal.Key]*journal.Record{}, map[uint64]cursor{}, map[string]readFile{}}
+		c.picture = &picture{newLedger(c.plan), map[result.Key]*result.Record{}, map[uint64]cursor{}, map[string]readFile{}}
 	}
 	c.fetch(ctx, s)
 	if err := c.readJournals(s); err != nil {

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/result"
 )
 
 func TestAPauseSurvivesRestartsAndReachesThoseAway(t *testing.T) {
@@ -58,17 +58,17 @@ func TestAPauseThatReachesOnlyAJournalSaysSo(t *testing.T) {
 func TestNextPutsACommitteeFirstOnce(t *testing.T) {
 	simulate(t, pairs+"retries: 1\nbackoff: 1h\n", func(r *rig) {
 		r.startAll()
-		r.meet("a+b", journal.Failed)
+		r.meet("a+b", result.Failed)
 		operator := r.client("elsewhere")
 		r.obeyed(operator.Next(r.Context(), "a+b"))
 		if s := r.standing("b", "a+b"); !s.First || s.State != Ready || s.Failures != 0 {
 			r.Fatalf("%+v", s)
 		}
-		r.meet("a+b", journal.Failed)
+		r.meet("a+b", result.Failed)
 		if s := r.standing("b", "a+b"); s.First || s.Cause != BackingOff {
 			r.Fatalf("after its turn: %+v", s)
 		}
-		r.meet("a+c", journal.Succeeded)
+		r.meet("a+c", result.Succeeded)
 		if _, err := operator.Next(r.Context(), "a+c"); !errors.Is(err, ErrNotDone) {
 			r.Fatalf("for one that has succeeded: %v", err)
 		}
@@ -135,8 +135,8 @@ func TestResultsLargerThanAFrameArriveAndAreFetchedOnce(t *testing.T) {
 		r.startAll("c")
 		output := strings.Repeat("x", pageBytes/3)
 		for _, p := range r.begin("a+b") {
-			must(r, p.End(journal.Result{Outcome: journal.Succeeded, Output: output}))
-			must(r, p.Conclude(journal.Succeeded))
+			must(r, p.End(result.Result{Outcome: result.Succeeded, Output: output}))
+			must(r, p.Conclude(result.Succeeded))
 		}
 		r.pass(3 * lease)
 		r.crash("a")
@@ -157,7 +157,7 @@ func TestWhyGivesTheTrueCauseAndItsAge(t *testing.T) {
 		}
 		r.pass(time.Second)
 		operator, now := r.client("elsewhere"), time.Now()
-		r.meet("d+e", journal.Failed)
+		r.meet("d+e", result.Failed)
 		r.obeyed(operator.Pause(r.Context(), true, "g"))
 		r.agents["a"].does(
 			Activity{Member: "a", Phase: Meeting, Committee: "a+b", Attempt: 1, Since: now},
@@ -214,8 +214,8 @@ func TestTimeLeftIsTheBusiestMembersShare(t *testing.T) {
 		parts := r.begin("a+b")
 		r.pass(time.Minute)
 		for _, p := range parts {
-			must(r, p.End(result(journal.Succeeded)))
-			must(r, p.Conclude(journal.Succeeded))
+			must(r, p.End(resultOf(result.Succeeded)))
+			must(r, p.Conclude(result.Succeeded))
 		}
 		s, err := f.Snapshot()
 		must(r, err)
@@ -247,7 +247,7 @@ func TestAWatcherFollowsAReload(t *testing.T) {
 	simulate(t, pairs, func(r *rig) {
 		r.plan.Path = filepath.Join(r.dir, "test.yaml")
 		f, operator := r.start("a,b,c"), r.client("elsewhere")
-		r.meet("a+b", journal.Succeeded)
+		r.meet("a+b", result.Succeeded)
 		r.snapshot(operator)
 		const smaller = "committees: {list: [[a, b]]}\ncommand: 'true'\n"
 		must(r, os.WriteFile(r.plan.Path, []byte(smaller), 0o600))
@@ -262,7 +262,7 @@ func TestMetricsNameNoMember(t *testing.T) {
 	simulate(t, "members: host[1-20]\ncommittees: {combinations: 2}\n", func(r *rig) {
 		f := r.start("")
 		f.does(Activity{Member: "host3", Phase: Calling})
-		r.meet("host1+host2", journal.TimedOut)
+		r.meet("host1+host2", result.TimedOut)
 		w := httptest.NewRecorder()
 		f.Metrics().ServeHTTP(w, httptest.NewRequest("GET", "/metrics", nil))
 		text, _ := io.ReadAll(w.Body)

@@ -8,9 +8,8 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/job"
-	"github.com/convene-go/convene/internal/phrase"
-	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
+	"github.com/convene-go/convene/internal/text/phrase"
 )
 
 // harmless lists the keys of a plan's description on which partners may disagree
@@ -18,8 +17,8 @@ import (
 var harmless = []string{"members", "committees", "priority", "hosts", "cluster.servers", "cluster.absent_after"}
 
 // shared names the committees in which both sides of a link sit.
-func (f *Fleet) shared(l *link) map[plan.Digest]string {
-	names := map[plan.Digest]string{}
+func (f *Fleet) shared(l *link) map[result.Digest]string {
+	names := map[result.Digest]string{}
 	for _, m := range l.members {
 		for _, c := range f.plan.Graph.CommitteesOf(m) {
 			if e := f.committees[c]; e.standing != nil {
@@ -31,8 +30,8 @@ func (f *Fleet) shared(l *link) map[plan.Digest]string {
 }
 
 // compare finds and reports how the plan across a link differs from ours.
-func (f *Fleet) compare(l *link, theirs map[plan.Digest]string) {
-	d := dispute{lacking: map[plan.Digest]bool{}, since: time.Now(), began: f.now}
+func (f *Fleet) compare(l *link, theirs map[result.Digest]string) {
+	d := dispute{lacking: map[result.Digest]bool{}, since: time.Now(), began: f.now}
 	var texts []string
 	for _, diff := range f.description.Diff(l.Plan) {
 		texts = append(texts, diff.String())
@@ -67,7 +66,7 @@ func list(names []string) string {
 	names = slices.SortedFunc(slices.Values(names), hypergraph.CompareNames)
 	var shown []string
 	for _, name := range names[:min(len(names), most)] {
-		shown = append(shown, job.Printable(name))
+		shown = append(shown, phrase.Printable(name))
 	}
 	return phrase.SomeOf(shown, len(names))
 }
@@ -85,7 +84,7 @@ func (f *Fleet) problems() (texts []string) {
 	}
 	for name, c := range f.claims {
 		if c.rival != "" {
-			texts = append(texts, fmt.Sprintf("two agents serve %s, on %s", job.Printable(name), list(slices.Compact([]string{f.hostname, c.rival}))))
+			texts = append(texts, fmt.Sprintf("two agents serve %s, on %s", phrase.Printable(name), list(slices.Compact([]string{f.hostname, c.rival}))))
 		}
 	}
 	return texts

@@ -8,10 +8,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/job"
-	"github.com/convene-go/convene/internal/journal"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/result"
+	"github.com/convene-go/convene/internal/text/phrase"
 )
 
 // ErrNotDone marks a control that was well put, but could not be carried out.
@@ -85,13 +87,13 @@ func (c *Client) Pause(ctx context.Context, on bool, members ...string) (*Receip
 	}
 	var latest uint64
 	for _, n := range c.notes {
-		if n.Topic == journal.Pause {
+		if n.Topic == result.Pause {
 			latest = max(latest, n.Version)
 		}
 	}
-	var notes []journal.Note
+	var notes []result.Note
 	for _, name := range members {
-		n := c.revise(journal.Pause, name, on)
+		n := c.revise(result.Pause, name, on)
 		n.Version = max(n.Version, latest+1)
 		notes = append(notes, n)
 	}
@@ -120,21 +122,21 @@ func (c *Client) Next(ctx context.Context, committee string) (*Receipt, error) {
 	standing, e := snap.Committees[id].Standing, c.committees[id]
 	switch standing.State {
 	case Succeeded:
-		return nil, refuse(job.Printable(committee) + " has succeeded already")
+		return nil, refuse(phrase.Printable(committee) + " has succeeded already")
 	case Running:
-		return nil, refuse(job.Printable(committee) + " is running already")
+		return nil, refuse(phrase.Printable(committee) + " is running already")
 	}
-	n := c.revise(journal.Next, e.id.String(), true)
+	n := c.revise(result.Next, e.id.String(), true)
 	n.Period = standing.Period
 	n.Epoch, _ = c.era(e)
 	for _, a := range e.attempts {
 		n.Fence = max(n.Fence, a.fence)
 	}
-	return c.spread(ctx, s, "put "+job.Printable(committee)+" first", []journal.Note{n})
+	return c.spread(ctx, s, "put "+phrase.Printable(committee)+" first", []result.Note{n})
 }
 
 // spread hands notes to whoever runs or, failing that, to the journals at hand.
-func (c *Client) spread(ctx context.Context, s *survey, done string, notes []journal.Note) (*Receipt, error) {
+func (c *Client) spread(ctx context.Context, s *survey, done string, notes []result.Note) (*Receipt, error) {
 	receipt := c.receipt(s, done)
 	if len(s.sources) > 0 {
 		for some := range slices.Chunk(notes, maxAlso) {
@@ -147,9 +149,9 @@ func (c *Client) spread(ctx context.Context, s *survey, done string, notes []jou
 		return nil, c.nothingRuns(s)
 	}
 	for _, path := range s.idle {
-		j, _, err := journal.Open(path, func(*journal.Record) {})
+		j, _, err := journal.Open(path, func(*result.Record) {})
 		if err == nil {
-			err = errors.Join(j.Write(journal.Batch{Notes: notes}), j.Close())
+			err = errors.Join(j.Write(result.Batch{Notes: notes}), j.Close())
 		}
 		if err != nil {
 			return nil, refusal{err}
@@ -159,7 +161,7 @@ func (c *Client) spread(ctx context.Context, s *survey, done string, notes []jou
 	if s.alone {
 		receipt.Unreached = []string{}
 	} else if s.unreachable != "" { // the fleet may be running, and must not seem to have obeyed
-		receipt.Done += ", on this host only: " + job.Printable(s.unreachable)
+		receipt.Done += ", on this host only: " + phrase.Printable(s.unreachable)
 	}
 	return receipt, nil
 }
@@ -188,9 +190,9 @@ func (c *Client) Abort(ctx context.Context, name string) (*Receipt, error) {
 		}
 	}
 	if meeting.Phase == "" {
-		return nil, refuse(job.Printable(name) + " is not meeting now")
+		return nil, refuse(phrase.Printable(name) + " is not meeting now")
 	}
-	receipt := c.receipt(&survey{alone: true, sources: s.sources}, "aborted the meeting of "+job.Printable(meeting.Committee))
+	receipt := c.receipt(&survey{alone: true, sources: s.sources}, "aborted the meeting of "+phrase.Printable(meeting.Committee))
 	receipt.tell(ctx, s.sources, func(src source) (requests []*request) {
 		for _, a := range src.Activities {
 			if a.Phase == Meeting && a.Committee == meeting.Committee && a.Meeting == meeting.Meeting {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // Wait blocks until every local committee is settled and nobody needs this
@@ -49,7 +49,7 @@ func (f *Fleet) Close(clean bool) (err error) {
 		header := f.header()
 		header.Closed, header.Clean = true, clean && len(f.running) == 0
 		f.mu.Unlock()
-		err = errors.Join(f.write(journal.Batch{Header: header}), f.journal.Close())
+		err = errors.Join(f.write(result.Batch{Header: header}), f.journal.Close())
 	})
 	return err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/convene-go/convene/cluster"
 	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // ErrCommandChanged means that the journal holds results of another command.
@@ -37,13 +38,13 @@ type Config struct {
 type Fleet struct {
 	journal  *journal.Journal
 	path     string
-	before   journal.Header // as the last process left it
-	wasDone  bool           // that process had finished, and nobody needed it
-	mustHold bool           // it may have left a job behind
-	keep     bool           // results of another command count
-	alone    bool           // under "convene run"
-	commands plan.Digest    // which no reload can change
-	boot     uint64         // tells this process from all others
+	before   result.Header // as the last process left it
+	wasDone  bool          // that process had finished, and nobody needed it
+	mustHold bool          // it may have left a job behind
+	keep     bool          // results of another command count
+	alone    bool          // under "convene run"
+	commands result.Digest // which no reload can change
+	boot     uint64        // tells this process from all others
 	hostname string
 	started  time.Time
 	log      *slog.Logger
@@ -67,11 +68,11 @@ type Fleet struct {
 	local       []bool   // by MemberID
 	description plan.Description
 	calendar    calendar
-	running     map[plan.Digest]int // local parts not yet concluded
+	running     map[result.Digest]int // local parts not yet concluded
 	tally       Tally
 	watchers    map[string]*Watcher
 	fence       uint64
-	dropped     []journal.Key // pruned, and to be deleted with the next write
+	dropped     []result.Key  // pruned, and to be deleted with the next write
 	err         error         // why the process must end
 	pulse       chan struct{} // closed and replaced when Wait should look again
 	network
@@ -86,7 +87,7 @@ func Open(cfg Config) (*Fleet, error) {
 		log: cmp.Or(cfg.Log, slog.New(slog.DiscardHandler)), ledger: newLedger(cfg.Plan),
 		wake: make(chan struct{}, 1), stop: make(chan struct{}), pulse: make(chan struct{}),
 		members: slices.Clone(cfg.Members), served: slices.Clone(cfg.Members),
-		running: map[plan.Digest]int{}, watchers: map[string]*Watcher{},
+		running: map[result.Digest]int{}, watchers: map[string]*Watcher{},
 		network: newNetwork(),
 	}
 	f.hostname, _ = os.Hostname()
@@ -99,7 +100,7 @@ func Open(cfg Config) (*Fleet, error) {
 	if err != nil {
 		return nil, err
 	}
-	j, contents, err := journal.Open(f.path, func(r *journal.Record) {
+	j, contents, err := journal.Open(f.path, func(r *result.Record) {
 		if !cfg.Fresh {
 			f.add(r)
 		}
@@ -126,7 +127,7 @@ func Open(cfg Config) (*Fleet, error) {
 
 // resume takes over from the last process on this journal, in one write.
 func (f *Fleet) resume(cfg Config) error {
-	b := journal.Batch{Forget: cfg.Fresh, Header: f.header(), Fence: f.fence}
+	b := result.Batch{Forget: cfg.Fresh, Header: f.header(), Fence: f.fence}
 	if f.serial > 0 && !f.keep && f.before.Commands != f.commands {
 		return fmt.Errorf("%w since the results in %s were recorded; add --fresh to start over, or --keep to keep them", ErrCommandChanged, f.path)
 	}
@@ -134,18 +135,18 @@ func (f *Fleet) resume(cfg Config) error {
 	if f.alone {
 		subjects = []string{everybody}
 	}
-	f.wasDone = f.before.Closed && f.note(journal.Finished, subjects[0]).On
+	f.wasDone = f.before.Closed && f.note(result.Finished, subjects[0]).On
 	for _, subject := range subjects {
 		if cfg.Fresh {
-			b.Notes = append(b.Notes, f.revise(journal.Epoch, subject, true))
+			b.Notes = append(b.Notes, f.revise(result.Epoch, subject, true))
 		}
 		// An agent that comes back from a crash is still in the same run.
 		if f.alone || !f.crashed() {
-			b.Notes = append(b.Notes, f.revise(journal.Round, subject, true))
+			b.Notes = append(b.Notes, f.revise(result.Rerun, subject, true))
 		}
 	}
 	for _, n := range f.notes {
-		if n.Topic == journal.Absent && n.On {
+		if n.Topic == result.Absent && n.On {
 			b.Notes = append(b.Notes, f.revise(n.Topic, n.Subject, false))
 		}
 	}
@@ -164,16 +165,16 @@ func (f *Fleet) resume(cfg Config) error {
 }
 
 // owner returns whether a journal's process served a member.
-func owner(h journal.Header) func(member string) bool {
+func owner(h result.Header) func(member string) bool {
 	return func(member string) bool { return h.Members == nil || slices.Contains(h.Members, member) }
 }
 
-func (f *Fleet) header() *journal.Header {
-	return &journal.Header{Members: f.served, Keeper: f.keeper, Commands: f.commands}
+func (f *Fleet) header() *result.Header {
+	return &result.Header{Members: f.served, Keeper: f.keeper, Commands: f.commands}
 }
 
 // used reports whether a process has ever started on a journal.
-func used(h journal.Header) bool { return h.Commands != plan.Digest{} }
+func used(h result.Header) bool { return h.Commands != result.Digest{} }
 
 func (f *Fleet) crashed() bool { return used(f.before) && !f.before.Closed }
 
@@ -257,7 +258,7 @@ func (f *Fleet) SetPlan(p *plan.Plan, members []string) error {
 		return fmt.Errorf("%w, which takes a restart with --fresh or --keep", ErrCommandChanged)
 	}
 	header.Members = slices.Compact(slices.Sorted(slices.Values(slices.Concat(header.Members, members))))
-	if err := f.write(journal.Batch{Header: header}); err != nil {
+	if err := f.write(result.Batch{Header: header}); err != nil {
 		return err
 	}
 	f.mu.Lock()
@@ -272,7 +273,7 @@ func (f *Fleet) SetPlan(p *plan.Plan, members []string) error {
 }
 
 // write stores b. A process that cannot record must end, so a failure ends Wait.
-func (f *Fleet) write(b journal.Batch) error {
+func (f *Fleet) write(b result.Batch) error {
 	f.mu.Lock()
 	b.Drop, f.dropped = f.dropped, nil
 	f.mu.Unlock()

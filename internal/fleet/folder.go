@@ -12,6 +12,7 @@ import (
 
 	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // A state folder has journal/run.db for "convene run" and journal/agent-NAME.db
@@ -67,7 +68,7 @@ func modified(path string) time.Time {
 
 // predecessor is another journal in the state folder, which nobody holds.
 type predecessor struct {
-	journal.Header
+	result.Header
 	later bool // it was written no earlier than this process's own
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/result"
 )
 
 const shared = "host=shared"
@@ -27,7 +28,7 @@ func TestTheFenceAndTheHoldFollowAMemberToAnotherJournal(t *testing.T) {
 		simulate(t, pairs, func(r *rig) {
 			for i, crash := range []bool{false, false, true} {
 				r.start(served[i%2], shared)
-				r.meet("a+b", journal.Failed)
+				r.meet("a+b", result.Failed)
 				if crash {
 					r.crash("a")
 				}

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/cluster"
-	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // version is the first byte of every frame, and of what crosses the socket. CBOR
@@ -60,13 +60,13 @@ type frame struct {
 
 // parcel is one message on a link. An empty one is a probe.
 type parcel struct {
-	Greeting *greeting         `cbor:"1,keyasint,omitempty"` // first
-	Notes    []journal.Note    `cbor:"2,keyasint,omitempty"`
-	Records  []*journal.Record `cbor:"3,keyasint,omitempty"`
-	Synced   bool              `cbor:"4,keyasint,omitempty"` // the sender's past ends here
+	Greeting *greeting        `cbor:"1,keyasint,omitempty"` // first
+	Notes    []result.Note    `cbor:"2,keyasint,omitempty"`
+	Records  []*result.Record `cbor:"3,keyasint,omitempty"`
+	Synced   bool             `cbor:"4,keyasint,omitempty"` // the sender's past ends here
 	// Shared goes with Synced if the plans have different committees. It names
 	// those of the sender's that both sides sit in.
-	Shared map[plan.Digest]string `cbor:"5,keyasint,omitempty"`
+	Shared map[result.Digest]string `cbor:"5,keyasint,omitempty"`
 }
 
 type greeting struct {
@@ -74,19 +74,19 @@ type greeting struct {
 	Keeper  bool             `cbor:"2,keyasint,omitempty"`
 	Plan    plan.Description `cbor:"3,keyasint"`
 	// Commands is from [plan.Plan.CommandDigest]: what the sender's results stand for.
-	Commands plan.Digest `cbor:"4,keyasint"`
+	Commands result.Digest `cbor:"4,keyasint"`
 }
 
 var errVersion = errors.New("the other side runs a release of convene that this one does not understand")
 
-func pack[T any](v *T) []byte { return append([]byte{version}, journal.Encode(v)...) }
+func pack[T any](v *T) []byte { return append([]byte{version}, result.Encode(v)...) }
 
 func unpack[T any](data []byte) (*T, error) {
 	if len(data) == 0 || data[0] != version {
 		return nil, errVersion
 	}
 	v := new(T)
-	return v, journal.Decode(data[1:], v)
+	return v, result.Decode(data[1:], v)
 }
 
 func unpackFrame(data []byte) (*frame, bool) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/result"
 )
 
 func TestMalformedFramesAreCountedAndDropped(t *testing.T) {
@@ -31,14 +31,14 @@ func TestMalformedFramesAreCountedAndDropped(t *testing.T) {
 
 func addSeeds(f *testing.F) {
 	p := parse(f, pairs)
-	record := &journal.Record{Key: journal.Key{Committee: p.Identity(1), Fence: 2, Member: "c"}, Result: result(journal.Failed)}
+	record := &result.Record{Key: result.Key{Committee: p.Identity(1), Fence: 2, Member: "c"}, Result: resultOf(result.Failed)}
 	f.Add(pack(&frame{Kind: claimFrame, From: 5, Member: "a", Since: time.Unix(1, 0)}))
 	f.Add(pack(&frame{Kind: linkFrame, From: 5, Link: 1, Echo: 1, Seq: 1, Ack: 1, More: true, Body: []byte{1}}))
 	f.Add(pack(&request{Op: recordsOp, After: 1, Also: []string{"b"}}))
 	hello := &greeting{Members: []string{"c", "a", "z"}, Keeper: true, Plan: p.Describe(), Commands: p.CommandDigest()}
-	f.Add(pack(&parcel{Greeting: hello, Records: []*journal.Record{record}, Synced: true}))
-	f.Add(pack(&parcel{Records: []*journal.Record{record}, Notes: []journal.Note{{Topic: journal.Next, Subject: "x", Version: 1}}}))
-	f.Add(pack(&parcel{Records: []*journal.Record{nil}}))
+	f.Add(pack(&parcel{Greeting: hello, Records: []*result.Record{record}, Synced: true}))
+	f.Add(pack(&parcel{Records: []*result.Record{record}, Notes: []result.Note{{Topic: result.Next, Subject: "x", Version: 1}}}))
+	f.Add(pack(&parcel{Records: []*result.Record{nil}}))
 }
 
 // FuzzDecoder demands that whatever decodes can be passed on, and decodes again.
@@ -66,7 +66,7 @@ func FuzzFrames(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		simulate(t, pairs, func(r *rig) {
 			a := r.start("a,b")
-			r.meet("a+b", journal.Succeeded)
+			r.meet("a+b", result.Succeeded)
 			for _, fr := range []frame{
 				{Kind: linkFrame, Link: 1},
 				{Kind: linkFrame, Link: 1, Echo: 1, Seq: 1, Body: data},
@@ -83,7 +83,7 @@ func FuzzFrames(f *testing.F) {
 			s, err := a.Snapshot()
 			must(r, err)
 			// Only a member that starts over may void a success.
-			if !strings.Contains(string(data), string(journal.Epoch)) && len(s.Committees[0].Attempts) == 0 {
+			if !strings.Contains(string(data), string(result.Epoch)) && len(s.Committees[0].Attempts) == 0 {
 				r.Fatalf("%+v", s.Committees[0])
 			}
 		})

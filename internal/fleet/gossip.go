@@ -6,8 +6,7 @@ import (
 	"slices"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/journal"
-	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // delivery is a parcel and the link that brought it: nil for a client's or our own.
@@ -45,9 +44,9 @@ func (f *Fleet) learn(deliveries ...delivery) error {
 }
 
 // news returns the best of what the parcels add to the ledger.
-func (f *Fleet) news(deliveries []delivery) journal.Batch {
-	notes := ledger{notes: map[noteKey]journal.Note{}}
-	records := map[journal.Key]*journal.Record{}
+func (f *Fleet) news(deliveries []delivery) result.Batch {
+	notes := ledger{notes: map[noteKey]result.Note{}}
+	records := map[result.Key]*result.Record{}
 	for _, d := range deliveries {
 		for _, n := range d.Notes {
 			if f.outranks(n) {
@@ -60,9 +59,9 @@ func (f *Fleet) news(deliveries []delivery) journal.Batch {
 			}
 		}
 		// What is not news now is not written, and so must not be applied later.
-		d.Records = slices.DeleteFunc(d.Records, func(r *journal.Record) bool { return records[r.Key] != r })
+		d.Records = slices.DeleteFunc(d.Records, func(r *result.Record) bool { return records[r.Key] != r })
 	}
-	return journal.Batch{Notes: slices.Collect(maps.Values(notes.notes)), Records: slices.Collect(maps.Values(records))}
+	return result.Batch{Notes: slices.Collect(maps.Values(notes.notes)), Records: slices.Collect(maps.Values(records))}
 }
 
 func (f *Fleet) apply(d delivery) {
@@ -101,20 +100,20 @@ func (f *Fleet) apply(d delivery) {
 }
 
 // heed acts on a note that is news.
-func (f *Fleet) heed(n journal.Note) {
+func (f *Fleet) heed(n result.Note) {
 	switch n.Topic {
-	case journal.Finished:
+	case result.Finished:
 		f.lastNews = f.now
-	case journal.Next:
-		var id plan.Digest
+	case result.Next:
+		var id result.Digest
 		raw, _ := hex.DecodeString(n.Subject)
 		copy(id[:], raw)
 		if e := f.entries[id]; e != nil && e.c != unplanned {
 			f.log.Info("put first", "committee", f.plan.Graph.CommitteeName(e.c))
 			f.refresh(e)
 		}
-	case journal.Pause, journal.Epoch, journal.Round:
-		if n.Topic == journal.Pause {
+	case result.Pause, result.Epoch, result.Rerun:
+		if n.Topic == result.Pause {
 			f.logPause(n)
 		}
 		if n.Subject == everybody {
@@ -127,7 +126,7 @@ func (f *Fleet) heed(n journal.Note) {
 	}
 }
 
-func (f *Fleet) logPause(n journal.Note) {
+func (f *Fleet) logPause(n result.Note) {
 	what := "resumed"
 	if n.On {
 		what = "paused"
@@ -152,11 +151,11 @@ func (f *Fleet) logStandingPauses() {
 	}
 }
 
-func isControl(n journal.Note) bool { return n.Topic == journal.Pause || n.Topic == journal.Next }
+func isControl(n result.Note) bool { return n.Topic == result.Pause || n.Topic == result.Next }
 
 // shareNote passes a note on: a control and our own to all, the rest among keepers.
-func (f *Fleet) shareNote(n journal.Note, from *link) {
-	if n.Topic == journal.Absent {
+func (f *Fleet) shareNote(n result.Note, from *link) {
+	if n.Topic == result.Absent {
 		return // an opinion
 	}
 	for _, l := range f.links {
@@ -168,7 +167,7 @@ func (f *Fleet) shareNote(n journal.Note, from *link) {
 }
 
 // shareRecord passes a local member's record to the committee and the keepers.
-func (f *Fleet) shareRecord(e *entry, k journal.Key) {
+func (f *Fleet) shareRecord(e *entry, k result.Key) {
 	if f.alone {
 		return
 	}
@@ -196,7 +195,7 @@ func (f *Fleet) catchUp(l *link) {
 			entries[f.committees[c]] = true
 		}
 	}
-	var shared map[plan.Digest]string
+	var shared map[result.Digest]string
 	if f.description["committees"] != l.Plan["committees"] {
 		shared = f.shared(l)
 	}
@@ -218,7 +217,7 @@ func (f *Fleet) catchUp(l *link) {
 			}
 		}
 	}
-	postNotes := func(topics ...journal.Topic) {
+	postNotes := func(topics ...result.Topic) {
 		for _, n := range f.notes {
 			if slices.Contains(topics, n.Topic) && (l.Keeper || isControl(n) || subjects[n.Subject]) {
 				l.postNote(n)
@@ -226,7 +225,7 @@ func (f *Fleet) catchUp(l *link) {
 		}
 	}
 	// Epochs say which records are void, and Finished that all have been sent.
-	postNotes(journal.Epoch, journal.Round, journal.Pause, journal.Next)
+	postNotes(result.Epoch, result.Rerun, result.Pause, result.Next)
 	for e := range entries {
 		for i := range e.attempts {
 			a := &e.attempts[i]
@@ -237,7 +236,7 @@ func (f *Fleet) catchUp(l *link) {
 			}
 		}
 	}
-	postNotes(journal.Finished)
+	postNotes(result.Finished)
 	d := l.tail()
 	d.Synced, d.Shared = true, shared
 	f.post(l)
@@ -245,9 +244,9 @@ func (f *Fleet) catchUp(l *link) {
 
 // sendControls answers a recall, if there is anything to tell.
 func (f *Fleet) sendControls(address string) {
-	var notes []journal.Note
+	var notes []result.Note
 	for _, n := range f.notes {
-		if n.Topic == journal.Pause {
+		if n.Topic == result.Pause {
 			notes = append(notes, n)
 		}
 	}

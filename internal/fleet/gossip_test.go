@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/result"
 )
 
 var schedules = flag.Int("schedules", 3, "how many fault schedules TestJournalsAgreeAfterAnyFaults tries")
@@ -53,9 +53,9 @@ func TestARecordedSuccessWins(t *testing.T) {
 		parts := r.begin("a+b")
 		r.isolate("b", true)
 		for _, p := range parts {
-			must(r, p.End(result(journal.Succeeded)))
+			must(r, p.End(resultOf(result.Succeeded)))
 		}
-		must(r, parts[0].Conclude(journal.Succeeded))
+		must(r, parts[0].Conclude(result.Succeeded))
 		r.crash("b")
 		r.start("b")
 		if r.standing("b", "a+b").Interrupted != 1 {
@@ -78,8 +78,8 @@ func TestAFailureBesideADeadPartnerUsesNoRetry(t *testing.T) {
 		r.startAll()
 		part := r.begin("a+b")[0]
 		r.crash("b")
-		must(r, part.End(result(journal.Failed)))
-		must(r, part.Conclude(journal.Interrupted))
+		must(r, part.End(resultOf(result.Failed)))
+		must(r, part.Conclude(result.Interrupted))
 		r.start("b")
 		r.pass(time.Second)
 		r.expect("a", "a+b", "ready")
@@ -91,7 +91,7 @@ func TestFreshVoidsOldResultsEverywhereAndNoNewOnes(t *testing.T) {
 	simulate(t, pairs+servers, func(r *rig) {
 		r.startAll("c")
 		for _, committee := range []string{"a+b", "a+c", "b+c"} {
-			r.meet(committee, journal.Succeeded)
+			r.meet(committee, result.Succeeded)
 		}
 		r.pass(time.Second)
 		must(r, r.agents["a"].Close(true))
@@ -102,7 +102,7 @@ func TestFreshVoidsOldResultsEverywhereAndNoNewOnes(t *testing.T) {
 		r.expect("b", "a+b", "ready")
 		r.expect("b", "b+c", "succeeded")
 
-		r.meet("a+b", journal.Succeeded)
+		r.meet("a+b", result.Succeeded)
 		must(r, r.agents["c"].Close(true))
 		r.start("c", "keeper", "fresh")
 		r.pass(time.Second)
@@ -118,7 +118,7 @@ func TestFreshVoidsOldResultsEverywhereAndNoNewOnes(t *testing.T) {
 func TestARerunRenewsRetriesButACrashDoesNot(t *testing.T) {
 	simulate(t, pairs, func(r *rig) {
 		r.startAll()
-		r.meet("a+b", journal.Failed)
+		r.meet("a+b", result.Failed)
 		r.crash("a")
 		r.start("a")
 		r.pass(time.Second)
@@ -136,7 +136,7 @@ func TestAnAbsentMemberIsSkippedUntilItReturns(t *testing.T) {
 		r.start("a", "keeper")
 		r.start("b")
 		r.pass(time.Second)
-		r.meet("a+b", journal.Succeeded)
+		r.meet("a+b", result.Succeeded)
 		r.pass(absentAfter - 2*time.Second)
 		r.expect("a", "a+c", "blocked: absent")
 		r.pass(2 * time.Second)
@@ -195,7 +195,7 @@ func TestAnIdleFleetIsSilent(t *testing.T) {
 	simulate(t, pairs+servers+"every: 24h\n", func(r *rig) {
 		r.startAll("a", "b")
 		for _, committee := range []string{"a+b", "a+c", "b+c"} {
-			r.meet(committee, journal.Succeeded)
+			r.meet(committee, result.Succeeded)
 		}
 		r.pass(2 * lease)
 		before := r.sent()
@@ -209,8 +209,8 @@ func TestAFinishedAgentStaysWhileItIsNeeded(t *testing.T) {
 	simulate(t, chain+servers, func(r *rig) {
 		r.startAll("a")
 		r.isolate("c", true)
-		r.meet("a+b", journal.Succeeded)
-		r.meet("c+d", journal.Succeeded)
+		r.meet("a+b", result.Succeeded)
+		r.meet("c+d", result.Succeeded)
 		r.pass(5 * lease)
 		if r.free("d") || r.free("a") {
 			r.Fatal("d leaves before c has its result, or a while others need its server")
@@ -221,7 +221,7 @@ func TestAFinishedAgentStaysWhileItIsNeeded(t *testing.T) {
 			r.Fatal("d should be free, and a not")
 		}
 		must(r, r.agents["d"].Close(true))
-		r.meet("b+c", journal.Succeeded)
+		r.meet("b+c", result.Succeeded)
 		if !r.free("a") || !r.free("b") || !r.free("c") {
 			r.Fatal("somebody stays")
 		}
@@ -241,7 +241,7 @@ func TestEveryKeeperEndsWithEverybodysResults(t *testing.T) {
 	simulate(t, chain+servers, func(r *rig) {
 		r.startAll("a", "b")
 		r.isolate("a", true)
-		r.meet("c+d", journal.Succeeded)
+		r.meet("c+d", result.Succeeded)
 		r.pass(2 * lease)
 		if !r.free("d") {
 			r.Fatal("d waits for a keeper though another has its results")
@@ -249,8 +249,8 @@ func TestEveryKeeperEndsWithEverybodysResults(t *testing.T) {
 		must(r, r.agents["d"].Close(true))
 		r.isolate("a", false)
 		r.pass(lease)
-		r.meet("a+b", journal.Succeeded)
-		r.meet("b+c", journal.Failed)
+		r.meet("a+b", result.Succeeded)
+		r.meet("b+c", result.Failed)
 		if r.pass(lease + time.Second); !r.free("a") {
 			r.Fatal("a waits for d")
 		}
@@ -271,10 +271,10 @@ func TestNobodyLeavesAKeeperWithoutTheLastResults(t *testing.T) {
 		for _, lasts := range []time.Duration{3 * lease, 15 * lease, absentAfter + lease} {
 			simulate(t, "committees: {list: [[a, b], [c]]}\n"+servers, func(r *rig) {
 				r.startAll("a", "b")
-				r.meet("a+b", journal.Succeeded)
+				r.meet("a+b", result.Succeeded)
 				r.pass(time.Second)
 				r.isolate(away, true)
-				r.meet("c", journal.Succeeded)
+				r.meet("c", result.Succeeded)
 				r.pass(lasts)
 				bearer := map[string]string{"a": "b", "c": "c"}[away]
 				if free := r.free(bearer); free != (lasts > absentAfter) {
@@ -293,7 +293,7 @@ func TestWhatIsUnknownHereIsNotCalledSkipped(t *testing.T) {
 	simulate(t, pairs, func(r *rig) {
 		r.startAll()
 		for _, committee := range []string{"a+b", "a+c", "b+c"} {
-			r.meet(committee, journal.Succeeded)
+			r.meet(committee, result.Succeeded)
 		}
 		r.pass(time.Second)
 		r.closeAll()
@@ -306,7 +306,7 @@ func TestWhatIsUnknownHereIsNotCalledSkipped(t *testing.T) {
 func TestAnAgentThatBecomesAKeeperCatchesUp(t *testing.T) {
 	simulate(t, chain+servers, func(r *rig) {
 		r.startAll()
-		r.meet("c+d", journal.Succeeded)
+		r.meet("c+d", result.Succeeded)
 		must(r, r.agents["a"].KeepAll())
 		r.pass(time.Second)
 		if s, err := r.agents["a"].Snapshot(); err != nil || s.Tally.Succeeded != 1 {
@@ -358,7 +358,7 @@ func TestPartnersWhosePlansDifferSayHow(t *testing.T) {
 func TestHostsTakeNewCommitteesOneByOne(t *testing.T) {
 	simulate(t, chain, func(r *rig) {
 		r.startAll()
-		r.meet("a+b", journal.Succeeded)
+		r.meet("a+b", result.Succeeded)
 		r.plan = parse(r, "committees: {list: [[a, b], [b, c], [a, c], [c, e]]}\n")
 		must(r, r.agents["c"].SetPlan(r.plan, []string{"c"}))
 		r.pass(time.Second)
@@ -400,7 +400,7 @@ func faults(r *rig, random *rand.Rand) {
 		r.crash(name)
 		r.start(name, map[string]string{"a": "keeper", "d": "keeper"}[name])
 	}
-	try := func(c hypergraph.Committee, outcome journal.Outcome, victim int) {
+	try := func(c hypergraph.Committee, outcome result.Outcome, victim int) {
 		if slices.ContainsFunc(c.Members, func(m string) bool { return r.standing(m, c.Name).State != Ready }) {
 			return
 		}
@@ -410,16 +410,16 @@ func faults(r *rig, random *rand.Rand) {
 		parts := r.begin(c.Name)
 		for i, p := range parts {
 			if i != victim {
-				must(r, p.End(result(outcome)))
+				must(r, p.End(resultOf(outcome)))
 			}
 		}
-		won[c.Name] = outcome == journal.Succeeded && victim >= len(parts)
+		won[c.Name] = outcome == result.Succeeded && victim >= len(parts)
 		for i, p := range parts {
 			switch {
 			case i == victim, random.IntN(8) == 0:
 				restart(c.Members[i])
 			case victim < len(parts):
-				must(r, p.Conclude(journal.Interrupted))
+				must(r, p.Conclude(result.Interrupted))
 			default:
 				must(r, p.Conclude(outcome))
 			}
@@ -435,7 +435,7 @@ func faults(r *rig, random *rand.Rand) {
 		case 3:
 			must(r, r.agents[name].SetPlan(r.plan, []string{name}))
 		default:
-			outcome := []journal.Outcome{journal.Succeeded, journal.Failed}[random.IntN(2)]
+			outcome := []result.Outcome{result.Succeeded, result.Failed}[random.IntN(2)]
 			try(g.Committee(hypergraph.CommitteeID(random.IntN(g.NumCommittees()))), outcome, random.IntN(8))
 		}
 		r.pass(time.Duration(random.ExpFloat64() * float64(lease) / 2))
@@ -450,7 +450,7 @@ func faults(r *rig, random *rand.Rand) {
 			r.Fatalf("%v never leave", left)
 		}
 		for c := range hypergraph.CommitteeID(g.NumCommittees()) {
-			try(g.Committee(c), journal.Succeeded, g.NumMembers())
+			try(g.Committee(c), result.Succeeded, g.NumMembers())
 		}
 		r.pass(lease / 2)
 		left = slices.DeleteFunc(left, func(name string) bool { return r.free(name) && r.agents[name].Close(true) == nil })

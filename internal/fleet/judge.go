@@ -3,8 +3,8 @@ package fleet
 import (
 	"time"
 
-	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // calendar is what a schedule says of a stretch of time.
@@ -93,7 +93,7 @@ func (l *ledger) judge(e *entry, cal calendar, running bool, h holdup) Standing 
 // that counts against it.
 func (l *ledger) count(e *entry, cal calendar) (s Standing, lastEnd time.Time) {
 	epoch, round := l.era(e)
-	next := l.note(journal.Next, e.id.String())
+	next := l.note(result.Next, e.id.String())
 	renewed := next.On && next.Period >= cal.period && next.Epoch == epoch
 	s.Period, s.First = cal.period, renewed
 	s.Overdue = l.earliest > 0 && l.earliest <= cal.previous
@@ -103,16 +103,16 @@ func (l *ledger) count(e *entry, cal calendar) (s Standing, lastEnd time.Time) {
 			continue
 		}
 		outcome, ended := l.outcome(e, a), time.Unix(0, a.ended)
-		if outcome == journal.Succeeded {
+		if outcome == result.Succeeded {
 			s.LastSuccess = ended
 			s.Overdue = s.Overdue && a.period < cal.previous
 		}
 		switch {
 		case a.period < cal.period:
-		case outcome == journal.Succeeded:
+		case outcome == result.Succeeded:
 			s.State, s.First = Succeeded, false
 		case outcome == "", renewed && a.fence <= next.Fence:
-		case outcome == journal.Interrupted:
+		case outcome == result.Interrupted:
 			s.Interrupted++
 			if l.plan.OnDoubt == plan.OnDoubtFail {
 				lastEnd = ended

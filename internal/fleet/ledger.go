@@ -7,8 +7,8 @@ import (
 	"unique"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // A committee keeps the attempts of its last keptPeriods periods, and its last
@@ -25,21 +25,21 @@ const everybody = ""
 // standing, without the output. It does no I/O and takes no lock.
 type ledger struct {
 	plan       *plan.Plan
-	entries    map[plan.Digest]*entry // also of committees that are not in the plan
-	committees []*entry               // by CommitteeID
-	notes      map[noteKey]journal.Note
+	entries    map[result.Digest]*entry // also of committees that are not in the plan
+	committees []*entry                 // by CommitteeID
+	notes      map[noteKey]result.Note
 	serial     uint64 // counts changes to parts
 	earliest   int64  // the first period seen, or 0
 }
 
 type noteKey struct {
-	topic   journal.Topic
+	topic   result.Topic
 	subject string
 }
 
 // entry is what is known of one committee.
 type entry struct {
-	id       plan.Digest
+	id       result.Digest
 	c        hypergraph.CommitteeID // or unplanned
 	attempts []attempt              // by period, then fence
 	standing *Standing              // a Fleet keeps it for the committees of its members
@@ -57,12 +57,12 @@ type attempt struct {
 
 type part struct {
 	member           unique.Handle[string]
-	outcome, verdict unique.Handle[journal.Outcome]
+	outcome, verdict unique.Handle[result.Outcome]
 	serial           uint64
 }
 
 func newLedger(p *plan.Plan) *ledger {
-	l := &ledger{entries: map[plan.Digest]*entry{}, notes: map[noteKey]journal.Note{}}
+	l := &ledger{entries: map[result.Digest]*entry{}, notes: map[noteKey]result.Note{}}
 	l.setPlan(p)
 	return l
 }
@@ -81,7 +81,7 @@ func (l *ledger) setPlan(p *plan.Plan) {
 	}
 }
 
-func (l *ledger) entry(id plan.Digest) *entry {
+func (l *ledger) entry(id result.Digest) *entry {
 	e := l.entries[id]
 	if e == nil {
 		e = &entry{id: id, c: unplanned}
@@ -97,17 +97,17 @@ func (l *ledger) roster(e *entry) []hypergraph.MemberID {
 	return l.plan.Graph.MembersOf(e.c)
 }
 
-func (l *ledger) note(topic journal.Topic, subject string) journal.Note {
+func (l *ledger) note(topic result.Topic, subject string) result.Note {
 	return l.notes[noteKey{topic, subject}]
 }
 
 // outranks reports whether n is news. Every ledger breaks a tie the same way.
-func (l *ledger) outranks(n journal.Note) bool {
+func (l *ledger) outranks(n result.Note) bool {
 	old := l.note(n.Topic, n.Subject)
 	return n.Version > old.Version || n.Version == old.Version && n.On && !old.On
 }
 
-func (l *ledger) addNote(n journal.Note) bool {
+func (l *ledger) addNote(n result.Note) bool {
 	news := l.outranks(n)
 	if news {
 		l.notes[noteKey{n.Topic, n.Subject}] = n
@@ -117,15 +117,15 @@ func (l *ledger) addNote(n journal.Note) bool {
 
 // revise returns a note that outranks the present one. Its version follows the
 // clock, so that it also outranks those of a journal that was lost.
-func (l *ledger) revise(topic journal.Topic, subject string, on bool) journal.Note {
+func (l *ledger) revise(topic result.Topic, subject string, on bool) result.Note {
 	now := time.Now()
 	version := max(l.note(topic, subject).Version+1, uint64(now.UnixMilli()))
-	return journal.Note{Topic: topic, Subject: subject, Version: version, On: on, Since: now}
+	return result.Note{Topic: topic, Subject: subject, Version: version, On: on, Since: now}
 }
 
 // paused returns the later of the member's own pause or resumption and everybody's.
-func (l *ledger) paused(member string) journal.Note {
-	all, own := l.note(journal.Pause, everybody), l.note(journal.Pause, member)
+func (l *ledger) paused(member string) result.Note {
+	all, own := l.note(result.Pause, everybody), l.note(result.Pause, member)
 	if own.Version > all.Version {
 		return own
 	}
@@ -136,11 +136,11 @@ func (l *ledger) paused(member string) journal.Note {
 // that it grows when any one's does, whatever their clocks say; or else that of
 // a record whose writer has heard more.
 func (l *ledger) era(e *entry) (epoch, round uint64) {
-	epoch, round = l.note(journal.Epoch, everybody).Version, l.note(journal.Round, everybody).Version
+	epoch, round = l.note(result.Epoch, everybody).Version, l.note(result.Rerun, everybody).Version
 	for _, m := range l.roster(e) {
 		name := l.plan.Graph.MemberName(m)
-		epoch += l.note(journal.Epoch, name).Version
-		round += l.note(journal.Round, name).Version
+		epoch += l.note(result.Epoch, name).Version
+		round += l.note(result.Rerun, name).Version
 	}
 	for _, a := range e.attempts {
 		epoch, round = max(epoch, a.epoch), max(round, a.round)
@@ -149,7 +149,7 @@ func (l *ledger) era(e *entry) (epoch, round uint64) {
 }
 
 // detail ranks the stages of one record.
-func detail(outcome, verdict journal.Outcome) int {
+func detail(outcome, verdict result.Outcome) int {
 	switch {
 	case outcome == "":
 		return 0
@@ -159,7 +159,7 @@ func detail(outcome, verdict journal.Outcome) int {
 	return 2
 }
 
-func (e *entry) find(k journal.Key) (*attempt, *part) {
+func (e *entry) find(k result.Key) (*attempt, *part) {
 	i := slices.IndexFunc(e.attempts, func(a attempt) bool { return a.meeting == k.Meeting && a.fence == k.Fence })
 	if i < 0 {
 		return nil, nil
@@ -171,12 +171,12 @@ func (e *entry) find(k journal.Key) (*attempt, *part) {
 	return a, nil
 }
 
-func (e *entry) key(a *attempt, p *part) journal.Key {
-	return journal.Key{Committee: e.id, Meeting: a.meeting, Fence: a.fence, Member: p.member.Value()}
+func (e *entry) key(a *attempt, p *part) result.Key {
+	return result.Key{Committee: e.id, Meeting: a.meeting, Fence: a.fence, Member: p.member.Value()}
 }
 
 // lacks reports whether r is news.
-func (l *ledger) lacks(r *journal.Record) bool {
+func (l *ledger) lacks(r *result.Record) bool {
 	e := l.entries[r.Committee]
 	if e == nil {
 		return true
@@ -189,7 +189,7 @@ func (l *ledger) lacks(r *journal.Record) bool {
 }
 
 // add enters r and returns its committee.
-func (l *ledger) add(r *journal.Record) *entry {
+func (l *ledger) add(r *result.Record) *entry {
 	e := l.entry(r.Committee)
 	a, p := e.find(r.Key)
 	if a == nil {
@@ -202,7 +202,7 @@ func (l *ledger) add(r *journal.Record) *entry {
 	}
 	l.serial++
 	p.outcome, p.verdict, p.serial = unique.Make(r.Outcome), unique.Make(r.Verdict), l.serial
-	a.epoch, a.round, a.period = max(a.epoch, r.Epoch), max(a.round, r.Round), max(a.period, r.Period)
+	a.epoch, a.round, a.period = max(a.epoch, r.Epoch), max(a.round, r.Rerun), max(a.period, r.Period)
 	// A partner's fast clock must not stretch the backoff.
 	a.ended = max(a.ended, min(cmp.Or(r.Ended, r.Began).UnixNano(), time.Now().UnixNano()))
 	slices.SortFunc(e.attempts, func(a, b attempt) int {
@@ -218,21 +218,21 @@ func (l *ledger) add(r *journal.Record) *entry {
 //
 // A command that failed in a meeting that broke is no failure, since the likely
 // cause is the partner's death.
-func (l *ledger) outcome(e *entry, a *attempt) journal.Outcome {
-	var told, worst journal.Outcome
+func (l *ledger) outcome(e *entry, a *attempt) result.Outcome {
+	var told, worst result.Outcome
 	ended, doubt := 0, false
 	for _, p := range a.parts {
 		switch verdict := p.verdict.Value(); verdict {
-		case journal.Succeeded:
+		case result.Succeeded:
 			return verdict
-		case journal.Interrupted:
+		case result.Interrupted:
 			doubt = true
 		default:
 			told = worse(told, verdict)
 		}
 		switch outcome := p.outcome.Value(); outcome {
 		case "":
-		case journal.Interrupted:
+		case result.Interrupted:
 			doubt = true
 		default:
 			worst = worse(worst, outcome)
@@ -241,27 +241,27 @@ func (l *ledger) outcome(e *entry, a *attempt) journal.Outcome {
 	}
 	switch {
 	case ended > 0 && ended == len(l.roster(e)):
-		if worst == journal.Succeeded {
+		if worst == result.Succeeded {
 			return worst
 		}
 		return worse(told, worst)
 	case told == "" && doubt:
-		return journal.Interrupted
+		return result.Interrupted
 	}
 	return told
 }
 
 // worse returns the outcome that better describes an attempt that had both.
-func worse(a, b journal.Outcome) journal.Outcome {
-	order := []journal.Outcome{"", journal.Succeeded, journal.Failed, journal.TimedOut, journal.Aborted}
+func worse(a, b result.Outcome) result.Outcome {
+	order := []result.Outcome{"", result.Succeeded, result.Failed, result.TimedOut, result.Aborted}
 	if !slices.Contains(order, b) {
-		b = journal.Failed
+		b = result.Failed
 	}
 	return order[max(slices.Index(order, a), slices.Index(order, b))]
 }
 
 // prune forgets the attempts of e that are void or old, and returns their keys.
-func (l *ledger) prune(e *entry, now time.Time) (dropped []journal.Key) {
+func (l *ledger) prune(e *entry, now time.Time) (dropped []result.Key) {
 	epoch, _ := l.era(e)
 	var stale int64
 	if every := l.plan.Schedule.Every; every > 0 && e.c == unplanned {
@@ -275,7 +275,7 @@ func (l *ledger) prune(e *entry, now time.Time) (dropped []journal.Key) {
 			if a.period != period {
 				periods, period = periods+1, a.period
 			}
-			lastSuccess := !succeeded && l.outcome(e, a) == journal.Succeeded
+			lastSuccess := !succeeded && l.outcome(e, a) == result.Succeeded
 			succeeded = succeeded || lastSuccess
 			if room--; lastSuccess || room >= 0 && periods <= keptPeriods {
 				continue
@@ -291,7 +291,7 @@ func (l *ledger) prune(e *entry, now time.Time) (dropped []journal.Key) {
 
 // orphans returns the parts that a dead process, which served the members that
 // mine accepts, left without an end or a verdict.
-func (l *ledger) orphans(mine func(member string) bool) (keys []journal.Key) {
+func (l *ledger) orphans(mine func(member string) bool) (keys []result.Key) {
 	for _, e := range l.entries {
 		for i := range e.attempts {
 			a := &e.attempts[i]
@@ -307,9 +307,9 @@ func (l *ledger) orphans(mine func(member string) bool) (keys []journal.Key) {
 }
 
 // interrupt completes the record of an orphan.
-func interrupt(r *journal.Record) {
+func interrupt(r *result.Record) {
 	if r.Outcome == "" {
-		r.Outcome, r.Cause = journal.Interrupted, "convene itself died"
+		r.Outcome, r.Cause = result.Interrupted, "convene itself died"
 	}
-	r.Verdict = journal.Interrupted
+	r.Verdict = result.Interrupted
 }

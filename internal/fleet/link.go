@@ -6,8 +6,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/journal"
-	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // parcelRecords bounds the records in one parcel.
@@ -45,14 +44,14 @@ type link struct {
 // draft is a parcel whose records are still to be read from the journal.
 type draft struct {
 	parcel
-	keys []journal.Key
+	keys []result.Key
 }
 
 // dispute is how the other side's plan differs from ours.
 type dispute struct {
-	text    string               // empty if it does not
-	total   bool                 // no committee can meet
-	lacking map[plan.Digest]bool // or else, the committees that cannot
+	text    string                 // empty if it does not
+	total   bool                   // no committee can meet
+	lacking map[result.Digest]bool // or else, the committees that cannot
 	since   time.Time
 	began   ticks
 	givenUp bool
@@ -73,12 +72,12 @@ func (l *link) tail() *draft {
 	return &l.outbox[len(l.outbox)-1]
 }
 
-func (l *link) postRecord(k journal.Key) {
+func (l *link) postRecord(k result.Key) {
 	d := l.tail()
 	d.keys = append(d.keys, k)
 }
 
-func (l *link) postNote(n journal.Note) {
+func (l *link) postNote(n result.Note) {
 	d := l.tail()
 	d.Notes = append(d.Notes, n)
 }

@@ -5,10 +5,11 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/convene-go/convene/internal/journal"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/convene-go/convene/internal/result"
 )
 
 // metrics never has a member or a committee in a label, so a plan of any size
@@ -53,20 +54,20 @@ func newMetrics(f *Fleet) *metrics {
 	}
 	m.sent, m.received = m.frames.WithLabelValues("sent"), m.frames.WithLabelValues("received")
 	m.malformed, m.dropped = m.frames.WithLabelValues("malformed"), m.frames.WithLabelValues("dropped")
-	for _, outcome := range []journal.Outcome{journal.Succeeded, journal.Failed, journal.TimedOut, journal.Aborted, journal.Interrupted} {
+	for _, outcome := range []result.Outcome{result.Succeeded, result.Failed, result.TimedOut, result.Aborted, result.Interrupted} {
 		m.attempts.WithLabelValues(string(outcome))
 	}
 	return m
 }
 
-func (m *metrics) concluded(r *journal.Record) {
-	verdict := cmp.Or(r.Verdict, journal.Interrupted)
-	if verdict != journal.Interrupted {
+func (m *metrics) concluded(r *result.Record) {
+	verdict := cmp.Or(r.Verdict, result.Interrupted)
+	if verdict != result.Interrupted {
 		verdict = worse("", verdict)
 	}
 	m.attempts.WithLabelValues(string(verdict)).Inc()
 	m.lengths.Observe(time.Since(r.Began).Seconds())
-	if verdict == journal.Succeeded {
+	if verdict == result.Succeeded {
 		m.success.SetToCurrentTime()
 	}
 }

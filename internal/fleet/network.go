@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/cluster"
-	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // inboxSize bounds the frames that wait for the loop. More are dropped, and come again.
@@ -124,7 +124,7 @@ func (f *Fleet) KeepAll() error {
 	if err != nil {
 		return err
 	}
-	return f.write(journal.Batch{Header: header})
+	return f.write(result.Batch{Header: header})
 }
 
 func (f *Fleet) renewLinks() {

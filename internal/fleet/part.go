@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // Attempt is a local member's part in a meeting. Members must agree on Period
@@ -22,7 +22,7 @@ type Attempt struct {
 // Part is an attempt that a local member has begun. It outlives [Fleet.SetPlan].
 type Part struct {
 	fleet  *Fleet
-	record journal.Record
+	record result.Record
 }
 
 // Begin durably records the attempt and its fence. Every member of the meeting
@@ -37,11 +37,11 @@ func (f *Fleet) Begin(a Attempt) (*Part, error) {
 		return nil, fmt.Errorf("the plan has no committee %q", a.Committee)
 	}
 	e := f.entry(in.Identity(c))
-	p := &Part{f, journal.Record{
-		Key:    journal.Key{Committee: e.id, Meeting: a.Meeting, Fence: a.Fence, Member: a.Member},
+	p := &Part{f, result.Record{
+		Key:    result.Key{Committee: e.id, Meeting: a.Meeting, Fence: a.Fence, Member: a.Member},
 		Period: a.Period, Number: a.Number, Began: time.Now(),
 	}}
-	p.record.Epoch, p.record.Round = f.era(e)
+	p.record.Epoch, p.record.Rerun = f.era(e)
 	f.fence = max(f.fence, a.Fence)
 	f.running[e.id]++
 	f.busy = f.now
@@ -55,28 +55,28 @@ func (f *Fleet) Begin(a Attempt) (*Part, error) {
 }
 
 // End durably records the member's own result. Call it before telling partners.
-func (p *Part) End(r journal.Result) error {
-	r.Outcome = cmp.Or(r.Outcome, journal.Interrupted)
+func (p *Part) End(r result.Result) error {
+	r.Outcome = cmp.Or(r.Outcome, result.Interrupted)
 	p.record.Result, p.record.Ended = r, time.Now()
 	return p.save()
 }
 
 // Conclude records the verdict that the meeting reached, or Interrupted if it
 // broke. It must be called once, also after an error from End.
-func (p *Part) Conclude(verdict journal.Outcome) error {
+func (p *Part) Conclude(verdict result.Outcome) error {
 	defer p.release()
 	if p.record.Outcome == "" {
-		p.record.Outcome, p.record.Ended = journal.Interrupted, time.Now()
+		p.record.Outcome, p.record.Ended = result.Interrupted, time.Now()
 	}
 	f := p.fleet
 	f.mu.Lock()
 	e := f.entry(p.record.Committee)
-	var known journal.Outcome
+	var known result.Outcome
 	a, mine := e.find(p.record.Key)
 	if mine != nil && mine.outcome.Value() != "" {
 		known = f.outcome(e, a)
 	}
-	if known != "" && verdict == journal.Interrupted {
+	if known != "" && verdict == result.Interrupted {
 		verdict = known
 	}
 	// Where the parts tell, the verdict is only for a partner that may never get
@@ -91,7 +91,7 @@ func (p *Part) Conclude(verdict journal.Outcome) error {
 
 func (p *Part) save() error {
 	f, r := p.fleet, &p.record
-	if err := f.write(journal.Batch{Records: []*journal.Record{r}, Fence: r.Fence}); err != nil {
+	if err := f.write(result.Batch{Records: []*result.Record{r}, Fence: r.Fence}); err != nil {
 		return err
 	}
 	f.mu.Lock()

@@ -8,14 +8,16 @@ import (
 	"sync"
 	"time"
 
-	"github.com/convene-go/convene/internal/journal"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // picture is what a client has gathered so far.
 type picture struct {
 	*ledger
-	records map[journal.Key]*journal.Record
+	records map[result.Key]*result.Record
 	cursors map[uint64]cursor   // by boot
 	read    map[string]readFile // by path
 }
@@ -28,7 +30,7 @@ type cursor struct {
 
 type readFile struct {
 	modified time.Time
-	header   journal.Header
+	header   result.Header
 }
 
 // fetch gets from each process the records of its own members, and of those for
@@ -72,7 +74,7 @@ func (c *Client) fetch(ctx context.Context, s *survey) {
 	_ = calls.Wait() // no call returns an error
 }
 
-func (p *picture) merge(notes []journal.Note, records []*journal.Record) {
+func (p *picture) merge(notes []result.Note, records []*result.Record) {
 	for _, n := range notes {
 		p.addNote(n)
 	}
@@ -92,8 +94,8 @@ func (c *Client) readJournals(s *survey) error {
 		if c.read[path].modified.Equal(when) {
 			continue
 		}
-		var records []*journal.Record
-		contents, err := journal.Read(path, func(r *journal.Record) {
+		var records []*result.Record
+		contents, err := journal.Read(path, func(r *result.Record) {
 			c.detail.trim(r)
 			records = append(records, r)
 		})
@@ -113,7 +115,7 @@ func (c *Client) readJournals(s *survey) error {
 		for _, key := range c.orphans(owner(contents.Header)) {
 			r := *c.records[key] // an earlier snapshot may hold it
 			interrupt(&r)
-			c.merge(nil, []*journal.Record{&r})
+			c.merge(nil, []*result.Record{&r})
 		}
 		c.read[path] = readFile{when, contents.Header}
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // peer is a member that another agent serves. It is present while that agent
@@ -153,7 +153,7 @@ func (f *Fleet) refreshLink(l *link) {
 
 // expected reports whether a plan that runs once still has something to come from p.
 func (f *Fleet) expected(p *peer) bool {
-	return f.plan.Schedule.Every == 0 && !f.note(journal.Finished, p.name).On &&
+	return f.plan.Schedule.Every == 0 && !f.note(result.Finished, p.name).On &&
 		(f.finished() || f.calendar.opens.IsZero() && !f.paused(p.name).On)
 }
 
@@ -221,8 +221,8 @@ func (f *Fleet) announce() error {
 		return nil
 	}
 	f.mu.Lock()
-	var notes []journal.Note
-	set := func(topic journal.Topic, subject string, on bool, since time.Time) {
+	var notes []result.Note
+	set := func(topic result.Topic, subject string, on bool, since time.Time) {
 		if old := f.note(topic, subject); old.On != on || on && old.Since.Before(f.started) {
 			n := f.revise(topic, subject, on)
 			n.Since = slices.MaxFunc([]time.Time{since, f.started}, time.Time.Compare)
@@ -231,13 +231,13 @@ func (f *Fleet) announce() error {
 	}
 	finished := f.finished()
 	for _, name := range f.members {
-		set(journal.Finished, name, finished, time.Now())
+		set(result.Finished, name, finished, time.Now())
 	}
 	if f.announced != f.now { // absence changes no faster
 		f.announced = f.now
 		for _, p := range f.peers {
 			if p != nil && (p.absent || p.met) {
-				set(journal.Absent, p.name, p.absent, p.since)
+				set(result.Absent, p.name, p.absent, p.since)
 			}
 		}
 	}
@@ -254,7 +254,7 @@ func (f *Fleet) needed() bool {
 		return false
 	}
 	for _, name := range f.members {
-		if n := f.note(journal.Finished, name); !n.On || n.Since.Before(f.started) {
+		if n := f.note(result.Finished, name); !n.On || n.Since.Before(f.started) {
 			return true // it has not said so yet
 		}
 	}
@@ -293,10 +293,10 @@ func (f *Fleet) needs(p *peer) bool {
 		return false
 	}
 	if p.absent {
-		return !f.note(journal.Absent, p.name).On // until the journal says so
+		return !f.note(result.Absent, p.name).On // until the journal says so
 	}
 	committees := f.plan.Graph.CommitteesOf(p.id)
-	finished := f.note(journal.Finished, p.name).On
+	finished := f.note(result.Finished, p.name).On
 	switch {
 	case len(committees) == 0:
 		return false

@@ -9,17 +9,18 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/result"
 )
 
 func TestARerunDoesOnlyWhatHasNotSucceeded(t *testing.T) {
 	simulate(t, pairs, func(r *rig) {
 		r.start("")
-		r.meet("a+b", journal.Succeeded)
-		r.meet("a+c", journal.Failed)
+		r.meet("a+b", result.Succeeded)
+		r.meet("a+c", result.Failed)
 		if r.free("a") {
 			r.Fatal("it is free with work left")
 		}
-		r.meet("b+c", journal.Succeeded)
+		r.meet("b+c", result.Succeeded)
 		if tally := r.agents["a"].Tally(); !r.free("a") || tally != (Tally{Succeeded: 2, Failed: 1}) {
 			r.Fatalf("at the end: %+v", tally)
 		}
@@ -34,7 +35,7 @@ func TestARerunDoesOnlyWhatHasNotSucceeded(t *testing.T) {
 func TestRetriesWaitForTheBackoff(t *testing.T) {
 	simulate(t, pairs+"retries: 1\nbackoff: 10s\n", func(r *rig) {
 		w := r.start("").Watch("a")
-		r.meet("a+b", journal.Failed)
+		r.meet("a+b", result.Failed)
 		r.pass(10*time.Second - time.Millisecond)
 		r.expect("a", "a+b", "blocked: backing off")
 		w.Changes()
@@ -42,7 +43,7 @@ func TestRetriesWaitForTheBackoff(t *testing.T) {
 		if _, changes := w.Changes(); len(changes) != 1 || changes[0].State != Ready || changes[0].Failures != 1 {
 			r.Fatalf("changes: %+v", changes)
 		}
-		r.meet("a+b", journal.TimedOut)
+		r.meet("a+b", result.TimedOut)
 		r.expect("a", "a+b", "failed")
 	})
 }
@@ -54,11 +55,11 @@ func TestAWatcherHearsOnlyOfItsOwnCommittees(t *testing.T) {
 		if _, changes := w.Changes(); len(changes) != 2 {
 			r.Fatalf("at first: %+v", changes)
 		}
-		r.meet("a+b", journal.Succeeded)
+		r.meet("a+b", result.Succeeded)
 		if _, changes := w.Changes(); len(w.C) != 0 || len(changes) != 0 {
 			r.Fatalf("after others met: %+v", changes)
 		}
-		r.meet("b+c", journal.Succeeded)
+		r.meet("b+c", result.Succeeded)
 		if _, changes := w.Changes(); len(w.C) != 1 || len(changes) != 1 || changes[0].State != Succeeded {
 			r.Fatalf("after its own meeting: %+v", changes)
 		}
@@ -69,12 +70,12 @@ func TestAnInterruptedAttemptUsesNoRetry(t *testing.T) {
 	for setting, want := range map[string]string{"rerun": "ready", "fail": "failed: in doubt"} {
 		simulate(t, pairs+"on_doubt: "+setting+"\n", func(r *rig) {
 			r.start("")
-			must(r, r.begin("a+b")[0].End(result(journal.Succeeded)))
+			must(r, r.begin("a+b")[0].End(resultOf(result.Succeeded)))
 			for _, p := range r.begin("a+c") { // all parts are known, so there is no doubt
-				must(r, p.End(result(journal.Succeeded)))
+				must(r, p.End(resultOf(result.Succeeded)))
 			}
 			r.crash("a")
-			if h := r.snapshot(r.client("")).Committees[0].Attempts; len(h) != 1 || h[0].Outcome != journal.Interrupted {
+			if h := r.snapshot(r.client("")).Committees[0].Attempts; len(h) != 1 || h[0].Outcome != result.Interrupted {
 				r.Fatalf("from outside: %+v", h)
 			}
 			for range 2 {
@@ -98,7 +99,7 @@ func TestFreshKeepsTheFenceAndTheMark(t *testing.T) {
 		if r.start("").MustHold() {
 			r.Fatal("it holds without a journal")
 		}
-		r.meet("a+b", journal.Succeeded)
+		r.meet("a+b", result.Succeeded)
 		r.crash("a")
 		if f := r.start("", "fresh"); !f.MustHold() || f.Fence() != 1 {
 			r.Fatalf("after a crash: hold %v, fence %d", f.MustHold(), f.Fence())
@@ -121,7 +122,7 @@ func TestAChangedCommandAsksForFreshOrKeep(t *testing.T) {
 		if err := r.start("").SetPlan(other, nil); !errors.Is(err, ErrCommandChanged) {
 			r.Fatalf("reloading: %v", err)
 		}
-		r.meet("a+b", journal.Succeeded)
+		r.meet("a+b", result.Succeeded)
 		r.closeAll()
 		if _, err := Open(Config{Plan: other, StateDir: r.dir}); !errors.Is(err, ErrCommandChanged) || !strings.Contains(err.Error(), "--keep") {
 			r.Fatalf("opening: %v", err)
@@ -141,7 +142,7 @@ func TestAPartnersResultsOfAnotherCommandCountOnlyWithKeep(t *testing.T) {
 	for option, want := range map[string]string{"": "blocked: plans differ", "keep": "succeeded"} {
 		simulate(t, pairs, func(r *rig) {
 			r.startAll()
-			r.meet("a+b", journal.Succeeded)
+			r.meet("a+b", result.Succeeded)
 			r.pass(time.Second)
 			r.crash("a")
 			r.plan = parse(r, pairs+"command: 'false'\n")
@@ -155,15 +156,15 @@ func TestAPartnersResultsOfAnotherCommandCountOnlyWithKeep(t *testing.T) {
 func TestAChangedCommitteeGetsNoOldCredit(t *testing.T) {
 	simulate(t, chain, func(r *rig) {
 		f := r.start("")
-		r.meet("a+b", journal.Succeeded)
-		r.meet("b+c", journal.Succeeded)
+		r.meet("a+b", result.Succeeded)
+		r.meet("b+c", result.Succeeded)
 		running := r.begin("c+d")
 		must(r, f.SetPlan(parse(r, "committees: {list: [[c, b], [a, b]]}\n"), nil))
 		r.expect("a", "a+b", "succeeded")
 		r.expect("a", "c+b", "ready")
 		for _, p := range running {
-			must(r, p.End(result(journal.Succeeded)))
-			must(r, p.Conclude(journal.Succeeded))
+			must(r, p.End(resultOf(result.Succeeded)))
+			must(r, p.Conclude(result.Succeeded))
 		}
 		must(r, f.SetPlan(r.plan, nil))
 		if tally := f.Tally(); tally != (Tally{Succeeded: 3}) {
@@ -179,7 +180,7 @@ func TestPeriodsAndTheWindowTurnByThemselves(t *testing.T) {
 		r.expect("a", "a+b", "blocked: outside the window")
 		r.pass(10 * time.Minute)
 		r.expect("a", "a+b", "ready")
-		r.meet("a+b", journal.Succeeded)
+		r.meet("a+b", result.Succeeded)
 		r.pass(10 * time.Minute)
 		r.expect("a", "a+b", "succeeded")
 		r.expect("a", "a+c", "blocked: outside the window")
@@ -198,20 +199,20 @@ func TestPeriodsAndTheWindowTurnByThemselves(t *testing.T) {
 func TestAJournalStopsGrowing(t *testing.T) {
 	simulate(t, pairs+"every: 2s\n", func(r *rig) {
 		f := r.start("")
-		r.meet("a+c", journal.Succeeded)
-		r.meet("b+c", journal.Succeeded)
+		r.meet("a+c", result.Succeeded)
+		r.meet("b+c", result.Succeeded)
 		must(r, f.SetPlan(parse(r, "committees: {list: [[a, b], [a, c]]}\nevery: 2s\n"), nil))
 		for range 30 {
 			r.pass(2 * time.Second)
-			r.meet("a+b", journal.Succeeded)
-			r.meet("a+c", journal.Failed)
+			r.meet("a+b", result.Succeeded)
+			r.meet("a+c", result.Failed)
 		}
 		if r.standing("a", "a+c").LastSuccess.IsZero() {
 			r.Error("the last success is forgotten")
 		}
 		r.closeAll()
 		records := 0
-		_, err := journal.Read(f.path, func(*journal.Record) { records++ })
+		_, err := journal.Read(f.path, func(*result.Record) { records++ })
 		if want := 2 * (2*keptPeriods + 1); err != nil || records != want {
 			r.Fatalf("%d records, want %d; %v", records, want, err)
 		}
@@ -246,12 +247,12 @@ func TestADamagedJournalIsNamedAndLeftAlone(t *testing.T) {
 func BenchmarkAllPairs(b *testing.B) {
 	r := newRig(b, "members: n[1-256]\ncommittees: {combinations: 2}\n")
 	f := r.start("")
-	g, batch := r.plan.Graph, journal.Batch{}
+	g, batch := r.plan.Graph, result.Batch{}
 	for c, e := range f.committees {
 		for _, name := range g.Committee(e.c).Members {
-			batch.Records = append(batch.Records, &journal.Record{
-				Key:   journal.Key{Committee: e.id, Meeting: uint64(c), Fence: uint64(c), Member: name},
-				Began: time.Now(), Ended: time.Now(), Result: result(journal.Succeeded),
+			batch.Records = append(batch.Records, &result.Record{
+				Key:   result.Key{Committee: e.id, Meeting: uint64(c), Fence: uint64(c), Member: name},
+				Began: time.Now(), Ended: time.Now(), Result: resultOf(result.Succeeded),
 			})
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/cluster"
-	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // The plans of these tests keep the default lease and absent_after.
@@ -255,19 +255,19 @@ func (r *rig) begin(committee string) (parts []*Part) {
 	return parts
 }
 
-func result(outcome journal.Outcome) journal.Result {
-	if outcome == journal.Failed {
-		return journal.Result{Outcome: outcome, Exit: 3, Cause: "exit status 3", Output: "no route\n"}
+func resultOf(outcome result.Outcome) result.Result {
+	if outcome == result.Failed {
+		return result.Result{Outcome: outcome, Exit: 3, Cause: "exit status 3", Output: "no route\n"}
 	}
-	return journal.Result{Outcome: outcome, Output: "fine\n", Numbers: map[string]float64{"gbps": 9.5}}
+	return result.Result{Outcome: outcome, Output: "fine\n", Numbers: map[string]float64{"gbps": 9.5}}
 }
 
 // meet holds a whole attempt in which every member has the same outcome.
-func (r *rig) meet(committee string, outcome journal.Outcome) {
+func (r *rig) meet(committee string, outcome result.Outcome) {
 	r.Helper()
 	parts := r.begin(committee)
 	for _, p := range parts {
-		must(r, p.End(result(outcome)))
+		must(r, p.End(resultOf(outcome)))
 	}
 	for _, p := range parts {
 		must(r, p.Conclude(outcome))

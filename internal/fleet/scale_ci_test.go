@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // Each agent is in a meeting throughout, and has work waiting with all the others.
@@ -25,7 +25,7 @@ func TestCITrafficPerAgentIsBounded(t *testing.T) {
 			r.pass(seconds * time.Second)
 			probing := r.sent() - linking
 			for _, p := range parts {
-				must(r, p.End(result(journal.Succeeded)))
+				must(r, p.End(resultOf(result.Succeeded)))
 				r.pass(0)
 			}
 			telling := r.sent() - linking - probing

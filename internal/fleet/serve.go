@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // An answer holds the records of at most pageSerials changes, and stops soon
@@ -30,36 +30,36 @@ const (
 
 // request is what a [Client] asks of a process, over the transport or the socket.
 type request struct {
-	Op      operation      `cbor:"1,keyasint"`
-	After   uint64         `cbor:"2,keyasint,omitempty"`
-	Also    []string       `cbor:"3,keyasint,omitempty"`
-	Detail  Detail         `cbor:"4,keyasint,omitempty"`
-	Notes   []journal.Note `cbor:"5,keyasint,omitempty"`
-	Member  string         `cbor:"6,keyasint,omitempty"`
-	Meeting uint64         `cbor:"7,keyasint,omitempty"`
-	Others  bool           `cbor:"8,keyasint,omitempty"` // Also is everybody
+	Op      operation     `cbor:"1,keyasint"`
+	After   uint64        `cbor:"2,keyasint,omitempty"`
+	Also    []string      `cbor:"3,keyasint,omitempty"`
+	Detail  Detail        `cbor:"4,keyasint,omitempty"`
+	Notes   []result.Note `cbor:"5,keyasint,omitempty"`
+	Member  string        `cbor:"6,keyasint,omitempty"`
+	Meeting uint64        `cbor:"7,keyasint,omitempty"`
+	Others  bool          `cbor:"8,keyasint,omitempty"` // Also is everybody
 }
 
 type answer struct {
-	Boot  uint64         `cbor:"1,keyasint"`
-	Error string         `cbor:"2,keyasint,omitempty"`
-	Notes []journal.Note `cbor:"3,keyasint,omitempty"`
+	Boot  uint64        `cbor:"1,keyasint"`
+	Error string        `cbor:"2,keyasint,omitempty"`
+	Notes []result.Note `cbor:"3,keyasint,omitempty"`
 
 	// To rollOp:
-	Members    []string               `cbor:"4,keyasint,omitempty"`
-	Address    string                 `cbor:"13,keyasint,omitempty"` // none under "convene run"
-	Host       string                 `cbor:"15,keyasint,omitempty"`
-	Plan       plan.Description       `cbor:"5,keyasint,omitempty"`
-	Keeper     bool                   `cbor:"14,keyasint,omitempty"`
-	Activities []Activity             `cbor:"6,keyasint,omitempty"`
-	Holdups    map[string]holdup      `cbor:"7,keyasint,omitempty"` // by partner
-	Disputed   map[plan.Digest]holdup `cbor:"8,keyasint,omitempty"` // by committee
-	Problems   []string               `cbor:"9,keyasint,omitempty"`
+	Members    []string                 `cbor:"4,keyasint,omitempty"`
+	Address    string                   `cbor:"13,keyasint,omitempty"` // none under "convene run"
+	Host       string                   `cbor:"15,keyasint,omitempty"`
+	Plan       plan.Description         `cbor:"5,keyasint,omitempty"`
+	Keeper     bool                     `cbor:"14,keyasint,omitempty"`
+	Activities []Activity               `cbor:"6,keyasint,omitempty"`
+	Holdups    map[string]holdup        `cbor:"7,keyasint,omitempty"` // by partner
+	Disputed   map[result.Digest]holdup `cbor:"8,keyasint,omitempty"` // by committee
+	Problems   []string                 `cbor:"9,keyasint,omitempty"`
 
 	// To recordsOp:
-	Records []*journal.Record `cbor:"10,keyasint,omitempty"`
-	Upto    uint64            `cbor:"11,keyasint,omitempty"`
-	More    bool              `cbor:"12,keyasint,omitempty"`
+	Records []*result.Record `cbor:"10,keyasint,omitempty"`
+	Upto    uint64           `cbor:"11,keyasint,omitempty"`
+	More    bool             `cbor:"12,keyasint,omitempty"`
 }
 
 func (f *Fleet) serve(r *request) *answer {
@@ -77,7 +77,7 @@ func (f *Fleet) serve(r *request) *answer {
 	case recordsOp:
 		err = f.page(r, a)
 	case notesOp:
-		notes := slices.DeleteFunc(r.Notes, func(n journal.Note) bool { return !isControl(n) })
+		notes := slices.DeleteFunc(r.Notes, func(n result.Note) bool { return !isControl(n) })
 		err = f.learn(delivery{nil, &parcel{Notes: notes}})
 	case abortOp:
 		if !host.Abort(r.Member, r.Meeting) {
@@ -103,7 +103,7 @@ func (f *Fleet) roll(a *answer) {
 			a.Notes = append(a.Notes, n)
 		}
 	}
-	a.Keeper, a.Holdups, a.Disputed = f.keeper, map[string]holdup{}, map[plan.Digest]holdup{}
+	a.Keeper, a.Holdups, a.Disputed = f.keeper, map[string]holdup{}, map[result.Digest]holdup{}
 	for _, p := range f.peers {
 		if p == nil || !p.partner && !f.keeper {
 			continue
@@ -123,7 +123,7 @@ func (f *Fleet) page(r *request, a *answer) error {
 	changes := f.changes(r, a)
 	size := 0
 	for some := range slices.Chunk(changes, 32) {
-		keys := make([]journal.Key, len(some))
+		keys := make([]result.Key, len(some))
 		for i, c := range some {
 			keys[i] = c.key
 		}
@@ -145,7 +145,7 @@ func (f *Fleet) page(r *request, a *answer) error {
 
 type change struct {
 	serial uint64
-	key    journal.Key
+	key    result.Key
 }
 
 func (f *Fleet) changes(r *request, a *answer) (changes []change) {

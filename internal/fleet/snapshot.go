@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // Snapshot is the whole fleet at one moment. Nobody changes it afterwards.
@@ -35,9 +35,9 @@ type History struct {
 	Meeting, Fence uint64
 	Period         int64
 	Number         int
-	Began, Ended   time.Time         // Ended is zero while it runs, or if unknown
-	Outcome        journal.Outcome   // Succeeded, Failed, TimedOut, Aborted, Interrupted, or "" while it runs
-	Parts          []*journal.Record // those that are known, in the committee's order
+	Began, Ended   time.Time        // Ended is zero while it runs, or if unknown
+	Outcome        result.Outcome   // Succeeded, Failed, TimedOut, Aborted, Interrupted, or "" while it runs
+	Parts          []*result.Record // those that are known, in the committee's order
 }
 
 // composer makes a snapshot of a picture and a survey.
@@ -151,11 +151,11 @@ func (c *composer) givenUp(e *entry) holdup {
 	for _, m := range c.roster(e) {
 		name := c.plan.Graph.MemberName(m)
 		informed = informed || c.firstHand[m]
-		started = max(started, c.note(journal.Round, name).Version)
-		if n := c.note(journal.Absent, name); n.On {
+		started = max(started, c.note(result.Rerun, name).Version)
+		if n := c.note(result.Absent, name); n.On {
 			absent = absent.or(holdup{Member: name, Cause: Away, Since: n.Since, GivenUp: true})
 		}
-		if n := c.note(journal.Finished, name); n.On {
+		if n := c.note(result.Finished, name); n.On {
 			finished, witnessed = max(finished, n.Version), witnessed || c.firstHand[m]
 		} else {
 			unfinished = unfinished.or(holdup{Member: name, Cause: Away, GivenUp: true})
@@ -178,7 +178,7 @@ func (c *composer) histories(e *entry) (histories []History) {
 		h := History{Meeting: a.meeting, Fence: a.fence, Period: a.period, Outcome: c.outcome(e, a)}
 		attended := false
 		for _, m := range c.roster(e) {
-			r := c.records[journal.Key{Committee: e.id, Meeting: a.meeting, Fence: a.fence, Member: c.plan.Graph.MemberName(m)}]
+			r := c.records[result.Key{Committee: e.id, Meeting: a.meeting, Fence: a.fence, Member: c.plan.Graph.MemberName(m)}]
 			if r == nil {
 				continue
 			}
@@ -194,7 +194,7 @@ func (c *composer) histories(e *entry) (histories []History) {
 		if h.Outcome == "" && attended {
 			h.Ended = time.Time{}
 		} else if h.Outcome == "" {
-			h.Outcome = journal.Interrupted
+			h.Outcome = result.Interrupted
 		}
 		histories = append(histories, h)
 	}
@@ -204,7 +204,7 @@ func (c *composer) histories(e *entry) (histories []History) {
 // member completes the activity of member m, and says whether its results are lacking.
 func (c *composer) member(m hypergraph.MemberID) {
 	a, name, live := &c.snap.Members[m], c.plan.Graph.MemberName(m), c.serving[m] != nil
-	finished := c.note(journal.Finished, name).On
+	finished := c.note(result.Finished, name).On
 	settled, complete := true, true
 	for _, id := range c.plan.Graph.CommitteesOf(m) {
 		committee := &c.snap.Committees[id]
@@ -212,7 +212,7 @@ func (c *composer) member(m hypergraph.MemberID) {
 		settled = settled && (excused || committee.State == Succeeded || committee.State == Failed)
 		if n := len(committee.Attempts); !excused {
 			complete = complete && n > 0 && committee.Attempts[n-1].Period >= c.calendar.period &&
-				slices.ContainsFunc(committee.Attempts[n-1].Parts, func(r *journal.Record) bool { return r.Member == name })
+				slices.ContainsFunc(committee.Attempts[n-1].Parts, func(r *result.Record) bool { return r.Member == name })
 		}
 	}
 	if !c.firstHand[m] && !complete {
@@ -245,7 +245,7 @@ func (s *Snapshot) TimeLeft() (left time.Duration, known bool) {
 	var sum, n float64
 	for _, c := range s.Committees {
 		for _, h := range c.Attempts {
-			if h.Outcome != journal.Interrupted && !h.Ended.IsZero() {
+			if h.Outcome != result.Interrupted && !h.Ended.IsZero() {
 				sum, n = sum+float64(h.Ended.Sub(h.Began)), n+1
 			}
 		}

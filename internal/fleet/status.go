@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/job"
+	"github.com/convene-go/convene/internal/text/phrase"
 )
 
 // shownRows bounds each list in the text, so that it fits a screen.
@@ -102,7 +102,7 @@ func (st *Status) WriteText(out io.Writer) error {
 			label = " "
 		}
 	}
-	fmt.Fprintf(w, "%s: %s\n\n", job.Printable(st.Plan), st.headline())
+	fmt.Fprintf(w, "%s: %s\n\n", phrase.Printable(st.Plan), st.headline())
 	row("done", fmt.Sprintf("%d of %d: %s", st.Settled(), st.Committees, Tally{Succeeded: st.Succeeded, Failed: st.Failed, Skipped: st.Skipped}.words()))
 	row("running", fmt.Sprint(st.Running))
 	row("waiting", st.waiting())
@@ -134,16 +134,16 @@ func (st *Status) WriteText(out io.Writer) error {
 	}
 	var meetings, failures, problems []string
 	for _, m := range st.Meetings {
-		meetings = append(meetings, fmt.Sprintf("%s  for %s, attempt %d", job.Printable(m.Committee), span(s.Taken.Sub(m.Since)), m.Attempt))
+		meetings = append(meetings, fmt.Sprintf("%s  for %s, attempt %d", phrase.Printable(m.Committee), span(s.Taken.Sub(m.Since)), m.Attempt))
 	}
 	for id, c := range s.Committees {
 		if c.State == Failed {
 			cause := cmp.Or(string(c.Cause), c.lastFailure())
-			failures = append(failures, job.Printable(s.Plan.Graph.CommitteeName(hypergraph.CommitteeID(id)))+"  "+cause)
+			failures = append(failures, phrase.Printable(s.Plan.Graph.CommitteeName(hypergraph.CommitteeID(id)))+"  "+cause)
 		}
 	}
 	for _, problem := range st.Problems {
-		problems = append(problems, job.Printable(strings.Join(strings.Fields(problem), " ")))
+		problems = append(problems, phrase.Printable(strings.Join(strings.Fields(problem), " ")))
 	}
 	rows("meeting", meetings)
 	rows("failed", failures)
@@ -198,9 +198,9 @@ func (st *Status) phases() string {
 // WriteText writes the explanation for a person.
 func (e Explanation) WriteText(w io.Writer) error {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s %s: %s\n", e.Kind, job.Printable(e.Name), e.State)
+	fmt.Fprintf(&text, "%s %s: %s\n", e.Kind, phrase.Printable(e.Name), e.State)
 	for _, r := range e.Reasons {
-		fmt.Fprintf(&text, "  %s\n", job.Printable(r.Text))
+		fmt.Fprintf(&text, "  %s\n", phrase.Printable(r.Text))
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
@@ -216,7 +216,7 @@ func (r *Receipt) WriteText(w io.Writer) error {
 		lines = append(lines, "no agent answered for "+list(r.Unreached))
 	}
 	for _, refusal := range r.Refusals {
-		lines = append(lines, "refused by "+job.Printable(strings.Join(strings.Fields(refusal), " ")))
+		lines = append(lines, "refused by "+phrase.Printable(strings.Join(strings.Fields(refusal), " ")))
 	}
 	_, err := fmt.Fprintln(w, strings.Join(lines, "\n"))
 	return err

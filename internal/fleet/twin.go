@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/cluster"
-	"github.com/convene-go/convene/internal/job"
+	"github.com/convene-go/convene/internal/text/phrase"
 )
 
 // TwinError means that an older agent serves a member already.
@@ -16,7 +16,7 @@ type TwinError struct{ Member, Host string }
 
 func (e *TwinError) Error() string {
 	return fmt.Sprintf("two agents have one name: member %s is served already by an agent on host %s; stop that one, or give this one another member with --as",
-		job.Printable(e.Member), job.Printable(e.Host))
+		phrase.Printable(e.Member), phrase.Printable(e.Host))
 }
 
 // Unclaimed returns a [*TwinError] if, within the time given, an agent answers

@@ -9,9 +9,8 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/job"
-	"github.com/convene-go/convene/internal/journal"
-	"github.com/convene-go/convene/internal/phrase"
+	"github.com/convene-go/convene/internal/result"
+	"github.com/convene-go/convene/internal/text/phrase"
 )
 
 // maxReasons bounds an explanation: a member may wait for hundreds of others.
@@ -73,7 +72,7 @@ func (s *Snapshot) WhyMember(m hypergraph.MemberID) Explanation {
 		}
 		why.Reasons = append(why.Reasons, s.reason(string(a.Phase), time.Time{}, "Of its %s, %s.", phrase.Count(t.Total(), "committee"), t.words()))
 	case Calling:
-		why.Reasons = append(why.Reasons, s.reason("calling", a.Since, "%s has been calling for a meeting{for}.", job.Printable(a.Member)))
+		why.Reasons = append(why.Reasons, s.reason("calling", a.Since, "%s has been calling for a meeting{for}.", phrase.Printable(a.Member)))
 		fallthrough
 	case Idle:
 		for _, c := range committees {
@@ -123,7 +122,7 @@ func (s *Snapshot) reason(cause string, since time.Time, format string, args ...
 // reasons explains committee c, leaving out the member who asks, if any.
 func (s *Snapshot) reasons(c hypergraph.CommitteeID, asker hypergraph.MemberID) (reasons []Reason) {
 	g, st := s.Plan.Graph, s.Committees[c]
-	name := job.Printable(g.CommitteeName(c))
+	name := phrase.Printable(g.CommitteeName(c))
 	switch st.State {
 	case Running:
 		return []Reason{s.reason("meeting", st.Since, "%s has been meeting{for}.", name)}
@@ -159,7 +158,7 @@ func (s *Snapshot) reasons(c hypergraph.CommitteeID, asker hypergraph.MemberID) 
 	}
 	if free {
 		if asker >= 0 {
-			name = "some committee of " + job.Printable(g.MemberName(asker)) // there may be hundreds
+			name = "some committee of " + phrase.Printable(g.MemberName(asker)) // there may be hundreds
 		}
 		reasons = append(reasons, s.reason("agreeing", time.Time{}, "All members of %s are free, and are about to choose a meeting.", name))
 	}
@@ -167,7 +166,7 @@ func (s *Snapshot) reasons(c hypergraph.CommitteeID, asker hypergraph.MemberID) 
 }
 
 func (s *Snapshot) blockage(name string, c Committee) Reason {
-	cause, member := string(c.Cause), job.Printable(c.Member)
+	cause, member := string(c.Cause), phrase.Printable(c.Member)
 	var skipped string
 	if c.State == Skipped {
 		skipped = " So " + name + " is skipped."
@@ -199,7 +198,7 @@ func (s *Snapshot) blockage(name string, c Committee) Reason {
 // occupation says what keeps member m from a committee; with "", from any.
 func (s *Snapshot) occupation(m hypergraph.MemberID, committee string) (Reason, bool) {
 	a, g := s.Members[m], s.Plan.Graph
-	name, cause := job.Printable(a.Member), string(a.Phase)
+	name, cause := phrase.Printable(a.Member), string(a.Phase)
 	switch a.Phase {
 	case Meeting:
 		var partners []string
@@ -210,7 +209,7 @@ func (s *Snapshot) occupation(m hypergraph.MemberID, committee string) (Reason, 
 		if len(partners) > 0 {
 			with = "with " + list(partners)
 		}
-		return s.reason(cause, a.Since, "%s has been in a meeting %s{for} (%s, attempt %s).", name, with, job.Printable(a.Committee), fmt.Sprint(max(a.Attempt, 1))), true
+		return s.reason(cause, a.Since, "%s has been in a meeting %s{for} (%s, attempt %s).", name, with, phrase.Printable(a.Committee), fmt.Sprint(max(a.Attempt, 1))), true
 	case Paused:
 		return s.reason(cause, a.Since, "%s has been paused{for}; see 'convene resume'.", name), true
 	case Absent:
@@ -230,7 +229,7 @@ func (s *Snapshot) occupation(m hypergraph.MemberID, committee string) (Reason, 
 	}
 	switch {
 	case a.Reserved != "" && a.Reserved != committee:
-		return s.reason("reserved for fairness", a.ReservedSince, "%s has been reserved for fairness{for}: it is the turn of %s.", name, job.Printable(a.Reserved)), true
+		return s.reason("reserved for fairness", a.ReservedSince, "%s has been reserved for fairness{for}: it is the turn of %s.", name, phrase.Printable(a.Reserved)), true
 	case len(a.Suspected) > 0:
 		return s.reason("suspects", time.Time{}, "%s hears nothing from %s.", name, list(a.Suspected)), s.concerns(a.Suspected, committee)
 	case committee != "" && len(a.Offers) > 0 && !slices.Contains(a.Offers, committee):
@@ -248,12 +247,12 @@ func (s *Snapshot) concerns(members []string, committee string) bool {
 // lastFailure names the part that is to blame for the last attempt that failed.
 func (c Committee) lastFailure() string {
 	for _, h := range slices.Backward(c.Attempts) {
-		if h.Outcome == "" || h.Outcome == journal.Interrupted {
+		if h.Outcome == "" || h.Outcome == result.Interrupted {
 			continue
 		}
 		for _, r := range h.Parts {
-			if r.Outcome != "" && r.Outcome != journal.Succeeded && r.Outcome != journal.Stopped {
-				return job.Printable(cmp.Or(r.Cause, string(r.Outcome))) + " on " + job.Printable(r.Member)
+			if r.Outcome != "" && r.Outcome != result.Succeeded && r.Outcome != result.Stopped {
+				return phrase.Printable(cmp.Or(r.Cause, string(r.Outcome))) + " on " + phrase.Printable(r.Member)
 			}
 		}
 		return string(h.Outcome)

@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/convene-go/convene/internal/text/phrase"
 )
 
 // The limits of $CONVENE_RESULT. What it holds travels with every result.
@@ -40,7 +42,7 @@ func (o *Outcome) takeNumbers(log string) {
 		o.Numbers, err = parseNumbers(data)
 	}
 	if err != nil {
-		o.Warnings = append(o.Warnings, "$CONVENE_RESULT: "+Printable(err.Error()))
+		o.Warnings = append(o.Warnings, "$CONVENE_RESULT: "+phrase.Printable(err.Error()))
 	}
 }
 
@@ -137,7 +139,7 @@ func (p *numberParser) add(name, value string) {
 	number, err := strconv.ParseFloat(value, 64)
 	_, known := p.numbers[name]
 	switch {
-	case name == "" || len(name) > maxNameBytes || name != Printable(name):
+	case name == "" || len(name) > maxNameBytes || name != phrase.Printable(name):
 		p.fail(fmt.Sprintf("the name %.40q is not 1 to %d bytes of printable text", name, maxNameBytes))
 	case err != nil || math.IsNaN(number) || math.IsInf(number, 0):
 		p.fail(fmt.Sprintf("%s is %.40q, not a plain number such as 1234.5", name, value))

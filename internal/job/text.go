@@ -4,10 +4,9 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/convene-go/convene/internal/text/phrase"
 )
 
 const (
@@ -42,7 +41,7 @@ func tailOf(raw []byte) string {
 	lines = lines[max(len(lines)-tailLines, 0):]
 	for i, line := range lines {
 		line = strings.TrimRight(line, "\r")
-		lines[i] = Printable(line[strings.LastIndexByte(line, '\r')+1:])
+		lines[i] = phrase.Printable(line[strings.LastIndexByte(line, '\r')+1:])
 	}
 	text = strings.Join(lines, "\n")
 	if len(text) <= tailBytes {
@@ -50,20 +49,4 @@ func tailOf(raw []byte) string {
 	}
 	const ellipsis = "…"
 	return ellipsis + strings.ToValidUTF8(text[len(text)-tailBytes+len(ellipsis):], "")
-}
-
-// Printable makes text safe to print as part of one line. Control characters
-// other than tab, marks that reorder text and invalid bytes become Go escapes.
-func Printable(text string) string {
-	var b strings.Builder
-	for text != "" {
-		r, size := utf8.DecodeRuneInString(text)
-		char := text[:size]
-		if r == utf8.RuneError && size == 1 || r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			char = strings.Trim(strconv.QuoteToASCII(char), `"`)
-		}
-		b.WriteString(char)
-		text = text[size:]
-	}
-	return b.String()
 }

@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "github.com/convene-go/convene/internal/seeded"
+	_ "github.com/convene-go/convene/internal/testkit/seeded"
 )
 
 func TestTailReadsAsOnATerminal(t *testing.T) {

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/convene-go/convene/internal/text/phrase"
 )
 
 // A tree is one command's first process with all its descendants.
@@ -194,7 +196,7 @@ func (t *tree) outcome(end time.Time) Outcome {
 	o := Outcome{Start: t.began, End: end, Exit: -1}
 	switch {
 	case t.err != nil:
-		o.StartError = Printable(t.err.Error())
+		o.StartError = phrase.Printable(t.err.Error())
 	case t.pid == 0:
 		o.Start = end
 	case t.status.Signaled():
@@ -207,7 +209,7 @@ func (t *tree) outcome(end time.Time) Outcome {
 	if t.output != nil {
 		var err error
 		if o.Tail, err = t.output.finish(); err != nil {
-			o.Warnings = append(o.Warnings, "the log is incomplete: "+Printable(err.Error()))
+			o.Warnings = append(o.Warnings, "the log is incomplete: "+phrase.Printable(err.Error()))
 		}
 	}
 	return o

@@ -6,15 +6,16 @@ import (
 	"fmt"
 	"hash/crc32"
 
-	"github.com/fxamacker/cbor/v2"
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/convene-go/convene/internal/result"
 )
 
 // Format version 1 is one bucket, whose keys are
 //
 //	i                                  the index
-//	n topic NUL subject                a Note
-//	r fence meeting committee member   a Record
+//	n topic NUL subject                a result.Note
+//	r fence meeting committee member   a result.Record
 //
 // A value is a CRC-32C of the key and the rest, followed by CBOR. Fields may be
 // added under new numbers without a new version.
@@ -33,9 +34,9 @@ var (
 )
 
 type index struct {
-	Version int    `cbor:"1,keyasint"`
-	Entries int    `cbor:"2,keyasint"` // notes and records, since no checksum shows that one is missing
-	Header  Header `cbor:"3,keyasint"`
+	Version int           `cbor:"1,keyasint"`
+	Entries int           `cbor:"2,keyasint"` // notes and records, since no checksum shows that one is missing
+	Header  result.Header `cbor:"3,keyasint"`
 }
 
 func (ix *index) read(b *bolt.Bucket) error {
@@ -48,7 +49,7 @@ func (ix *index) read(b *bolt.Bucket) error {
 	return nil
 }
 
-func recordKey(k Key) []byte {
+func recordKey(k result.Key) []byte {
 	// With the fence first, the records of one commit lie on one page.
 	b := append(make([]byte, 0, 33+len(k.Member)), recordPrefix)
 	b = binary.BigEndian.AppendUint64(b, k.Fence)
@@ -56,33 +57,16 @@ func recordKey(k Key) []byte {
 	return append(append(b, k.Committee[:]...), k.Member...)
 }
 
-func noteKey(n Note) []byte { return fmt.Appendf(nil, "%c%s\x00%s", notePrefix, n.Topic, n.Subject) }
-
-// The options are constants, so neither call can fail.
-var (
-	encoding, _ = cbor.EncOptions{Time: cbor.TimeRFC3339NanoUTC}.EncMode()
-	decoding, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: 1 << 24}.DecMode()
-)
-
-// Encode returns v in the CBOR that journals and frames share. It panics if T
-// is not plain data.
-func Encode[T any](v *T) []byte {
-	data, err := encoding.Marshal(v)
-	if err != nil {
-		panic(err)
-	}
-	return data
+func noteKey(n result.Note) []byte {
+	return fmt.Appendf(nil, "%c%s\x00%s", notePrefix, n.Topic, n.Subject)
 }
-
-// Decode undoes [Encode]. It passes over fields that it does not know.
-func Decode[T any](data []byte, v *T) error { return decoding.Unmarshal(data, v) }
 
 func checksum(key, body []byte) uint32 {
 	return crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, body)
 }
 
 func seal[T any](key []byte, v *T) []byte {
-	body := Encode(v)
+	body := result.Encode(v)
 	return append(binary.BigEndian.AppendUint32(make([]byte, 0, 4+len(body)), checksum(key, body)), body...)
 }
 
@@ -90,7 +74,7 @@ func unseal[T any](key, value []byte, v *T) error {
 	if len(value) < 4 || binary.BigEndian.Uint32(value) != checksum(key, value[4:]) {
 		return damage("an entry fails its checksum")
 	}
-	if err := Decode(value[4:], v); err != nil {
+	if err := result.Decode(value[4:], v); err != nil {
 		return damage(err.Error())
 	}
 	return nil
@@ -116,7 +100,7 @@ func view(db *bolt.DB, read func(*bolt.Bucket) error) error {
 	})
 }
 
-func load(db *bolt.DB, visit func(*Record)) (contents Contents, err error) {
+func load(db *bolt.DB, visit func(*result.Record)) (contents result.Contents, err error) {
 	err = view(db, func(b *bolt.Bucket) error {
 		var ix index
 		if err := ix.read(b); err != nil {
@@ -130,13 +114,13 @@ func load(db *bolt.DB, visit func(*Record)) (contents Contents, err error) {
 			case bytes.Equal(key, indexKey):
 				continue
 			case len(key) > 0 && key[0] == notePrefix:
-				var n Note
+				var n result.Note
 				if err := unseal(key, value, &n); err != nil {
 					return err
 				}
 				contents.Notes = append(contents.Notes, n)
 			default:
-				r := new(Record)
+				r := new(result.Record)
 				if err := unseal(key, value, r); err != nil {
 					return err
 				}
@@ -159,7 +143,7 @@ type writer struct {
 	err    error
 }
 
-func store(tx *bolt.Tx, batches []Batch) error {
+func store(tx *bolt.Tx, batches []result.Batch) error {
 	w := writer{bucket: tx.Bucket(bucketName)}
 	w.bucket.FillPercent = 0.9 // keys mostly ascend
 	w.err = w.index.read(w.bucket)
@@ -172,7 +156,7 @@ func store(tx *bolt.Tx, batches []Batch) error {
 	return w.bucket.Put(indexKey, seal(indexKey, &w.index))
 }
 
-func (w *writer) apply(b Batch) {
+func (w *writer) apply(b result.Batch) {
 	if b.Forget {
 		var keys [][]byte
 		c := w.bucket.Cursor()

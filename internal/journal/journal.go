@@ -1,7 +1,7 @@
 // Package journal keeps on disk what has been done.
 //
 // A journal is one bbolt file that one process holds at a time. It stores
-// [Record]s, [Note]s and a [Header], each with a checksum, and gives them no
+// [result.Record]s, [result.Note]s and a [result.Header], each with a checksum, and gives them no
 // meaning: package fleet does. A damaged file is reported and left as it is.
 package journal
 
@@ -16,6 +16,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/convene-go/convene/internal/result"
 )
 
 // What can be wrong with a journal. Test for these with [errors.Is].
@@ -36,25 +38,9 @@ type Journal struct {
 
 // group is the batches that share one commit.
 type group struct {
-	batches []Batch
+	batches []result.Batch
 	done    chan struct{}
 	err     error
-}
-
-// Batch is what one call of [Journal.Write] changes, all or nothing.
-type Batch struct {
-	Forget  bool // delete every record first
-	Drop    []Key
-	Records []*Record
-	Notes   []Note
-	Header  *Header
-	Fence   uint64 // raises the header's
-}
-
-// Contents is all that a journal holds besides its records.
-type Contents struct {
-	Header Header
-	Notes  []Note
 }
 
 // patience outlasts a writer that is just closing, or that only leaves a note.
@@ -62,20 +48,20 @@ const patience = time.Second
 
 // Open locks the journal at path, creating it and its folder if need be. It
 // checks the whole file and passes each record to visit.
-func Open(path string, visit func(*Record)) (*Journal, Contents, error) {
+func Open(path string, visit func(*result.Record)) (*Journal, result.Contents, error) {
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		if err := create(path); err != nil {
-			return nil, Contents{}, fmt.Errorf("cannot create the journal %s: %w", path, err)
+			return nil, result.Contents{}, fmt.Errorf("cannot create the journal %s: %w", path, err)
 		}
 	}
 	db, err := lock(path)
 	if err != nil {
-		return nil, Contents{}, explain(path, err)
+		return nil, result.Contents{}, explain(path, err)
 	}
 	contents, err := load(db, visit)
 	if err != nil {
 		db.Close()
-		return nil, Contents{}, explain(path, err)
+		return nil, result.Contents{}, explain(path, err)
 	}
 	return &Journal{path: path, db: db}, contents, nil
 }
@@ -100,10 +86,10 @@ func lock(path string) (db *bolt.DB, err error) {
 }
 
 // Read is like [Open] for one who only looks. It does not wait for a lock.
-func Read(path string, visit func(*Record)) (Contents, error) {
+func Read(path string, visit func(*result.Record)) (result.Contents, error) {
 	db, err := openChecked(path, time.Nanosecond)
 	if err != nil {
-		return Contents{}, explain(path, err)
+		return result.Contents{}, explain(path, err)
 	}
 	defer db.Close()
 	contents, err := load(db, visit)
@@ -111,10 +97,10 @@ func Read(path string, visit func(*Record)) (Contents, error) {
 }
 
 // ReadHeader is like [Read] for one who needs nothing else.
-func ReadHeader(path string) (Header, error) {
+func ReadHeader(path string) (result.Header, error) {
 	db, err := openChecked(path, time.Nanosecond)
 	if err != nil {
-		return Header{}, explain(path, err)
+		return result.Header{}, explain(path, err)
 	}
 	defer db.Close()
 	var ix index
@@ -160,7 +146,7 @@ func create(path string) error {
 // Write returns once b is on disk. Writes that arrive during a commit share the
 // next one, and a lone write waits for nobody. After an error the journal holds
 // what it held before.
-func (j *Journal) Write(b Batch) error {
+func (j *Journal) Write(b result.Batch) error {
 	j.mu.Lock()
 	g, leads := j.gathering, j.gathering == nil
 	if leads {
@@ -189,13 +175,13 @@ func (j *Journal) Write(b Batch) error {
 }
 
 // Records returns the records of those keys that have one, in order.
-func (j *Journal) Records(keys []Key) ([]*Record, error) {
-	records := make([]*Record, 0, len(keys))
+func (j *Journal) Records(keys []result.Key) ([]*result.Record, error) {
+	records := make([]*result.Record, 0, len(keys))
 	err := view(j.db, func(b *bolt.Bucket) error {
 		for _, k := range keys {
 			key := recordKey(k)
 			if value := b.Get(key); value != nil {
-				r := new(Record)
+				r := new(result.Record)
 				if err := unseal(key, value, r); err != nil {
 					return err
 				}

@@ -18,8 +18,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/convene-go/convene/internal/plan"
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/convene-go/convene/internal/result"
 )
 
 func must(t testing.TB, err error) {
@@ -31,46 +32,46 @@ func must(t testing.TB, err error) {
 
 func open(t testing.TB, path string) *Journal {
 	t.Helper()
-	j, _, err := Open(path, func(*Record) {})
+	j, _, err := Open(path, func(*result.Record) {})
 	must(t, err)
 	t.Cleanup(func() { j.Close() })
 	return j
 }
 
-func read(path string) (b Batch, err error) {
-	contents, err := Read(path, func(r *Record) { b.Records = append(b.Records, r) })
+func read(path string) (b result.Batch, err error) {
+	contents, err := Read(path, func(r *result.Record) { b.Records = append(b.Records, r) })
 	b.Header, b.Notes = &contents.Header, contents.Notes
 	return b, err
 }
 
 // sample sets every field. It is what testdata/version1.db.gz holds.
-func sample() Batch {
+func sample() result.Batch {
 	at := time.Date(2026, 3, 1, 22, 0, 0, 123456789, time.UTC)
-	return Batch{
-		Header: &Header{Members: []string{"a"}, Commands: plan.Digest{7}, Fence: 9, Closed: true, Clean: true},
-		Notes:  []Note{{Topic: Next, Subject: "x", Version: 2, On: true, Since: at, Period: 3, Epoch: 4, Fence: 5}, {Topic: Pause, Version: 1}},
-		Records: []*Record{
+	return result.Batch{
+		Header: &result.Header{Members: []string{"a"}, Commands: result.Digest{7}, Fence: 9, Closed: true, Clean: true},
+		Notes:  []result.Note{{Topic: result.Next, Subject: "x", Version: 2, On: true, Since: at, Period: 3, Epoch: 4, Fence: 5}, {Topic: result.Pause, Version: 1}},
+		Records: []*result.Record{
 			{
-				Key: Key{plan.Digest{1}, 77, 8, "a"}, Period: 3, Epoch: 4, Round: 5, Number: 2, Began: at, Ended: at.Add(time.Minute), Verdict: Failed,
-				Result: Result{
-					Outcome: TimedOut, Idle: true, Role: "server", Step: "ready", Exit: 3, Signal: "SIGKILL", Cause: "timed out",
+				Key: result.Key{Committee: result.Digest{1}, Meeting: 77, Fence: 8, Member: "a"}, Period: 3, Epoch: 4, Rerun: 5, Number: 2, Began: at, Ended: at.Add(time.Minute), Verdict: result.Failed,
+				Result: result.Result{
+					Outcome: result.TimedOut, Idle: true, Role: "server", Step: "ready", Exit: 3, Signal: "SIGKILL", Cause: "timed out",
 					Output: "not UTF-8: \xff\n", Log: "logs/a.log", Numbers: map[string]float64{"gbps": 9.41},
 				},
 			},
-			{Key: Key{plan.Digest{2}, 78, 9, "a"}, Began: at},
+			{Key: result.Key{Committee: result.Digest{2}, Meeting: 78, Fence: 9, Member: "a"}, Began: at},
 		},
 	}
 }
 
-func numbered(i int) *Record {
-	return &Record{Key: Key{Fence: uint64(i), Member: "a"}, Result: Result{Outcome: Succeeded, Output: strings.Repeat("x", 100+i%7*i)}}
+func numbered(i int) *result.Record {
+	return &result.Record{Key: result.Key{Fence: uint64(i), Member: "a"}, Result: result.Result{Outcome: result.Succeeded, Output: strings.Repeat("x", 100+i%7*i)}}
 }
 
 func TestWhatIsWrittenIsReadBack(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "j.db")
 	j, want := open(t, path), sample()
 	must(t, j.Write(want))
-	records, err := j.Records([]Key{{Member: "unknown"}, want.Records[0].Key})
+	records, err := j.Records([]result.Key{{Member: "unknown"}, want.Records[0].Key})
 	if err != nil || !reflect.DeepEqual(records, want.Records[:1]) {
 		t.Errorf("Records = %v, %v", records, err)
 	}
@@ -93,7 +94,7 @@ func TestVersion1StaysReadable(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "j.db")
 	must(t, os.WriteFile(path, data, 0o600))
 	j := open(t, path)
-	must(t, j.Write(Batch{Records: sample().Records})) // under the same keys, or there would be four
+	must(t, j.Write(result.Batch{Records: sample().Records})) // under the same keys, or there would be four
 	must(t, j.Close())
 	if got, err := read(path); err != nil || !reflect.DeepEqual(got, sample()) {
 		t.Errorf("after writing: %+v, %v", got, err)
@@ -120,7 +121,7 @@ func TestForgettingKeepsTheFenceAndTheNotes(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "j.db")
 	j := open(t, path)
 	must(t, j.Write(sample()))
-	must(t, j.Write(Batch{Forget: true, Header: &Header{Clean: true}, Fence: 3}))
+	must(t, j.Write(result.Batch{Forget: true, Header: &result.Header{Clean: true}, Fence: 3}))
 	must(t, j.Close())
 	got, err := read(path)
 	if err != nil || len(got.Records) != 0 || len(got.Notes) != 2 || got.Header.Fence != 9 {
@@ -132,7 +133,7 @@ func TestTwoCannotShareAJournal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "j.db")
 		open(t, path)
-		if _, _, err := Open(path, func(*Record) {}); !errors.Is(err, ErrLocked) {
+		if _, _, err := Open(path, func(*result.Record) {}); !errors.Is(err, ErrLocked) {
 			t.Errorf("Open: %v", err)
 		}
 		if _, err := read(path); !errors.Is(err, ErrLocked) {
@@ -161,11 +162,11 @@ func TestWritersThatWaitShareOneCommit(t *testing.T) {
 	before := commits()
 	j.committing.Lock()
 	var writers sync.WaitGroup
-	var keys []Key
+	var keys []result.Key
 	for i := range 50 {
 		keys = append(keys, numbered(i).Key)
 		writers.Go(func() {
-			if err := j.Write(Batch{Records: []*Record{numbered(i)}}); err != nil {
+			if err := j.Write(result.Batch{Records: []*result.Record{numbered(i)}}); err != nil {
 				t.Error(err)
 			}
 		})
@@ -191,7 +192,7 @@ func TestDamageIsReportedOrHarmless(t *testing.T) {
 		b.Records = append(b.Records, numbered(100+i))
 	}
 	must(t, j.Write(b))
-	must(t, j.Write(Batch{Records: []*Record{numbered(1000)}}))
+	must(t, j.Write(result.Batch{Records: []*result.Record{numbered(1000)}}))
 	size := j.db.Info().PageSize
 	must(t, j.Close())
 	want, err := read(path)
@@ -218,11 +219,11 @@ func TestDamageIsReportedOrHarmless(t *testing.T) {
 			data[page+r.IntN(80)] ^= 1 << r.IntN(8)
 		}
 		must(t, os.WriteFile(path, data, 0o600))
-		var got []*Record
-		j, contents, err := Open(path, func(r *Record) { got = append(got, r) })
+		var got []*result.Record
+		j, contents, err := Open(path, func(r *result.Record) { got = append(got, r) })
 		if err == nil {
 			must(t, j.Close())
-			if !reflect.DeepEqual(Batch{Records: got, Notes: contents.Notes, Header: &contents.Header}, want) {
+			if !reflect.DeepEqual(result.Batch{Records: got, Notes: contents.Notes, Header: &contents.Header}, want) {
 				t.Fatalf("trial %d: the contents changed in silence", trial)
 			}
 			continue
@@ -257,7 +258,7 @@ func TestAFullDiskDestroysNothing(t *testing.T) {
 	}
 	path := filepath.Join(t.TempDir(), "j.db")
 	restore := limitFiles(t, 10_000)
-	_, _, err := Open(path, func(*Record) {})
+	_, _, err := Open(path, func(*result.Record) {})
 	restore()
 	if files, _ := os.ReadDir(filepath.Dir(path)); err == nil || len(files) > 0 {
 		t.Fatalf("creating gave %v and left %v", err, files)
@@ -266,13 +267,13 @@ func TestAFullDiskDestroysNothing(t *testing.T) {
 	j, written := open(t, path), 0
 	restore = limitFiles(t, 100_000)
 	for err = nil; err == nil; written++ {
-		err = j.Write(Batch{Records: []*Record{numbered(1000 + written)}})
+		err = j.Write(result.Batch{Records: []*result.Record{numbered(1000 + written)}})
 	}
 	restore()
 	if !strings.Contains(err.Error(), "cannot write the journal "+path) {
 		t.Errorf("writing gave %v", err)
 	}
-	must(t, j.Write(Batch{Records: []*Record{numbered(1)}}))
+	must(t, j.Write(result.Batch{Records: []*result.Record{numbered(1)}}))
 	must(t, j.Close())
 	if got, err := read(path); err != nil || len(got.Records) != written {
 		t.Errorf("%d records of %d, %v", len(got.Records), written, err)
@@ -287,7 +288,7 @@ func BenchmarkWrite(b *testing.B) {
 			for w := range writers {
 				wg.Go(func() {
 					for i := w; i < b.N; i += writers {
-						if err := j.Write(Batch{Records: []*Record{{Key: Key{Fence: uint64(i)}, Began: time.Now()}}}); err != nil {
+						if err := j.Write(result.Batch{Records: []*result.Record{{Key: result.Key{Fence: uint64(i)}, Began: time.Now()}}}); err != nil {
 							b.Error(err)
 						}
 					}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/convene-go/convene/internal/phrase"
+	"github.com/convene-go/convene/internal/text/phrase"
 )
 
 const (

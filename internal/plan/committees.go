@@ -9,7 +9,7 @@ import (
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/hypergraph/format"
-	"github.com/convene-go/convene/internal/lookalike"
+	"github.com/convene-go/convene/internal/text/lookalike"
 )
 
 const committeesRemedy = "under committees, write one of 'combinations: 2', 'permutations: 2', 'list: [[a, b], [b, c]]' or 'file: NAME'"

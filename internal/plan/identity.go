@@ -11,14 +11,8 @@ import (
 	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/result"
 )
-
-// Digest is a hash that is the same on every host and in every release, because
-// journals keep it.
-type Digest [16]byte
-
-// String returns the digest in hexadecimal.
-func (d Digest) String() string { return hex.EncodeToString(d[:]) }
 
 // fields is the input of a digest. Each list and text is preceded by its length,
 // so that different inputs never run together into the same bytes.
@@ -32,15 +26,15 @@ func (f fields) with(texts ...string) fields {
 	return f
 }
 
-func (f fields) digest() Digest {
+func (f fields) digest() result.Digest {
 	sum := sha256.Sum256(f)
-	return Digest(sum[:len(Digest{})])
+	return result.Digest(sum[:len(result.Digest{})])
 }
 
 // Identity returns the key under which committee c's progress is kept. It covers
 // the committee's name, its members in order and its attributes, and nothing else:
 // not its place in the plan, nor its priority. Each call computes it anew.
-func (p *Plan) Identity(c hypergraph.CommitteeID) Digest {
+func (p *Plan) Identity(c hypergraph.CommitteeID) result.Digest {
 	committee := p.Graph.Committee(c)
 	f := make(fields, 0, 256).with(committee.Name).with(committee.Members...)
 	for _, key := range slices.Sorted(maps.Keys(committee.Attrs)) {
@@ -52,7 +46,7 @@ func (p *Plan) Identity(c hypergraph.CommitteeID) Digest {
 // CommandDigest covers what a success stands for: the command and who runs it, or
 // the roles' names and commands. Probes, cleanup and time limits are left out, so
 // that they can be tuned between runs.
-func (p *Plan) CommandDigest() Digest {
+func (p *Plan) CommandDigest() result.Digest {
 	f := fields{}.with(string(p.RunOn)).with(p.Command...)
 	for _, role := range p.Roles {
 		f = f.with(role.Name).with(role.Command...)
@@ -142,18 +136,18 @@ func (c Command) describe() string {
 	if c == nil {
 		return unset
 	}
-	return "digest " + fields{}.with(c...).digest().short()
+	return "digest " + short(fields{}.with(c...).digest())
 }
 
-func (d Digest) short() string { return hex.EncodeToString(d[:6]) }
+func short(d result.Digest) string { return hex.EncodeToString(d[:6]) }
 
 // set summarises distinct digests, in whatever order they come.
 type set struct {
 	size int
-	sum  Digest
+	sum  result.Digest
 }
 
-func (s *set) add(d Digest) {
+func (s *set) add(d result.Digest) {
 	s.size++
 	for i, b := range d {
 		s.sum[i] ^= b
@@ -164,7 +158,7 @@ func (s set) String() string {
 	if s.size == 0 {
 		return unset
 	}
-	return fmt.Sprintf("%d (digest %s)", s.size, s.sum.short())
+	return fmt.Sprintf("%d (digest %s)", s.size, short(s.sum))
 }
 
 // printable makes text from elsewhere short and harmless to a terminal.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/convene-go/convene/internal/result"
 )
 
 // Journals keep these digests: if they change, all recorded progress is lost.
@@ -14,10 +16,10 @@ func TestDigestsNeverChange(t *testing.T) {
 }
 
 func TestAChangedCommitteeHasANewIdentity(t *testing.T) {
-	identity := func(entry string) Digest {
+	identity := func(entry string) result.Digest {
 		return mustParse(t, work+"committees: {list: ["+entry+"]}").Identity(0)
 	}
-	seen := map[Digest]string{}
+	seen := map[result.Digest]string{}
 	for _, entry := range []string{
 		"{name: x, members: [a, b]}", "{name: y, members: [a, b]}", "{name: x, members: [b, a]}", "{name: x, members: [ab]}",
 		"{name: x, members: [a, b, k, v]}", "{name: x, members: [a, b], attributes: {k: v}}",
@@ -33,8 +35,8 @@ func TestAChangedCommitteeHasANewIdentity(t *testing.T) {
 }
 
 func TestCommandDigestCoversTheWorkAlone(t *testing.T) {
-	digest := func(keys string) Digest { return mustParse(t, pair+keys).CommandDigest() }
-	seen := map[Digest]bool{}
+	digest := func(keys string) result.Digest { return mustParse(t, pair+keys).CommandDigest() }
+	seen := map[result.Digest]bool{}
 	for _, keys := range []string{
 		"command: [a, b]", "command: [ab]", "command: a b", "command: a b\nrun_on: first",
 		"roles: [{name: x, command: a b}]", "roles: [{name: x, command: a c}]", "roles: [{name: x, command: a b}, {name: y}]",

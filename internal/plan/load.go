@@ -14,7 +14,7 @@ import (
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/hypergraph/format"
-	"github.com/convene-go/convene/internal/textfile"
+	"github.com/convene-go/convene/internal/text/textfile"
 )
 
 // Error is a reason why a plan is refused.

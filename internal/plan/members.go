@@ -9,7 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/convene-go/convene/hypergraph/format"
-	"github.com/convene-go/convene/internal/hostrange"
+	"github.com/convene-go/convene/internal/text/hostrange"
 )
 
 // What all of a plan's ranges together may stand for.

@@ -9,8 +9,8 @@ import (
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/fleet"
-	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // pulse is how often a member whose command runs takes part in an exchange. A
@@ -50,11 +50,11 @@ func (a *attempt) run() (verdict Word, culprit string) {
 		words, err := a.meeting.Exchange(context.Background(), a.mine)
 		if err != nil {
 			a.abandon()
-			return Word{Outcome: journal.Interrupted, Cause: errBroken.cause}, ""
+			return Word{Outcome: result.Interrupted, Cause: errBroken.cause}, ""
 		}
 		scene := a.survey(words)
 		if scene.over {
-			if verdict = words[scene.worst]; verdict.Outcome == journal.Failed || verdict.Outcome == journal.TimedOut {
+			if verdict = words[scene.worst]; verdict.Outcome == result.Failed || verdict.Outcome == result.TimedOut {
 				culprit = a.meeting.Members()[scene.worst]
 			}
 			return verdict, culprit
@@ -66,7 +66,7 @@ func (a *attempt) run() (verdict Word, culprit string) {
 		}
 		a.step(scene)
 		if a.err != nil {
-			return Word{Outcome: journal.Interrupted, Cause: "its result could not be recorded"}, ""
+			return Word{Outcome: result.Interrupted, Cause: "its result could not be recorded"}, ""
 		}
 	}
 }
@@ -83,7 +83,7 @@ type scene struct {
 }
 
 // gravity ranks outcomes: the gravest is the attempt's.
-var gravity = []journal.Outcome{"", journal.Succeeded, journal.Stopped, journal.Interrupted, journal.Failed, journal.TimedOut, journal.Aborted}
+var gravity = []result.Outcome{"", result.Succeeded, result.Stopped, result.Interrupted, result.Failed, result.TimedOut, result.Aborted}
 
 func (a *attempt) survey(words []Word) scene {
 	s := scene{over: true, stage: -1, served: true}
@@ -97,7 +97,7 @@ func (a *attempt) survey(words []Word) scene {
 		if w.Progress < running && (s.stage < 0 || role.Stage < s.stage) {
 			s.stage = role.Stage
 		}
-		s.failing = s.failing || w.Progress == ended && w.Outcome != journal.Succeeded
+		s.failing = s.failing || w.Progress == ended && w.Outcome != result.Succeeded
 		if slices.Index(gravity, w.Outcome) > slices.Index(gravity, words[s.worst].Outcome) {
 			s.worst = i
 		}
@@ -135,12 +135,12 @@ func (a *attempt) step(s scene) {
 func (a *attempt) start(s scene) {
 	switch h := haltOf(a.halted); {
 	case a.role.Command == nil && (h == nil || h == errPartnerFailed):
-		a.end(journal.Result{Outcome: journal.Succeeded, Idle: true})
+		a.end(result.Result{Outcome: result.Succeeded, Idle: true})
 	case h != nil:
-		a.end(journal.Result{Outcome: h.outcome, Idle: true, Cause: h.cause})
+		a.end(result.Result{Outcome: h.outcome, Idle: true, Cause: h.cause})
 	case a.role.Stage > s.stage:
 	case s.served:
-		a.end(journal.Result{Outcome: journal.Succeeded, Idle: true}) // its clients have ended without it
+		a.end(result.Result{Outcome: result.Succeeded, Idle: true}) // its clients have ended without it
 	default:
 		a.command = a.launch()
 		if a.mine.Progress = running; a.role.Ready != nil {
@@ -171,23 +171,23 @@ func (a *attempt) abandon() {
 		<-a.command.done
 		a.collect()
 	case a.mine.Progress != ended:
-		a.end(journal.Result{Outcome: journal.Interrupted, Idle: true, Cause: errBroken.cause})
+		a.end(result.Result{Outcome: result.Interrupted, Idle: true, Cause: errBroken.cause})
 	}
 }
 
 func (a *attempt) collect() {
-	result := a.command.result
+	r := a.command.result
 	a.command = nil
-	a.end(result)
+	a.end(r)
 }
 
 // end makes the result durable, and only then lets the partners have it.
-func (a *attempt) end(result journal.Result) {
-	result.Role = a.role.Name
-	a.err = a.part.End(result)
-	a.mine = Word{Progress: ended, Outcome: result.Outcome}
-	if result.Outcome != journal.Succeeded {
+func (a *attempt) end(r result.Result) {
+	r.Role = a.role.Name
+	a.err = a.part.End(r)
+	a.mine = Word{Progress: ended, Outcome: r.Outcome}
+	if r.Outcome != result.Succeeded {
 		room := min(200, 4096/len(a.meeting.Members())) // everybody may have a cause to tell
-		a.mine.Cause = strings.ToValidUTF8(result.Cause[:min(len(result.Cause), room)], "")
+		a.mine.Cause = strings.ToValidUTF8(r.Cause[:min(len(r.Cause), room)], "")
 	}
 }

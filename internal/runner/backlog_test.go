@@ -12,7 +12,7 @@ import (
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/fleet"
 	"github.com/convene-go/convene/internal/plan"
-	_ "github.com/convene-go/convene/internal/seeded"
+	_ "github.com/convene-go/convene/internal/testkit/seeded"
 	"github.com/convene-go/convene/internal/timetable"
 )
 

@@ -10,22 +10,22 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/internal/job"
-	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // halt is a reason to stop a command, and the outcome that it then has.
 type halt struct {
-	outcome journal.Outcome
+	outcome result.Outcome
 	cause   string
 }
 
 func (h *halt) Error() string { return h.cause }
 
 var (
-	errKilled        = &halt{journal.Interrupted, "convene was told to stop"}
-	errBroken        = &halt{journal.Interrupted, "a partner was lost"}
-	errAborted       = &halt{journal.Aborted, "aborted by an operator"}
-	errPartnerFailed = &halt{journal.Stopped, "a partner did not succeed"}
+	errKilled        = &halt{result.Interrupted, "convene was told to stop"}
+	errBroken        = &halt{result.Interrupted, "a partner was lost"}
+	errAborted       = &halt{result.Aborted, "aborted by an operator"}
+	errPartnerFailed = &halt{result.Stopped, "a partner did not succeed"}
 )
 
 // haltOf returns why ctx has ended, or nil if it has not.
@@ -40,7 +40,7 @@ type command struct {
 	dismiss func()
 	ready   chan struct{} // closed if the probe passes
 	done    chan struct{} // closed once result is set
-	result  journal.Result
+	result  result.Result
 }
 
 func (a *attempt) launch() *command {
@@ -128,27 +128,27 @@ func (a *attempt) probe(j Job, ready chan<- struct{}) error {
 }
 
 // resultOf judges an outcome. Unready is the probe's complaint, if it has one.
-func (a *attempt) resultOf(o job.Outcome, unready error) journal.Result {
-	r := journal.Result{Exit: o.Exit, Signal: o.Signal, Output: o.Tail, Numbers: o.Numbers}
+func (a *attempt) resultOf(o job.Outcome, unready error) result.Result {
+	r := result.Result{Exit: o.Exit, Signal: o.Signal, Output: o.Tail, Numbers: o.Numbers}
 	for _, warning := range o.Warnings {
 		a.config.Log.Warn(warning, "member", a.name, "committee", a.record.Committee)
 		r.Output = strings.TrimPrefix(r.Output+"\nconvene: "+warning, "\n") // as in the log, which stays on this host
 	}
 	switch h := haltOf(a.halted); {
 	case o.Stopped == job.Lapsed || o.Stopped == job.SupervisorLost:
-		r.Outcome, r.Cause = journal.Interrupted, o.String()
+		r.Outcome, r.Cause = result.Interrupted, o.String()
 	case o.Stopped == job.TimedOut:
-		r.Outcome, r.Step, r.Cause = journal.TimedOut, "command", fmt.Sprintf("timed out after %v", a.plan.Timeout)
+		r.Outcome, r.Step, r.Cause = result.TimedOut, "command", fmt.Sprintf("timed out after %v", a.plan.Timeout)
 	case o.Stopped == job.NotStopped && !o.Succeeded():
-		r.Outcome, r.Step, r.Cause = journal.Failed, "command", o.String()
+		r.Outcome, r.Step, r.Cause = result.Failed, "command", o.String()
 	case unready != nil && o.Stopped != job.Dismissed:
-		r.Outcome, r.Step, r.Cause = journal.Failed, "ready", unready.Error()
+		r.Outcome, r.Step, r.Cause = result.Failed, "ready", unready.Error()
 	case o.Succeeded() || o.Stopped == job.Dismissed:
-		r.Outcome = journal.Succeeded
+		r.Outcome = result.Succeeded
 	case h != nil:
 		r.Outcome, r.Cause = h.outcome, h.cause
 	default:
-		r.Outcome, r.Cause = journal.Interrupted, o.String()
+		r.Outcome, r.Cause = result.Interrupted, o.String()
 	}
 	return r
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/fleet"
-	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // attend sees a meeting through, and leaves it only when no process of this member
@@ -163,7 +163,7 @@ func (m *Member) undertake(a *attempt) error {
 		m.typical = event.Took
 	}
 	m.typical += (event.Took - m.typical) / 4
-	if verdict.Outcome != journal.Succeeded {
+	if verdict.Outcome != result.Succeeded {
 		event.Member, event.Cause = culprit, verdict.Cause
 		if culprit != "" && m.serves(culprit) {
 			event.Log = m.logFile(culprit, event.Committee, event.Attempt)

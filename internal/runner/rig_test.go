@@ -16,7 +16,7 @@ import (
 	"github.com/convene-go/convene/internal/fleet"
 	"github.com/convene-go/convene/internal/job"
 	"github.com/convene-go/convene/internal/plan"
-	"github.com/convene-go/convene/internal/spec"
+	"github.com/convene-go/convene/internal/verify/spec"
 )
 
 // rig runs a plan on a fake clock: real loops, Hall or protocol, and journal, but

@@ -18,8 +18,8 @@ import (
 
 	"github.com/convene-go/convene/internal/fleet"
 	"github.com/convene-go/convene/internal/job"
-	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // Config is what the members of one process share.
@@ -52,7 +52,7 @@ type Job interface {
 type Event struct {
 	Committee string
 	Attempt   int
-	Outcome   journal.Outcome
+	Outcome   result.Outcome
 	Took      time.Duration
 
 	// Unless the attempt succeeded: who is to blame if anybody is, what for, and

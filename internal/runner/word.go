@@ -3,7 +3,7 @@ package runner
 import (
 	"github.com/fxamacker/cbor/v2"
 
-	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // Word is what a member tells its partners in one exchange. It takes some twenty
@@ -16,9 +16,9 @@ type Word struct {
 	Failures int    `cbor:"4,keyasint,omitempty"`
 
 	// In the later ones.
-	Progress progress        `cbor:"5,keyasint,omitempty"`
-	Outcome  journal.Outcome `cbor:"6,keyasint,omitempty"`
-	Cause    string          `cbor:"7,keyasint,omitempty"`
+	Progress progress       `cbor:"5,keyasint,omitempty"`
+	Outcome  result.Outcome `cbor:"6,keyasint,omitempty"`
+	Cause    string         `cbor:"7,keyasint,omitempty"`
 }
 
 // wordVersion changes with the meaning or the sequence of the exchanges.

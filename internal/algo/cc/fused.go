@@ -1,0 +1,226 @@
+package cc
+
+import "github.com/convene-go/convene/internal/algo/token"
+
+// A fused move does at once what several members would do in several steps. Each
+// is a legal sequence of plain actions, as TestEveryMoveIsASequenceOfActions shows,
+// given what holds between any two moves:
+//
+//   - No committee is free or Ready. Only a change at p can free one of p's, and
+//     that same move convenes it.
+//   - Locked(p) implies L_p, and so does being locked imply having joined. The
+//     reverse may lag: a member whose L is stale is on an agenda.
+
+// advance runs p's plain actions until all that is left is to gather a committee,
+// and does that in one move.
+func (e *Engine) advance(p Member, a *Agenda) Committee {
+	me, before := &e.State[p], e.State[p]
+	for again := true; again && !a.Fault; {
+		wanted := e.Wants(p, e.passedOver(p))
+		e.runToken(p, wanted, a)
+		moved, released := e.runOwn(p, a)
+		again = released || moved && wanted != e.Wants(p, e.passedOver(p))
+	}
+	if a.Fault {
+		return Nil
+	}
+	if e.isFair && me.Offers != before.Offers {
+		for q := range token.Neighbours(e.Graph, p) {
+			if e.State[q].T || e.passedOver(q) {
+				e.wake(q, a)
+			}
+		}
+	}
+	if c := claim(&before); c != Nil && c != claim(me) {
+		for _, q := range e.Graph.MembersOf(c) {
+			e.wake(q, a)
+		}
+	}
+	if me.S != Looking {
+		return Nil
+	}
+	if claim(me) != Nil && e.isFair {
+		e.reserve(p, a)
+	}
+	if e.Ready(p) {
+		return e.seat(me.P, a)
+	}
+	return e.convene(p, a)
+}
+
+// claim returns the committee on which a member insists as holder, or Nil.
+func claim(s *State) Committee {
+	if s.T && s.S == Looking {
+		return s.P
+	}
+	return Nil
+}
+
+// runToken runs the token module at p, and wakes those who read what it changed.
+func (e *Engine) runToken(p Member, wants bool, a *Agenda) {
+	for {
+		action, next := e.TC.Next(p, wants)
+		if action == token.None {
+			return
+		}
+		if action == token.Elect {
+			a.Fault = true
+			return
+		}
+		old := e.TC.State[p]
+		e.TC.State[p] = next
+		if next.Parent != token.Nobody && (old.Want != next.Want || old.Slot != next.Slot && next.Slot < 0) {
+			e.wake(next.Parent, a)
+		}
+		for _, child := range [...]Member{next.Slot, old.Slot} {
+			if old.Slot != next.Slot && child >= 0 && child != p {
+				e.wake(child, a)
+			}
+		}
+	}
+}
+
+// runOwn runs those of p's actions that no fused move stands for.
+func (e *Engine) runOwn(p Member, a *Agenda) (moved, released bool) {
+	for ; ; moved = true {
+		in := e.Input(p)
+		switch action := e.Next(p, &in); action {
+		case None, Step21, Step22, Step31, Step13, Step14, Step2:
+			return moved, released
+		case Stab, Stab1, Stab2, Step32, Step3, Step4:
+			a.Fault = true
+			return moved, released
+		default:
+			released = e.step(p, &in, action) || released
+		}
+	}
+}
+
+// reserve is Lock at each member of holder h's committee, and Step12 at each that looks.
+func (e *Engine) reserve(h Member, a *Agenda) {
+	c := e.State[h].P
+	for _, q := range e.Graph.MembersOf(c) {
+		n := &e.State[q]
+		if n.S == Looking {
+			n.P = c
+		} else if n.S == Idle && !n.L {
+			e.wake(q, a) // it is now Awaited
+		}
+		n.L = true
+	}
+}
+
+// convene is Step21 (Step13) at the greatest member of any free committee, Step22
+// (Step14) at the others of its choice, and then seat. All free committees include
+// p, so that member is the local maximum of them all.
+func (e *Engine) convene(p Member, a *Agenda) Committee {
+	best, chooser, states := Nil, nobody, e.State
+	for _, c := range e.edges(p) {
+		// Most committees are ruled out by a glance at the status of one partner.
+		members := e.Graph.MembersOf(c)
+		if len(members) <= shortRoster && !allLooking(states, members) || !e.allAvailable(c, members) {
+			continue
+		}
+		if best == Nil {
+			best = c
+			continue
+		}
+		if chooser == nobody {
+			chooser = e.maxOf(best, nobody)
+		}
+		m := e.maxOf(c, nobody)
+		if m == chooser && e.prefers(m, c, best) || m != chooser && e.Max(chooser, m) == m {
+			best, chooser = c, m
+		}
+	}
+	if best == Nil {
+		return Nil
+	}
+	return e.seat(best, a)
+}
+
+// prefers reports whether m would choose c over d. If it points to a free
+// committee already, it has no choice to make.
+func (e *Engine) prefers(m Member, c, d Committee) bool {
+	s := &e.State[m]
+	return s.P == c || s.P != d && s.Offers.rank(c) < s.Offers.rank(d)
+}
+
+// seat is Step31 (Step2) at every member of c and, if that ends a holder's claim, Lock.
+func (e *Engine) seat(c Committee, a *Agenda) Committee {
+	members, claimed := e.Graph.MembersOf(c), false
+	if !e.takeCalls(c, members) {
+		a.Fault = true
+		return Nil
+	}
+	for _, q := range members {
+		n := &e.State[q]
+		n.S, n.P, claimed = Waiting, c, claimed || n.T
+	}
+	if !e.isFair {
+		return c
+	}
+	for _, q := range members {
+		if n := &e.State[q]; n.L && claimed {
+			n.L = false
+		}
+		if e.Algorithm == CC2 && e.passedOver(q) {
+			e.wake(q, a) // it no longer Wants
+		}
+	}
+	return c
+}
+
+// shortRoster is a size up to which scanning costs less than keeping a hint.
+const shortRoster = 4
+
+func allLooking(states []State, members []Member) bool {
+	for _, q := range members {
+		if states[q].S != Looking {
+			return false
+		}
+	}
+	return true
+}
+
+// allAvailable is Free(c).
+func (e *Engine) allAvailable(c Committee, members []Member) bool {
+	for i, left := e.hint(c, members), len(members); left > 0; i, left = i+1, left-1 {
+		if i == len(members) {
+			i = 0
+		}
+		if !e.available(members[i], c) {
+			e.setHint(c, members, i)
+			return false
+		}
+	}
+	return true
+}
+
+// allDone is LeaveMeeting, for a meeting that nobody has left.
+func (e *Engine) allDone(c Committee) bool {
+	members := e.Graph.MembersOf(c)
+	for i, left := e.hint(c, members), len(members); left > 0; i, left = i+1, left-1 {
+		if i == len(members) {
+			i = 0
+		}
+		if e.State[members[i]].S != Done {
+			e.setHint(c, members, i)
+			return false
+		}
+	}
+	return true
+}
+
+func (e *Engine) hint(c Committee, members []Member) int {
+	if len(members) > shortRoster && e.Scans[c].Hint < uint32(len(members)) {
+		return int(e.Scans[c].Hint)
+	}
+	return 0
+}
+
+func (e *Engine) setHint(c Committee, members []Member, i int) {
+	if len(members) > shortRoster {
+		e.Scans[c].Hint = uint32(i)
+	}
+}

@@ -1,0 +1,160 @@
+//go:build ci
+
+package wire_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// trap is a plausible simplification of the protocol, and the test that refutes it.
+type trap struct {
+	name string
+	// In file, old becomes patched, where WEAK is true while this trap is sprung.
+	file, old, patched string
+	judge, test        string // the package and its test
+	property           string // that must then be violated
+}
+
+const (
+	checker   = "../../verify/netcheck"
+	simulator = "../../verify/netsim"
+	search    = "TestTheCoreIsSafeOnAnyNetwork/"
+	schedules = "TestCINoScheduleOfFaultsBreaksAGuarantee"
+)
+
+var traps = []trap{
+	{"a promised member cancels by itself", "core.go", "c.Phase == Looking || c.chairs() {", "c.Phase == Looking || c.chairs() || WEAK {",
+		checker, search + "faults", "atomicity"},
+	{"Boot is ignored", "resolve.go", "in.Boot == c.ChairBoot:", "(in.Boot == c.ChairBoot || WEAK):",
+		checker, search + "faults", "atomicity"},
+	{"Last is ignored", "resolve.go", "chair.Suspected, in.Last == c.At.ID:", "chair.Suspected, in.Last == c.At.ID && !WEAK:",
+		checker, search + "faults", "atomicity"},
+	{"an abort is inferred without Gone", "resolve.go", "case in.Gone == c.At.ID:", "case in.Gone == c.At.ID, WEAK && in.At != c.At:",
+		checker, search + "recall", "cause"},
+	{"Gone is sent while invited", "core.go", "&& !c.invitedBy(q) {", "&& (!c.invitedBy(q) || WEAK) {",
+		checker, search + "recall", "cause"},
+	{"the named calls are read again", "core.go", "c.Values, c.Closed\n", "c.Values, c.Closed\nif WEAK && c.Phase == Bound { w.For = p.In.Call }\n",
+		checker, search + "recall", "cause"},
+	{"the lease is not renewed on binding", "member.go", "m.Links[q].Heard = m.Now", "if !WEAK { m.Links[q].Heard = m.Now }",
+		simulator, "TestALeaseStartsWhenAMemberBindsItself", "cause"},
+	{"a member leaves once it is done", "resolve.go", "in.Last == c.At.ID && in.Complete:", "(in.Last == c.At.ID && in.Complete || WEAK):",
+		checker, search + "recall", "essential_discussion"},
+	{"the fence is the chair's own count", "link.go", "max(m.Clock, f.Clock)", "max(m.Clock, unless(WEAK, f.Clock))",
+		simulator, schedules, "fencing"},
+	{"attempts are compared by id", "core.go", "if p.In.At != w.At", "if (p.In.At.ID != w.At.ID || !WEAK) && p.In.At != w.At",
+		simulator, "TestMembersThatTakeEachOtherForTheChairRecover", "progress"},
+	{"an invitation has any phase", "core.go", "in.Phase == Bound && in.For", "(in.Phase == Bound || WEAK) && in.For",
+		simulator, "TestAChairInAMeetingThatNeverConvenedRecovers", "progress"},
+	{"no chair yields", "resolve.go", "p.In.Chair > c.Name", "p.In.Chair > c.Name && !WEAK",
+		simulator, "TestOfTwoChairsOneYields", "progress"},
+	{"nothing is refreshed", "link.go", ">= m.Config.Refresh {", ">= m.Config.Refresh && !WEAK {",
+		simulator, "TestARefreshMendsWhatWasCorruptedAfterItsAcknowledgement", "progress"},
+	{"heartbeats go one way", "link.go", "l.Heard = f.Pong\n\t}", "l.Heard = f.Pong\n}\nif WEAK { l.Heard = m.Now }",
+		simulator, "TestEchoesOfALostChairRenewNoLease", "exclusion"},
+	{"the hold covers one lease", "member.go", "(2*lease+2+stop)", "(lease+unless(WEAK, lease)+2+stop)",
+		simulator, "TestTheHoldCoversNewsThatTakesTwoLeases", "exclusion"},
+	{"a member starts without a hold", "member.go", "m.grow()\n\treturn m", "m.grow()\nif WEAK { m.SkipHold() }\nreturn m",
+		simulator, "TestARestartedMemberHoldsUntilItsPartnersHaveStopped", "exclusion"},
+	{"a batch of frames is resolved once", "link.go", "\tm.resolve()\n", "if !WEAK { m.resolve() }\n",
+		simulator, "TestAnOldPromiseDoesNotHideTheNewsThatItIsVoid", "exclusion"},
+	{"offers do not linger", "member.go", "m.age(m.Active) >= m.Config.Linger", "m.age(m.Active) >= unless(WEAK, m.Config.Linger)",
+		simulator, "TestACommitteeMeetsThoughItsMembersAreNeverFreeTogether", "committee_fairness"},
+	{"there is no token", "policy.go", "|| m.circulate();", "|| !WEAK && m.circulate();",
+		simulator, "TestACommitteeMeetsThoughItsMembersAreNeverFreeTogether", "committee_fairness"},
+	{"offers linger for ever", "member.go", "} else if m.age(m.Active)", "} else if !WEAK && m.age(m.Active)",
+		simulator, "TestTheTokenRestsWhenCallsStop", "silence"},
+	{"the tree has any depth", "token.go", "in.Dist >= m.Config.MaxDepth-1", "in.Dist >= m.Config.MaxDepth-1 && !WEAK",
+		simulator, "TestARootThatDoesNotExistIsForgotten", "silence"},
+	{"a round takes stale values", "exchange.go", "in.At == c.At && in.Round == c.Entered\n", "in.At == c.At && (in.Round == c.Entered || WEAK)\n",
+		checker, search + "exchange", "exchange"},
+	{"a referee forgets its ruling", "election.go", `if c.Swapped == "" {`, `if c.Swapped == "" || WEAK {`,
+		checker, search + "elect", "election"},
+	{"a referee's lease is not renewed", "member.go", "m.Phase == Working && !m.chairs() {", "m.Phase == Working && !m.chairs() && !WEAK {",
+		simulator, "TestAnOldSuspicionOfARefereeDoesNotBreakAMeeting", "cause"},
+	{"a meeting's links are not watched", "link.go", "!l.watched() && !slices.Contains(watched, q)", "!l.watched() && (WEAK || !slices.Contains(watched, q))",
+		simulator, schedules, "exclusion"},
+}
+
+// switches is added to the package, so that one build serves for all traps.
+const switches = `package wire
+
+import "os"
+
+var sprung = os.Getenv("CONVENE_TRAP")
+
+func unless(weak bool, n uint64) uint64 {
+	if weak {
+		return 0
+	}
+	return n
+}
+`
+
+// overlay writes the patched sources, and returns the file that tells the go command of them.
+func overlay(t *testing.T) string {
+	sources := map[string]string{"switches.go": switches}
+	for _, trap := range traps {
+		if sources[trap.file] == "" {
+			source, err := os.ReadFile(trap.file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			sources[trap.file] = string(source)
+		}
+		if n := strings.Count(sources[trap.file], trap.old); n != 1 {
+			t.Fatalf("%s: %s has %q %d times", trap.name, trap.file, trap.old, n)
+		}
+		patched := strings.ReplaceAll(trap.patched, "WEAK", fmt.Sprintf("(sprung == %q)", trap.name))
+		sources[trap.file] = strings.Replace(sources[trap.file], trap.old, patched, 1)
+	}
+	dir, replace := t.TempDir(), map[string]string{}
+	write := func(name string, data []byte) string {
+		path := filepath.Join(dir, name)
+		if err := os.WriteFile(path, data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	for name, source := range sources {
+		replace[name] = write(name, []byte(source))
+	}
+	index, err := json.Marshal(struct{ Replace map[string]string }{replace})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return write("overlay.json", index)
+}
+
+func TestCIEveryTrapIsCaught(t *testing.T) {
+	dir := t.TempDir()
+	build := exec.CommandContext(t.Context(), "go", "test", "-c", "-vet=off", "-tags=ci", "-overlay", overlay(t), "-o", dir, checker, simulator)
+	if out, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	run := func(judge, test, sprung string) ([]byte, error) {
+		cmd := exec.CommandContext(t.Context(), filepath.Join(dir, filepath.Base(judge)+".test"), "-test.run", test)
+		cmd.Env = append(os.Environ(), "CONVENE_TRAP="+sprung)
+		return cmd.CombinedOutput()
+	}
+	for _, judge := range []string{checker, simulator} {
+		if out, err := run(judge, "^Test([^C]|C[^I])", ""); err != nil {
+			t.Fatalf("with no trap sprung: %v\n%s", err, out)
+		}
+	}
+	for _, trap := range traps {
+		t.Run(trap.name, func(t *testing.T) {
+			out, err := run(trap.judge, "^"+trap.test+"$", trap.name)
+			if caught := regexp.MustCompile(`violation of ` + trap.property + `\b|` + trap.property + ` fails: `); err == nil || !caught.Match(out) {
+				t.Errorf("%s finds no violation of %s:\n%s", trap.test, trap.property, out)
+			}
+			t.Logf("%s", out)
+		})
+	}
+}

@@ -1,0 +1,31 @@
+package result
+
+// Batch is what one write to a journal changes, all or nothing.
+type Batch struct {
+	Forget  bool // delete every record first
+	Drop    []Key
+	Records []*Record
+	Notes   []Note
+	Header  *Header
+	Fence   uint64 // raises the header's
+}
+
+// Contents is all that a journal holds besides its records.
+type Contents struct {
+	Header Header
+	Notes  []Note
+}
+
+// Header is what a journal says of its owner.
+type Header struct {
+	Members  []string `cbor:"1,keyasint,omitempty"` // those served; none under "convene run"
+	Commands Digest   `cbor:"2,keyasint"`           // from plan.Plan.CommandDigest
+	// Fence is the greatest fencing number under which the owner began a job.
+	// Writing never lowers it.
+	Fence uint64 `cbor:"3,keyasint,omitempty"`
+	// Closed marks an orderly end, and Clean one while idle and not holding.
+	Closed bool `cbor:"4,keyasint,omitempty"`
+	Clean  bool `cbor:"5,keyasint,omitempty"`
+	// Keeper says that the owner collected everybody's results.
+	Keeper bool `cbor:"6,keyasint,omitempty"`
+}

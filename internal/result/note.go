@@ -1,0 +1,37 @@
+package result
+
+import "time"
+
+// Topic says what a [Note] is about. Journals keep these words for good.
+type Topic string
+
+// The topics. A note's subject is a member unless said otherwise.
+const (
+	// Epoch's version grows each time the member starts over.
+	Epoch Topic = "epoch"
+	// Rerun's version grows each time the member is run again.
+	Rerun Topic = "round"
+	// Finished is on while the member has nothing left to do.
+	Finished Topic = "finished"
+	// Absent is on while this journal's owner has given up on the member.
+	Absent Topic = "absent"
+	// Pause is on while the member is paused; the subject "" is everybody.
+	Pause Topic = "pause"
+	// Next puts first, with new retries, the committee whose identity is the subject.
+	Next Topic = "next"
+)
+
+// Note is a fact that is not a result. Of two notes on one topic and subject,
+// the one with the greater version stands.
+type Note struct {
+	Topic   Topic     `cbor:"1,keyasint"`
+	Subject string    `cbor:"2,keyasint,omitempty"`
+	Version uint64    `cbor:"3,keyasint,omitempty"`
+	On      bool      `cbor:"4,keyasint,omitempty"`
+	Since   time.Time `cbor:"5,keyasint,omitzero"`
+
+	// For Next: it holds in this period and epoch, for the attempts after this fence.
+	Period int64  `cbor:"6,keyasint,omitempty"`
+	Epoch  uint64 `cbor:"7,keyasint,omitempty"`
+	Fence  uint64 `cbor:"8,keyasint,omitempty"`
+}

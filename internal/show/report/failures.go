@@ -1,0 +1,154 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/text/phrase"
+)
+
+// Outcome is how a committee ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Open      Outcome = "open" // it has not ended
+	Succeeded Outcome = "succeeded"
+	Failed    Outcome = "failed"
+	Skipped   Outcome = "skipped"
+)
+
+// Verdict is a committee's outcome and, unless it succeeded, a few words on why,
+// such as "node03: exit status 1".
+type Verdict struct {
+	Outcome Outcome
+	Cause   string
+}
+
+// Failures is what went wrong in a plan, grouped by member.
+type Failures struct {
+	Failed  Grouping `json:"failed"`
+	Skipped Grouping `json:"skipped"`
+
+	graph   *hypergraph.Graph
+	verdict func(hypergraph.CommitteeID) Verdict
+}
+
+// Grouping sorts the committees that went wrong in one way by their members.
+type Grouping struct {
+	Suspects []Suspect `json:"suspects"`
+	// ByMember lists the members of those committees, the worst first.
+	ByMember []Share `json:"by_member"`
+	// Others are the committees that no suspect accounts for.
+	Others []hypergraph.CommitteeID `json:"-"`
+
+	all tally
+}
+
+// Share says how many of a member's committees went wrong.
+type Share struct {
+	Member string `json:"member"`
+	Bad    int    `json:"bad"`
+	Total  int    `json:"total"`
+}
+
+// GroupFailures groups the failed and the skipped committees so that a bad or
+// absent member stands out. It keeps verdict for [WriteFailures].
+func GroupFailures(g *hypergraph.Graph, verdict func(hypergraph.CommitteeID) Verdict) Failures {
+	by := func(marks map[Outcome]mark) Grouping {
+		return group(g, func(c hypergraph.CommitteeID) mark { return marks[verdict(c).Outcome] })
+	}
+	return Failures{
+		Failed:  by(map[Outcome]mark{Failed: bad, Succeeded: good}),
+		Skipped: by(map[Outcome]mark{Skipped: bad, Succeeded: good, Failed: good}),
+		graph:   g, verdict: verdict,
+	}
+}
+
+func group(g *hypergraph.Graph, markOf func(hypergraph.CommitteeID) mark) Grouping {
+	e := weigh(g, markOf)
+	grouping := Grouping{ByMember: []Share{}, all: e.all}
+	for m, t := range e.byMember {
+		if t.bad > 0 {
+			grouping.ByMember = append(grouping.ByMember, Share{g.MemberName(hypergraph.MemberID(m)), t.bad, t.total})
+		}
+	}
+	slices.SortStableFunc(grouping.ByMember, func(a, b Share) int {
+		return cmp.Or(cmp.Compare(b.Bad*a.Total, a.Bad*b.Total), cmp.Compare(b.Bad, a.Bad))
+	})
+	grouping.Suspects = e.suspects()
+	for c, k := range e.marks {
+		if k == bad {
+			grouping.Others = append(grouping.Others, hypergraph.CommitteeID(c))
+		}
+	}
+	return grouping
+}
+
+// Sentence names the suspect and gives the evidence. What is what happened to
+// its committees, such as "failed".
+func (s Suspect) Sentence(what string) string {
+	subject := s.Member + " stands out"
+	if len(s.Twins) > 0 {
+		subject += " (with " + strings.Join(s.Twins, ", ") + ", in the same committees)"
+	}
+	return fmt.Sprintf("%s: %d of its %d committees %s, against %d of the %d without it.",
+		subject, s.Bad, s.Total, what, s.OthersBad, s.OthersTotal)
+}
+
+// listed is how many items of a list a summary spells out.
+const listed = 8
+
+// WriteFailures writes a summary for a terminal, short however much went wrong,
+// and nothing if nothing did.
+func WriteFailures(w io.Writer, f Failures) error {
+	var t text
+	f.write(&t)
+	return t.writeTo(w)
+}
+
+func (f Failures) write(t *text) {
+	describe := func(c hypergraph.CommitteeID) []string {
+		return []string{f.graph.CommitteeName(c), f.verdict(c).Cause}
+	}
+	f.Failed.write(t, theyFailed, describe)
+	f.Skipped.write(t, theyWereSkipped, describe)
+}
+
+func (g Grouping) write(t *text, what string, describe func(hypergraph.CommitteeID) []string) {
+	list := func(committees []hypergraph.CommitteeID) {
+		var rows [][]string
+		for _, c := range committees[:min(len(committees), listed)] {
+			rows = append(rows, describe(c))
+		}
+		t.table("  ", rows)
+		if more := len(committees) - listed; more > 0 {
+			t.line("  and %d more", more)
+		}
+	}
+	for _, s := range g.Suspects {
+		t.line("%s", s.Sentence(what))
+		list(s.Committees)
+	}
+	if len(g.Others) == 0 {
+		return
+	}
+	switch {
+	case len(g.Suspects) > 0:
+		t.line("Other committees that %s:", what)
+	case g.all.bad == g.all.total && g.all.bad > 1:
+		t.line("All %d committees %s, so no member stands out:", g.all.bad, what)
+	default:
+		t.line("Committees that %s:", what)
+	}
+	list(g.Others)
+	var shares []string
+	for _, s := range g.ByMember {
+		shares = append(shares, fmt.Sprintf("%s %d of %d", s.Member, s.Bad, s.Total))
+	}
+	t.line("  by member: %s", phrase.First(shares, listed))
+}

@@ -1,0 +1,197 @@
+// Package report turns a fleet's results into something to read: every attempt,
+// the failures grouped so that a bad member stands out, and the jobs' numbers
+// with their outliers.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/result"
+)
+
+// Report is a plan's results at one moment. Its JSON form is "convene report --json".
+type Report struct {
+	Plan  string    `json:"plan"`
+	Taken time.Time `json:"taken"`
+	Live  bool      `json:"live"` // some process of the plan was running
+	fleet.Tally
+	Lacking    []string    `json:"lacking"` // the members whose results could not be had
+	Problems   []string    `json:"problems"`
+	Failures   Failures    `json:"failures"`
+	Flaky      []Suspect   `json:"flaky"` // among committees that succeeded only when tried again
+	Numbers    []Number    `json:"numbers"`
+	Committees []Committee `json:"committees"` // by hypergraph.CommitteeID
+}
+
+// Committee is one committee's state and attempts.
+type Committee struct {
+	Name     string    `json:"name"`
+	Members  []string  `json:"members"`
+	State    string    `json:"state"` // succeeded, failed, skipped, running or waiting
+	Cause    string    `json:"cause,omitempty"`
+	Attempts []Attempt `json:"attempts"` // oldest first
+}
+
+// Span is when something ran. It has no end while it runs, or if nobody saw it end.
+type Span struct {
+	Began   time.Time `json:"began,omitzero"`
+	Ended   time.Time `json:"ended,omitzero"`
+	Seconds *float64  `json:"seconds,omitempty"`
+}
+
+// Attempt is one meeting of a committee.
+type Attempt struct {
+	Number  int            `json:"attempt"`
+	Meeting uint64         `json:"meeting,string"`
+	Outcome result.Outcome `json:"outcome"`
+	Span
+	Jobs []Job `json:"jobs"` // of the members that had a command, as far as known
+}
+
+// Running is the outcome of an attempt or job that has not ended.
+const Running result.Outcome = "running"
+
+// Job is what one member ran in an attempt.
+type Job struct {
+	Member  string         `json:"member"`
+	Role    string         `json:"role,omitempty"`
+	Outcome result.Outcome `json:"outcome"`
+	Summary string         `json:"summary"` // the outcome and its cause, in words
+	Span
+	Step       string             `json:"step,omitempty"` // the one that failed
+	ExitStatus *int               `json:"exit_status,omitempty"`
+	Signal     string             `json:"signal,omitempty"`
+	Numbers    map[string]float64 `json:"numbers,omitempty"`
+	Output     string             `json:"output,omitempty"` // its end
+	Log        string             `json:"log,omitempty"`    // all of it, on the member's host
+
+	cause string
+}
+
+// New makes the report of a snapshot, which needs [fleet.Full] detail for output and numbers.
+func New(s *fleet.Snapshot) *Report {
+	g := s.Plan.Graph
+	r := &Report{
+		Plan: s.Plan.Name, Taken: s.Taken, Live: s.Live, Tally: s.Tally,
+		Lacking: append([]string{}, s.Lacking...), Problems: append([]string{}, s.Problems...),
+		Committees: make([]Committee, len(s.Committees)),
+	}
+	for i, c := range s.Committees {
+		r.Committees[i] = newCommittee(g.Committee(hypergraph.CommitteeID(i)), c)
+	}
+	r.Failures = GroupFailures(g, func(c hypergraph.CommitteeID) Verdict {
+		return Verdict{Outcome(r.Committees[c].State), r.Committees[c].Cause}
+	})
+	r.Flaky = weigh(g, func(c hypergraph.CommitteeID) mark { return retried(s.Committees[c]) }).suspects()
+	r.Numbers = gatherNumbers(g, r.Committees)
+	return r
+}
+
+// AllWell reports whether nothing failed, was skipped or is lacking.
+func (r *Report) AllWell() bool { return r.Failed == 0 && r.Skipped == 0 && len(r.Lacking) == 0 }
+
+func retried(c fleet.Committee) mark {
+	switch {
+	case c.State != fleet.Succeeded:
+		return unmarked
+	case c.Failures > 0:
+		return bad
+	}
+	return good
+}
+
+func newCommittee(named hypergraph.Committee, c fleet.Committee) Committee {
+	out := Committee{Name: named.Name, Members: named.Members, State: string(c.State), Attempts: make([]Attempt, len(c.Attempts))}
+	if c.State == fleet.Ready || c.State == fleet.Blocked {
+		out.State = "waiting"
+	}
+	for i, h := range c.Attempts {
+		a := Attempt{Number: h.Number, Meeting: h.Meeting, Outcome: cmp.Or(h.Outcome, Running), Span: newSpan(h.Began, h.Ended), Jobs: []Job{}}
+		for _, part := range h.Parts {
+			if !part.Idle {
+				a.Jobs = append(a.Jobs, newJob(part, a.Outcome))
+			}
+		}
+		out.Attempts[i] = a
+	}
+	switch {
+	case c.Cause != "" && c.Member != "":
+		out.Cause = c.Member + ": " + string(c.Cause)
+	case c.Cause != "":
+		out.Cause = string(c.Cause)
+	case c.State == fleet.Failed && len(out.Attempts) > 0:
+		out.Cause = out.Attempts[len(out.Attempts)-1].cause()
+	}
+	return out
+}
+
+// cause blames the job that went wrong first.
+func (a Attempt) cause() string {
+	var first *Job
+	for i, job := range a.Jobs {
+		if job.wentWrong() && (first == nil || job.Ended.Before(first.Ended)) {
+			first = &a.Jobs[i]
+		}
+	}
+	if first == nil {
+		return string(a.Outcome)
+	}
+	return first.Member + ": " + cmp.Or(first.cause, first.Summary)
+}
+
+func (j Job) wentWrong() bool {
+	return j.Outcome == result.Failed || j.Outcome == result.TimedOut || j.Outcome == result.Aborted
+}
+
+func newSpan(began, ended time.Time) Span {
+	s := Span{Began: began, Ended: ended}
+	if !began.IsZero() && !ended.IsZero() {
+		s.Seconds = new(max(ended.Sub(began), 0).Seconds())
+	}
+	return s
+}
+
+func newJob(r *result.Record, attempt result.Outcome) Job {
+	j := Job{
+		Member: r.Member, Role: r.Role, Outcome: r.Outcome, Span: newSpan(r.Began, r.Ended),
+		Step: r.Step, Signal: r.Signal, Numbers: maps.Clone(r.Numbers), Output: r.Output, Log: r.Log, cause: r.Cause,
+	}
+	maps.DeleteFunc(j.Numbers, func(_ string, x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
+	if j.Outcome == "" {
+		j.Outcome = result.Interrupted
+		if attempt == Running {
+			j.Outcome = Running
+		}
+	}
+	// A status of 0 beside a failure means that no command ended by itself.
+	if r.Signal == "" && (r.Exit > 0 || r.Outcome == result.Succeeded) {
+		j.ExitStatus = new(r.Exit)
+	}
+	j.Summary = summarize(j)
+	return j
+}
+
+// summarize says the outcome, its cause, and the exit status or signal, each once.
+func summarize(j Job) string {
+	ending := j.Signal
+	if j.ExitStatus != nil {
+		ending = fmt.Sprint("exit status ", *j.ExitStatus)
+	}
+	words := string(j.Outcome)
+	if strings.Contains(j.cause, words) {
+		words = j.cause
+	} else if j.cause != "" && j.cause != ending {
+		words += ": " + j.cause
+	}
+	if !strings.Contains(words, ending) {
+		words += " (" + ending + ")"
+	}
+	return words
+}

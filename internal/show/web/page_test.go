@@ -1,0 +1,211 @@
+//go:build ci
+
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/result"
+	"github.com/convene-go/convene/internal/show/trace"
+	"github.com/convene-go/convene/internal/testkit/reporttest"
+)
+
+func TestCIThePageInChromium(t *testing.T) {
+	browser := startBrowser(t)
+	for name, test := range map[string]func(context.Context, *testing.T){
+		"a report names the bad host and answers clicks": reportAnswersClicks,
+		"the keyboard reaches everything":                keyboardSuffices,
+		"users' text stays text":                         textStaysText,
+		"256 members can be read without colours":        largeFleetIsUsable,
+		"a live page follows the plan":                   livePageFollows,
+		"a lasso is stepped through":                     lassoIsReplayed,
+		"an empty trace is a page too":                   emptyTraceShows,
+	} {
+		t.Run(name, func(t *testing.T) { test(browser, t) })
+	}
+}
+
+func nodes(n int) []string {
+	names := make([]string, n)
+	for i := range names {
+		names[i] = fmt.Sprint("node", i+1)
+	}
+	return names
+}
+
+func reportAnswersClicks(browser context.Context, t *testing.T) {
+	s := allPairs(t, nodes(9), "node7")
+	s.Committees[1].Attempts[0].Parts[0].Numbers["gbps"] = 0.94
+	p := openFile(browser, t, reportOf(t, s))
+	p.shows("#counts", "28 succeeded", "8 failed")
+	p.shows("#findings", "node7 stands out")
+	p.picture("report")
+
+	p.click(matrix, "{pair: [6, 2]}")
+	p.shows("#details", "node3+node7", "exit status 3", "no route to host")
+	p.click(timeline, "{committee: 1}")
+	p.shows("#details", "node1+node3", "gbps 0.94 ▼ outlier")
+	p.click(graph, "{member: 6}")
+	p.shows("#details", "node7 stands out", "8 committees")
+
+	p.run(chromedp.Click(chromedp.CSS("[data-only=failed]")))
+	p.shows("#details", "8 failed", "node7+node9")
+	p.run(chromedp.Focus(chromedp.CSS("#cursor")))
+	p.press(kb.Home)
+	p.shows("#counts", "0 succeeded", "1 running", "35 waiting")
+	p.click(matrix, "{pair: [0, 4]}")
+	p.shows("#details .why", "node1 had been in node1+node2")
+}
+
+func keyboardSuffices(browser context.Context, t *testing.T) {
+	p := openFile(browser, t, reportOf(t, allPairs(t, nodes(9), "node7")))
+	p.tabTo("#timeline .surface")
+	p.press(kb.ArrowDown, kb.ArrowDown, kb.ArrowRight, kb.ArrowRight)
+	p.shows("#spoken", "node2+node3: succeeded")
+	p.tabTo("#matrix .surface")
+	p.press(kb.ArrowRight, kb.ArrowRight, kb.ArrowRight, kb.ArrowRight)
+	p.shows("#spoken", "node2+node7: failed")
+	p.tabTo("#graph .surface")
+	p.press(kb.ArrowRight, kb.ArrowDown)
+	p.shows("#details h2", "node1+node3")
+	p.press(kb.Enter)
+	p.tabTo("#details [data-member]")
+	p.press(kb.Enter)
+	p.shows("#details", "8 committees")
+	p.find("8+node9")
+	p.shows("#details h2", "node8+node9")
+	p.press(kb.Escape)
+	p.shows("#details", "Select a member")
+}
+
+func textStaysText(browser context.Context, t *testing.T) {
+	s := allPairs(t, reporttest.AwkwardNames, reporttest.AwkwardNames[4])
+	s.Plan.Name, s.Problems = "<b>plan</b>", []string{"<b>problem</b>"}
+	s.Committees[0].Attempts[0].Parts[0].Numbers = map[string]float64{"<b>number</b>": 1}
+	p := openFile(browser, t, reportOf(t, s))
+	p.shows("#title", "<b>plan</b>")
+	p.shows("#findings", "<b>problem</b>", reporttest.AwkwardNames[4]+" stands out")
+	p.shows("#metric", "<b>number</b>")
+	for _, name := range reporttest.AwkwardNames {
+		p.find(name)
+		p.shows("#details h2", name)
+	}
+	p.run(chromedp.Click(chromedp.CSS("#details [data-committee]")))
+	p.shows("#details pre", reporttest.AwkwardNames[4])
+	p.picture("awkward")
+	if eval[int](p, `document.querySelectorAll("img, main script").length`) != 0 || eval[string](p, "document.title") != "<b>plan</b> · convene" {
+		t.Error("text became markup")
+	}
+}
+
+func largeFleetIsUsable(browser context.Context, t *testing.T) {
+	html := reportOf(t, allPairs(t, nodes(256), "node200"))
+	p := openFile(browser, t, html)
+	p.shows("#counts", "32,385 succeeded", "255 failed")
+	p.shows("#findings", "node200 stands out")
+	for _, theme := range []string{"light", "dark"} {
+		p.prefer(theme)
+		p.picture("large-" + theme)
+		failed, succeeded := p.lightness(matrix, "{pair: [199, 50]}"), p.lightness(matrix, "{pair: [100, 50]}")
+		if math.Abs(failed-succeeded) < 80 {
+			t.Errorf("%s: in grey, a failure is %.0f and a success %.0f", theme, failed, succeeded)
+		}
+	}
+	p.find("node200+node256")
+	p.shows("#details", "no route to host")
+	p.run(chromedp.Focus(chromedp.CSS("#matrix .surface")))
+	p.press("++++")
+	p.picture("large-zoomed")
+	p.click(matrix, "{pair: [198, 254]}")
+	p.shows("#details", "node199+node255", "gbps", "left out to keep this file small")
+	if n := eval[int](p, `document.querySelectorAll("*").length`); n > 1000 || len(html) > 16<<20 {
+		t.Errorf("the page has %d elements and %d bytes", n, len(html))
+	}
+}
+
+func livePageFollows(browser context.Context, t *testing.T) {
+	g, _ := hypergraph.FromLists([][]string{{"a", "b"}, {"b", "c", "d"}, {"d", "e"}, {"e", "f", "g"}, {"g", "a"}, {"c"}})
+	running := reporttest.Snapshot(g, func(members []string) []result.Result {
+		return map[string][]result.Result{"a": {reporttest.Running}, "d": {reporttest.Success}, "e": {reporttest.Failure, reporttest.Running}}[members[0]]
+	})
+	running.Members[2] = fleet.Activity{Member: "c", Phase: fleet.Calling, Since: reporttest.Start, Token: true}
+	running.Members[3].Phase = fleet.Paused
+	var current atomic.Pointer[fleet.Snapshot]
+	current.Store(running)
+	p := openServed(browser, t, Live(func(context.Context) (*fleet.Snapshot, error) {
+		if s := current.Load(); s != nil {
+			return s, nil
+		}
+		return nil, errors.New("nobody answers")
+	}))
+	p.shows("#counts", "2 running", "3 waiting")
+	p.shows("#graph .legend", "token", "paused", "meeting")
+	p.click(matrix, "{pair: [1, 2]}")
+	p.shows("#details .why", sentences(running.WhyCommittee(1))...)
+	p.shows("#details .why", "a+b")
+	p.picture("live")
+
+	current.Store(nil)
+	p.shows("#offline", "nobody answers")
+	current.Store(allPairs(t, nodes(3), ""))
+	p.shows("#subtitle", "3 members, 3 committees")
+	p.shows("#counts", "3 succeeded")
+	p.shows("#details", "Select a member")
+}
+
+// lassoIsReplayed uses Theorem 1's witness: 1+2 and 3+4 take turns, and 5 starves.
+func lassoIsReplayed(browser context.Context, t *testing.T) {
+	g, _ := hypergraph.FromLists([][]string{{"1", "2"}, {"3", "4"}, {"1", "3", "5"}})
+	step := func(action string, status trace.Status, pointer hypergraph.CommitteeID, members ...hypergraph.MemberID) (s trace.Step) {
+		for _, m := range members {
+			s.Moves = append(s.Moves, trace.Move{Member: m, Action: action})
+			s.Changes = append(s.Changes, trace.State{Member: m, Status: status, Pointer: pointer, Token: m == 4})
+		}
+		return s
+	}
+	again := func(c hypergraph.CommitteeID, members ...hypergraph.MemberID) []trace.Step {
+		return []trace.Step{step("Step1", trace.Looking, trace.Nowhere, members...), step("Step21", trace.Looking, c, members...), step("Step31", trace.Waiting, c, members...)}
+	}
+	steps := slices.Concat([]trace.Step{step("Step1", trace.Looking, trace.Nowhere, 4)}, again(0, 0, 1), again(1, 2, 3), again(0, 0, 1))
+	for i := range steps {
+		steps[i].Time = float64(i)
+	}
+	steps[4].Loop = true
+	steps[9].Notes = []trace.Note{{Kind: trace.Violation, Text: "5 never meets", Members: []hypergraph.MemberID{4}}}
+	p := openServed(browser, t, Replay(&trace.Trace{Header: trace.Header{Graph: g, Title: "member_fairness fails"}, Steps: steps}))
+	p.shows("#findings", "Steps 4 to 9 repeat for ever", "5 never meets")
+	p.press("..")
+	p.shows("#step", "Step 2", "1: Step21")
+	p.shows("#counts", "0 meeting")
+	p.press(".")
+	p.shows("#counts", "1 meeting")
+	p.click(matrix, "{pair: [2, 4]}")
+	p.shows("#details", "1 is in a meeting of 1+2", "3 is not calling", "The loop never brings it")
+	p.press("..")
+	p.picture("replay")
+	p.press(strings.Repeat(".", 4))
+	p.shows("#step", "Step 9", "5 never meets")
+	p.press(".")
+	p.shows("#step", "Step 4 · in the loop")
+	p.press("p")
+	p.shows("#step", "Step 6")
+}
+
+func emptyTraceShows(browser context.Context, t *testing.T) {
+	p := openServed(browser, t, Replay(&trace.Trace{Header: trace.Header{Graph: new(hypergraph.Builder).Graph()}}))
+	p.tabTo("#matrix .surface")
+	p.press(kb.ArrowRight, "+", ".")
+	p.shows("#moment", "step 0 of 0")
+}

@@ -1,0 +1,230 @@
+package web
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/result"
+	"github.com/convene-go/convene/internal/show/report"
+)
+
+// maxDetailBytes bounds the explanations and output in a report's file.
+const maxDetailBytes = 8 << 20
+
+// WriteReport writes the page as one file, with a snapshot's results inside.
+func WriteReport(w io.Writer, s *fleet.Snapshot, r *report.Report) error {
+	v := view{s, r}
+	p := v.page("report")
+	p.Plan.Details = v.details(maxDetailBytes)
+	return p.writeHTML(w)
+}
+
+// planData is a plan's state. Its times are Unix seconds, and its looks those of looks.js.
+type planData struct {
+	Taken    float64       `json:"taken"`
+	Live     bool          `json:"live"`
+	Summary  string        `json:"summary"`
+	States   []string      `json:"states"` // by committee
+	Members  []memberState `json:"members"`
+	Attempts []bar         `json:"attempts"` // in order of their start
+	Numbers  []number      `json:"numbers"`
+	Findings []finding     `json:"findings"`
+	Details  *details      `json:"details,omitempty"` // a live page asks for one at a time
+}
+
+type memberState struct {
+	Look  string      `json:"look"`
+	Phase fleet.Phase `json:"phase"`
+	Token bool        `json:"token,omitempty"`
+}
+
+type bar struct {
+	committee  int
+	start, end float64
+	look       string
+}
+
+// MarshalJSON writes a list, since keys would be most of the page's data.
+func (b bar) MarshalJSON() ([]byte, error) {
+	return fmt.Appendf(nil, "[%d,%.4f,%.4f,%q]", b.committee, b.start, b.end, b.look), nil
+}
+
+type number struct {
+	Name    string       `json:"name"`
+	Median  float64      `json:"median"`
+	Samples [][4]float64 `json:"samples"` // committee, member, value, and -1 or 1 for an outlier
+}
+
+type finding struct {
+	Text   string              `json:"text"`
+	Member hypergraph.MemberID `json:"member"` // or -1
+}
+
+type detail struct {
+	Why      []string         `json:"why"`
+	Attempts []report.Attempt `json:"attempts,omitzero"`
+}
+
+type details struct {
+	Member    map[int]json.RawMessage `json:"member"`
+	Committee map[int]json.RawMessage `json:"committee"`
+}
+
+// view is a snapshot with its report.
+type view struct {
+	snapshot *fleet.Snapshot
+	report   *report.Report
+}
+
+func (v view) page(mode string) *page {
+	s, g := v.snapshot, v.snapshot.Plan.Graph
+	p := newPage(mode, s.Plan.Name, s.Plan.Policy.String(), g)
+	p.Plan = &planData{
+		Taken: unix(s.Taken), Live: s.Live, Summary: v.summary(), Attempts: v.bars(), Numbers: v.numbers(),
+		States: make([]string, len(s.Committees)), Members: make([]memberState, len(s.Members)), Findings: []finding{},
+	}
+	for c, committee := range v.report.Committees {
+		p.Plan.States[c] = committee.State
+	}
+	for m, a := range s.Members {
+		p.Plan.Members[m] = memberState{memberLook(a), a.Phase, a.Token}
+	}
+	for _, f := range v.report.Findings() {
+		m, named := g.FindMember(f.Member)
+		if !named {
+			m = -1
+		}
+		p.Plan.Findings = append(p.Plan.Findings, finding{f.Text, m})
+	}
+	return p
+}
+
+func (v view) summary() string {
+	if !v.snapshot.Live {
+		return "not running"
+	}
+	text := "running"
+	if left, known := v.snapshot.TimeLeft(); known && left >= time.Second {
+		text = fmt.Sprintf("about %v left", left.Round(time.Second))
+	}
+	if v.report.Overdue > 0 {
+		text += fmt.Sprintf(", %d overdue", v.report.Overdue)
+	}
+	return text
+}
+
+func unix(t time.Time) float64 { return float64(t.UnixMicro()) / 1e6 }
+
+func memberLook(a fleet.Activity) string {
+	switch {
+	case a.Phase == fleet.Meeting, a.Phase == fleet.Paused, a.Phase == fleet.Absent:
+		return string(a.Phase)
+	case a.Reserved != "":
+		return "reserved"
+	case a.Phase == fleet.Calling, a.Phase == fleet.Queued:
+		return "calling"
+	}
+	return "idle"
+}
+
+func (v view) bars() []bar {
+	bars := []bar{}
+	for c, committee := range v.report.Committees {
+		for _, a := range committee.Attempts {
+			if a.Began.IsZero() {
+				continue
+			}
+			b := bar{committee: c, start: unix(a.Began), end: unix(a.Ended), look: "failed"}
+			switch a.Outcome {
+			case report.Running:
+				b.look, b.end = "running", unix(v.snapshot.Taken)
+			case result.Succeeded, result.Interrupted:
+				b.look = string(a.Outcome)
+			}
+			b.end = max(b.end, b.start)
+			bars = append(bars, b)
+		}
+	}
+	slices.SortStableFunc(bars, func(a, b bar) int { return cmp.Compare(a.start, b.start) })
+	return bars
+}
+
+func (v view) numbers() []number {
+	signs := map[report.Side]float64{report.Low: -1, report.High: 1}
+	numbers := make([]number, len(v.report.Numbers))
+	for i, n := range v.report.Numbers {
+		numbers[i] = number{n.Name, n.Median, make([][4]float64, len(n.Samples))}
+		for k, s := range n.Samples {
+			m, _ := v.snapshot.Plan.Graph.FindMember(s.Member)
+			numbers[i].Samples[k] = [4]float64{float64(s.ID), float64(m), s.Value, signs[s.Side]}
+		}
+	}
+	return numbers
+}
+
+func (v view) member(m hypergraph.MemberID) detail {
+	return detail{Why: sentences(v.snapshot.WhyMember(m))}
+}
+
+func (v view) committee(c hypergraph.CommitteeID) detail {
+	attempts := slices.Clone(v.report.Committees[c].Attempts)
+	for i := range attempts {
+		jobs := slices.Clone(attempts[i].Jobs)
+		for k := range jobs {
+			jobs[k].Output = report.Lines(jobs[k].Output)
+		}
+		attempts[i].Jobs = jobs
+	}
+	return detail{sentences(v.snapshot.WhyCommittee(c)), attempts}
+}
+
+func sentences(e fleet.Explanation) []string {
+	texts := make([]string, len(e.Reasons))
+	for i, reason := range e.Reasons {
+		texts[i] = reason.Text
+	}
+	return texts
+}
+
+// details returns as many as fit in the budget: the members', then those of the
+// committees that a reader is likeliest to ask about.
+func (v view) details(budget int) *details {
+	all := &details{map[int]json.RawMessage{}, map[int]json.RawMessage{}}
+	keep := func(into map[int]json.RawMessage, i int, d detail) {
+		if text, err := json.Marshal(d); err == nil {
+			into[i], budget = text, budget-len(text)
+		}
+	}
+	for m := 0; m < len(v.snapshot.Members) && budget > 0; m++ {
+		keep(all.Member, m, v.member(hypergraph.MemberID(m)))
+	}
+	outlying := map[int]bool{}
+	for _, n := range v.report.Numbers {
+		for _, s := range n.Outliers {
+			outlying[int(s.ID)] = true
+		}
+	}
+	var ranks [3][]int
+	for c, committee := range v.report.Committees {
+		rank := 2
+		if state := v.snapshot.Committees[c].State; state == fleet.Failed {
+			rank = 0
+		} else if state == fleet.Running || state == fleet.Skipped || outlying[c] || len(committee.Attempts) > 1 {
+			rank = 1
+		}
+		ranks[rank] = append(ranks[rank], c)
+	}
+	for _, c := range slices.Concat(ranks[:]...) {
+		if budget <= 0 {
+			break
+		}
+		keep(all.Committee, c, v.committee(hypergraph.CommitteeID(c)))
+	}
+	return all
+}

@@ -1,0 +1,107 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/convene-go/convene/internal/algo/cc"
+	"github.com/convene-go/convene/internal/verify/check/search"
+	"github.com/convene-go/convene/internal/verify/spec"
+)
+
+// The properties that the paper has no need of.
+const (
+	Admission  spec.Property = "admission"  // a call that Heard holds back is let in
+	Withdrawal spec.Property = "withdrawal" // a member that asks to withdraw ends its call or meets
+	Silence    spec.Property = "silence"    // when requests stop, so do all actions
+)
+
+// fairness is what a run must do to count.
+type fairness struct {
+	daemon marks // every member runs its enabled actions, and notices if it is passed over
+	ends   marks // every meeting ends
+	// returns says that every member calls again. With the extensions it may lapse
+	// instead, and that much is always assumed.
+	returns marks
+	token   []search.Pair
+}
+
+func (m *model) fairness() (f fairness) {
+	for _, v := range m.members {
+		f.daemon, f.ends, f.returns = f.daemon|v.runs|v.runsToken|v.notices, f.ends|v.ends, f.returns|v.returns
+	}
+	for _, t := range m.parts {
+		pair := search.Pair{If: t.travelling}
+		for _, p := range t.members {
+			pair.Then |= m.members[p].receives
+		}
+		f.token = append(f.token, pair)
+	}
+	return f
+}
+
+// Claims states each liveness property as the fair cycles that would refute it.
+func (m *model) Claims() []Claim {
+	var claims []Claim
+	for _, property := range safety {
+		claims = append(claims, Claim{Property: property, Promised: true, Never: m.violates[property]})
+	}
+	f := m.fairness()
+	refute := func(c *Claim, avoid, need marks, format string, name string) {
+		cycle := search.Cycle{Avoid: avoid | m.erratic, Need: need | f.daemon, Strong: f.token}
+		c.Refutations = append(c.Refutations, Refutation{cycle, fmt.Sprintf(format, name)})
+	}
+	var (
+		stabilization = Claim{Property: spec.Stabilization, Promised: true}
+		progress      = Claim{Property: spec.Progress, Promised: true}
+		concurrency   = Claim{Property: spec.MaximalConcurrency, Promised: m.Algorithm == cc.CC1}
+		members       = Claim{Property: spec.MemberFairness, Promised: m.Algorithm != cc.CC1}
+		committees    = Claim{Property: spec.CommitteeFairness, Promised: m.Algorithm == cc.CC3}
+		admission     = Claim{Property: Admission, Promised: true}
+		withdrawal    = Claim{Property: Withdrawal, Promised: true}
+		silence       = Claim{Property: Silence, Promised: true}
+	)
+	var lapses, anyMeeting marks
+	if m.Extensions {
+		lapses = f.returns
+	}
+	meets := make([]marks, len(m.members))
+	for c, k := range m.committees {
+		anyMeeting |= k.convenes
+		for _, p := range m.graph.MembersOf(cc.Committee(c)) {
+			meets[p] |= k.convenes
+		}
+	}
+	refute(&stabilization, 0, m.incorrect, "%s is incorrect again and again", "some member")
+	for c, k := range m.committees {
+		name := m.graph.CommitteeName(cc.Committee(c))
+		// The first mark implies the rest. With them, the search sees that fairness
+		// includes progress, and need not look twice.
+		served := k.incomplete | k.unsteady
+		for _, p := range m.graph.MembersOf(cc.Committee(c)) {
+			served |= meets[p]
+		}
+		refute(&progress, served, f.ends|lapses, "all of %s call for ever, and none of them meets", name)
+		refute(&concurrency, k.incomplete|anyMeeting, lapses, "all of %s call for ever, and nothing convenes while the other meetings last", name)
+		refute(&committees, k.unsteady|k.convenes, f.ends|f.returns, "%s never meets again, though its members keep calling", name)
+	}
+	for p, v := range m.members {
+		name, own := m.graph.MemberName(cc.Member(p)), m.graph.CommitteesOf(cc.Member(p))
+		for i, c := range own {
+			if i == 0 || m.Extensions { // any one steady committee earns it the promise
+				refute(&members, m.committees[c].unsteady|meets[p], f.ends|f.returns, "%s never meets again, though it keeps calling", name)
+			}
+		}
+		refute(&admission, v.active, v.blocked, "%s is idle for ever, and again and again may not call", name)
+		refute(&withdrawal, v.resting, v.withdraws, "%s asks to withdraw, and is calling for ever", name)
+	}
+	refute(&silence, m.called, m.busy, "%s keeps moving, though nobody calls any more", "some member")
+
+	claims = append(claims, stabilization, progress, concurrency, members, committees)
+	if m.Extensions {
+		claims = append(claims, admission, withdrawal)
+	}
+	if m.RealToken { // the contract's token never rests
+		claims = append(claims, silence)
+	}
+	return claims
+}

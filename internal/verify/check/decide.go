@@ -1,0 +1,64 @@
+package check
+
+import (
+	"context"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/show/trace"
+	"github.com/convene-go/convene/internal/verify/check/search"
+	"github.com/convene-go/convene/internal/verify/spec"
+)
+
+// Model is a system that can be searched, and can put what is found into words.
+type Model[S search.State] interface {
+	search.Model[S]
+	Graph() *hypergraph.Graph
+	Claims() []Claim
+	// Picture returns every member's state, in the members' order.
+	Picture(S) []trace.State
+	// Tell returns a step's moves and notes. The text of a violation begins with
+	// the name of its property and a colon.
+	Tell(search.Link[S]) trace.Step
+}
+
+// Claim is a property in terms of a model's marks.
+type Claim struct {
+	Property    spec.Property
+	Promised    bool
+	Never       search.Marks
+	Refutations []Refutation
+}
+
+// Refutation is a kind of cycle, and a sentence on what goes wrong in it.
+type Refutation struct {
+	search.Cycle
+	Text string
+}
+
+// Decide searches a model and reports on its claims. It returns an error only if
+// the limits name a property that is not among them.
+func Decide[S search.State](ctx context.Context, subject string, m Model[S], limits Limits) (*Report, error) {
+	claims, err := limits.choose(m.Claims())
+	if err != nil {
+		return nil, err
+	}
+	properties := make([]search.Property, len(claims))
+	for i, c := range claims {
+		properties[i].Never = c.Never
+		for _, refutation := range c.Refutations {
+			properties[i].Cycles = append(properties[i].Cycles, refutation.Cycle)
+		}
+	}
+	result := search.Run(ctx, m, properties, limits.Options)
+	r := NewReport(subject)
+	r.States, r.Steps, r.Bytes, r.named = result.States, result.Steps, result.Bytes, len(limits.Only) > 0
+	if result.Stopped != nil {
+		r.Stopped = result.Stopped.Error()
+	}
+	for i, f := range result.Findings {
+		if r.Add(claims[i].Property, claims[i].Promised, f.Verdict); f.Verdict == search.Fails {
+			r.Counterexamples = append(r.Counterexamples, counterexample(m, claims[i], f))
+		}
+	}
+	return r, nil
+}

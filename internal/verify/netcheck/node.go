@@ -1,0 +1,126 @@
+package netcheck
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/convene-go/convene/internal/algo/wire"
+	"github.com/convene-go/convene/internal/verify/netspec"
+)
+
+// node is one member's share of a state: all that its core remembers, what it has
+// done, and what it has said. What it has last heard is not kept, since any step may
+// hear anything anew.
+type node struct {
+	member int
+
+	boot, call wire.Stamp
+	clock      uint64
+	phase      wire.Phase
+	offering   bool
+	cancelling bool
+	value      string
+	at         wire.Attempt
+	chairBoot  wire.Stamp
+	named      [MaxMembers - 1]wire.Stamp
+	fence      uint64
+	rounds     wire.Rounds
+	election   wire.Election
+	last       [MaxMembers - 1]ending
+
+	spent     spent
+	lastFence uint64
+	past      *past
+	said      [MaxMembers - 1]*link // to each peer
+}
+
+// ending is that of the latest meeting that a member has chaired with a peer.
+type ending struct {
+	id       wire.Stamp
+	complete bool
+}
+
+// spent is a member's share of the bounds.
+type spent struct{ calls, attempts, cancels, faults uint8 }
+
+// past lists a member's parts in the attempts that it has joined.
+type past struct {
+	at   wire.Attempt
+	part netspec.Part
+	rest *past
+}
+
+func (p *past) in(at wire.Attempt) netspec.Part {
+	for ; p != nil; p = p.rest {
+		if p.at == at {
+			return p.part
+		}
+	}
+	return netspec.Part{}
+}
+
+// load sets c, which must be the member's, to the node's state.
+func (n *node) load(c *wire.Core, offers []wire.Keys) {
+	c.Boot, c.CallID, c.Clock, c.Phase, c.Cancelling, c.Value = n.boot, n.call, n.clock, n.phase, n.cancelling, n.value
+	c.Sitting = wire.Sitting{At: n.at, ChairBoot: n.chairBoot, Fence: n.fence, Rounds: n.rounds, Election: n.election}
+	if n.at.Chair == c.Name {
+		c.Named = n.named[:len(c.Seat(n.at.Key).Others)]
+	}
+	c.Events, c.Offered = c.Events[:0], nil
+	for q := range c.Peers {
+		if c.Peers[q] = (wire.Peer{Last: n.last[q].id, Complete: n.last[q].complete}); n.offering {
+			c.Offered, c.Peers[q].Offers = c.Current, offers[q]
+		}
+	}
+}
+
+// store is the reverse of load. It leaves out what no rule reads again before writing it.
+func (n *node) store(c *wire.Core) {
+	n.boot, n.call, n.clock, n.phase, n.cancelling, n.value = c.Boot, c.CallID, c.Clock, c.Phase, c.Cancelling, c.Value
+	n.at, n.chairBoot, n.fence, n.rounds, n.election = c.At, c.ChairBoot, c.Fence, c.Rounds, c.Election
+	var named [MaxMembers - 1]wire.Stamp
+	copy(named[:], c.Named)
+	n.named, n.offering = named, c.Offered != nil
+	for q, p := range c.Peers {
+		n.last[q] = ending{p.Last, p.Complete}
+	}
+	if n.phase == wire.Idle {
+		n.call, n.value, n.cancelling, n.offering = 0, "", false, false
+	}
+}
+
+// memory counts, roughly, the bytes of the tables.
+type memory struct {
+	used, limit int64
+	exceeded    func()
+}
+
+// take allows for a map's spare room.
+func (m *memory) take(bytes uintptr) {
+	if m.used += 2 * int64(bytes); m.limit > 0 && m.used > m.limit {
+		m.exceeded()
+	}
+}
+
+// table keeps one copy of each value, so that pointers compare as the values do.
+type table[T comparable] map[T]*T
+
+func (t table[T]) intern(value T, m *memory) *T {
+	p := t[value]
+	if p == nil {
+		p = new(value)
+		t[value] = p
+		m.take(2 * unsafe.Sizeof(value))
+	}
+	return p
+}
+
+// attemptsOf adds the attempts in a past to a list.
+func attemptsOf(p *past, list []wire.Attempt) []wire.Attempt {
+	for ; p != nil; p = p.rest {
+		if !slices.Contains(list, p.at) {
+			list = append(list, p.at)
+		}
+	}
+	return list
+}

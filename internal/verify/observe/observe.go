@@ -1,0 +1,72 @@
+// Package observe reads a step of the committee algorithms as the events that
+// package spec judges and the states that package trace records. The checker and
+// the simulator share it, so that both mean the same by a meeting.
+package observe
+
+import (
+	"errors"
+
+	"github.com/convene-go/convene/internal/algo/cc"
+	"github.com/convene-go/convene/internal/show/trace"
+	"github.com/convene-go/convene/internal/verify/spec"
+)
+
+// Move is one member's part in a step.
+type Move struct {
+	Member cc.Member
+	Old    cc.State
+	Asked  bool // its RequestOut held
+}
+
+// Seated reports whether a member has agreed to a meeting and not yet left it.
+func Seated(s cc.State) bool { return s.S == cc.Waiting || s.S == cc.Done }
+
+// Calling reports whether p wants a meeting and is not yet in one.
+func Calling(sys *cc.System, p cc.Member) bool {
+	s := sys.State[p].S
+	return s == cc.Looking || s == cc.Waiting && !sys.Meeting(p)
+}
+
+// Step tells the monitor what the moves did, and returns the violations joined.
+// The system holds the states after the step. The meetings that convene get the
+// given id, which must differ from that of every earlier step.
+func Step(m *spec.Monitor, sys *cc.System, moves []Move, id uint64) (err error) {
+	note := func(violation error) {
+		if violation != nil {
+			err = errors.Join(err, violation)
+		}
+	}
+	for _, move := range moves {
+		p, now := move.Member, sys.State[move.Member]
+		if move.Asked {
+			m.AskOut(p)
+		}
+		if Seated(move.Old) && !Seated(now) {
+			note(m.Leave(p))
+		}
+		if now.S == cc.Looking && move.Old.S != cc.Looking {
+			m.Call(p, now.Offers)
+		} else if now.S == cc.Idle && move.Old.S == cc.Looking {
+			note(m.Withdraw(p))
+		}
+	}
+	for _, move := range moves {
+		p, c := move.Member, sys.State[move.Member].P
+		if (!Seated(move.Old) || move.Old.P != c) && Seated(sys.State[p]) && sys.Meeting(p) {
+			note(m.Meet(p, c, id))
+		}
+	}
+	// Only now, or a member that is done as its meeting convenes would be missed,
+	// and one that finishes as another leaves would excuse it.
+	for _, move := range moves {
+		if sys.State[move.Member].S == cc.Done {
+			m.Done(move.Member)
+		}
+	}
+	return err
+}
+
+// State is p's state as a trace records it, without detail.
+func State(p cc.Member, s cc.State, token bool) trace.State {
+	return trace.State{Member: p, Status: trace.Status(s.S.String()), Pointer: s.P, Token: token, Locked: s.L}
+}

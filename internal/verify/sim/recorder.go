@@ -1,0 +1,62 @@
+package sim
+
+import (
+	"slices"
+
+	"github.com/convene-go/convene/internal/algo/cc"
+	"github.com/convene-go/convene/internal/show/trace"
+	"github.com/convene-go/convene/internal/verify/observe"
+)
+
+// recorder collects the next step of the trace.
+type recorder struct {
+	entry   trace.Step
+	changed []member
+	aims    map[member]committee // with Once, what a pointer to a roster stood for when it was set
+}
+
+func (s *simulation) recordMove(p member, action string) {
+	s.entry.Moves = append(s.entry.Moves, trace.Move{Member: p, Action: action})
+}
+
+func (s *simulation) recordPointer(p member, to committee) {
+	if s.Trace != nil && s.Once && to != cc.Nil {
+		if s.aims == nil {
+			s.aims = map[member]committee{}
+		}
+		s.aims[p] = s.backlog.head(to)
+		s.recordChange(p)
+	}
+}
+
+func (s *simulation) recordChange(p member) {
+	if s.Trace != nil {
+		s.changed = append(s.changed, p)
+	}
+}
+
+func (s *simulation) note(kind trace.Kind, text string, members ...member) {
+	if s.Trace != nil {
+		s.entry.Notes = append(s.entry.Notes, trace.Note{Kind: kind, Text: text, Members: members})
+	}
+}
+
+// flush writes the step, if there is anything in it.
+func (s *simulation) flush() {
+	e := &s.entry
+	if s.Trace == nil || len(e.Moves)+len(e.Notes) == 0 {
+		return
+	}
+	slices.Sort(s.changed)
+	for _, p := range slices.Compact(s.changed) {
+		state := observe.State(p, s.sys.State[p], s.tc.Token(p))
+		if s.Once && state.Pointer != cc.Nil {
+			state.Pointer = s.aims[p]
+		}
+		e.Changes = append(e.Changes, state)
+	}
+	if e.Time = float64(s.now); !s.Trace(*e) {
+		s.Trace = nil
+	}
+	e.Moves, e.Changes, e.Notes, s.changed = e.Moves[:0], e.Changes[:0], nil, s.changed[:0]
+}
