@@ -79,7 +79,8 @@ func (c Candidate) Next() (j int, more bool) { return c.j, !c.lost && c.j < c.n 
 
 // After returns the candidate once it has won or lost the primary that Next named.
 func (c Candidate) After(won bool) Candidate {
-	if c.lost = !won; won {
+	c.lost = !won
+	if won {
 		c.j++
 	}
 	return c.skipOwn()

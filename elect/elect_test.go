@@ -40,7 +40,8 @@ func TestExactlyOneOfThoseWhoRunIsElected(t *testing.T) {
 					}
 				})
 			}
-			if wg.Wait(); winners.Load() != 1 {
+			wg.Wait()
+			if winners.Load() != 1 {
 				t.Errorf("%d winners among runners %b of %d", winners.Load(), runners, n)
 			}
 		}

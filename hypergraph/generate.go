@@ -69,7 +69,8 @@ func checkArrangements(n, k int, ordered bool) error {
 		factors = k
 	}
 	for i := 0; i < factors && count <= MaxCommittees; i++ {
-		if count *= n - i; !ordered {
+		count *= n - i
+		if !ordered {
 			count /= i + 1
 		}
 	}
@@ -110,7 +111,8 @@ func Generate(description string) (*Graph, error) {
 		return nil, fmt.Errorf("%q: %w; there are ring, pairs, grid, random and replicas", name, ErrNoGenerator)
 	}
 	if !given {
-		if rest = "16"; name == "grid" {
+		rest = "16"
+		if name == "grid" {
 			rest = "4"
 		}
 	}
@@ -178,7 +180,8 @@ func ring(args []int) (*Graph, error) {
 func pairs(args []int) (*Graph, error) {
 	n, a, b := args[0], 0, 0
 	return numbered(n, n*(n-1)/2, 2, func(_ int, members []int) []int {
-		if b++; b == n {
+		b++
+		if b == n {
 			a, b = a+1, a+2
 		}
 		return append(members, a, b)

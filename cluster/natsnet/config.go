@@ -126,7 +126,8 @@ func parseServer(s string, keyed bool) (string, error) {
 func parseURLs(list string) ([]endpoint, error) {
 	var choices []endpoint
 	for i, s := range strings.Split(list, ",") {
-		if s = strings.TrimSpace(s); s == "" {
+		s = strings.TrimSpace(s)
+		if s == "" {
 			continue
 		}
 		// This may be the end of a password with a comma, whose start was taken for a host.

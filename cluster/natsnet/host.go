@@ -78,7 +78,8 @@ func startHost(ctx context.Context, candidates []string, key *tls.Config, config
 
 func (h *host) try(ctx context.Context) bool {
 	if time.Since(h.lookedUp) > lookUpEvery {
-		if h.own = ownAddresses(ctx, h.candidates); ctx.Err() == nil {
+		h.own = ownAddresses(ctx, h.candidates)
+		if ctx.Err() == nil {
 			h.lookedUp = time.Now()
 		}
 	}

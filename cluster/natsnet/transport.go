@@ -223,7 +223,8 @@ func (t *Transport) Listen(address string, receive func(frame []byte)) (stop fun
 func (t *Transport) countListener(subject string, delta int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.subjects[subject] += delta; t.subjects[subject] == 0 {
+	t.subjects[subject] += delta
+	if t.subjects[subject] == 0 {
 		delete(t.subjects, subject)
 	}
 	for _, l := range t.links {

@@ -53,7 +53,8 @@ func (r *reader) readRing() error {
 func parseTokenRange(text string) (t tokenRange, ok bool) {
 	start, text, _ := strings.Cut(text, "end_token:")
 	end, text, ok := strings.Cut(text, "endpoints:")
-	if text = skipSpace(text); !ok || strings.HasSuffix(end, "rpc_") || !strings.HasPrefix(text, "[") {
+	text = skipSpace(text)
+	if !ok || strings.HasSuffix(end, "rpc_") || !strings.HasPrefix(text, "[") {
 		return t, false
 	}
 	length, _ := nestedLength(text) // an IPv6 address with a port has brackets of its own

@@ -61,7 +61,8 @@ func (r *reader) checkSize(l layout) error {
 	var total expansion
 	rows := 0
 	for w := range r.rows(l.from, l.separator) {
-		if rows++; rows > hypergraph.MaxCommittees && !l.memberships {
+		rows++
+		if rows > hypergraph.MaxCommittees && !l.memberships {
 			return r.errorAt(w.at, "%w: more than %d committees", hypergraph.ErrTooLarge, hypergraph.MaxCommittees)
 		}
 		for _, field := range w.cells {

@@ -48,7 +48,8 @@ func osdSets(row string) (sets []string, closed bool) {
 			return sets, true
 		}
 		var set string
-		if set, row, closed = strings.Cut(after, "]"); !closed {
+		set, row, closed = strings.Cut(after, "]")
+		if !closed {
 			return sets, false
 		}
 		if strings.TrimRight(before, " \t") != before && strings.Trim(set, "0123456789, NOE") == "" {
@@ -67,7 +68,8 @@ func setColumns(line string) []string {
 	if words[0] != "pg" && words[0] != "pg_stat" {
 		return nil
 	}
-	if words = slices.DeleteFunc(words, func(w string) bool { return w != "up" && w != "acting" }); len(words) == 0 {
+	words = slices.DeleteFunc(words, func(w string) bool { return w != "up" && w != "acting" })
+	if len(words) == 0 {
 		return nil
 	}
 	return words
@@ -81,14 +83,17 @@ func (r *reader) readCephText() error {
 		if pgid == "" {
 			if header := setColumns(line); header == nil {
 				r.skip(at, line)
-			} else if columns = header; !slices.Contains(columns, "acting") {
+			} else if slices.Contains(header, "acting") {
+				columns = header
+			} else {
 				return r.errorAt(at, "the table has no ACTING column; save the whole output of 'ceph pg dump pgs_brief'")
 			}
 			continue
 		}
 		sets, closed := osdSets(rest)
 		if columns == nil {
-			if columns = []string{"up", "acting"}; len(sets) == 1 {
+			columns = []string{"up", "acting"}
+			if len(sets) == 1 {
 				columns = columns[1:]
 				r.notes.add(at, "took the one list in each row as the acting set")
 			}

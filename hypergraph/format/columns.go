@@ -68,7 +68,8 @@ func headingWords(text string) []string {
 		if len(word) > 0 && (!inWord || unicode.IsDigit(c) != unicode.IsDigit(previous) || unicode.IsUpper(c) && unicode.IsLower(previous)) {
 			words, word = append(words, string(word)), word[:0]
 		}
-		if previous = c; inWord {
+		previous = c
+		if inWord {
 			word = append(word, unicode.ToLower(c))
 		}
 	}
@@ -149,7 +150,8 @@ func columnsOf(header row, body []row) []column {
 		if own && i > 0 && !strings.HasPrefix(field.text, "member ") {
 			c = column{role: attributeColumn}
 		}
-		if c.key = attributeKey(field.text); (c.key == "" || counterKeys[c.key]) && !own && i < leadingColumns && allCells(body, i, isDigits) {
+		c.key = attributeKey(field.text)
+		if (c.key == "" || counterKeys[c.key]) && !own && i < leadingColumns && allCells(body, i, isDigits) {
 			c.role = ignoredColumn
 		}
 		again := func(o column) bool { return o.role == memberColumn && o.subject == c.subject && o.key != c.key }

@@ -114,7 +114,8 @@ func hifAttrs(weight, object value) map[string]string {
 		if !v.exists() || v.isObject() || v.isArray() || v.text == "null" {
 			return
 		}
-		if key = attributeKey(key); key != "" && !strings.Contains(v.String(), "\x00") {
+		key = attributeKey(key)
+		if key != "" && !strings.Contains(v.String(), "\x00") {
 			if attrs == nil {
 				attrs = map[string]string{}
 			}

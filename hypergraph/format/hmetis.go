@@ -46,7 +46,8 @@ func (r *reader) scanHMETIS(visit func(at, weight int, vertices []int) error) (n
 	weights, last := 0, 0
 	for at, line := range r.lines() {
 		var ok bool
-		switch ns, ok = numbers(ns[:0], line); {
+		ns, ok = numbers(ns[:0], line)
+		switch {
 		case !ok && isComplaint(line):
 			return h, r.savedError(at, line)
 		case !ok && !isDigit(line[0]) && (h.width == 0 && at < 1000 || h.width > 0 && h.rows >= h.nets+weights):
@@ -71,7 +72,8 @@ func (r *reader) scanHMETIS(visit func(at, weight int, vertices []int) error) (n
 		}
 		weight, vertices := 0, ns
 		if h.netWeights {
-			if weight, vertices = ns[0], ns[1:]; len(vertices) == 0 {
+			weight, vertices = ns[0], ns[1:]
+			if len(vertices) == 0 {
 				return h, r.errorAt(at, "the net has a weight but no vertices")
 			}
 		}
@@ -88,7 +90,8 @@ func (r *reader) scanHMETIS(visit func(at, weight int, vertices []int) error) (n
 	if h.width == 0 {
 		return h, r.nothing("hMETIS header", "the first line gives the numbers of nets and vertices")
 	}
-	switch h.complete = true; {
+	h.complete = true
+	switch {
 	case h.rows < h.nets:
 		return h, r.errorAt(h.at, "the hMETIS header announces %d nets, but %d follow; the file is cut short or the header is wrong", h.nets, h.rows)
 	case h.rows != h.nets+weights:

@@ -128,7 +128,8 @@ func (f *hostFile) patterns(at int, line string) ([]string, error) {
 		return nil, f.savedError(at, line)
 	case top && !hasLabel && (f.Header == WithHeader || !hasSetting && hostHeadings[strings.ToLower(words[heading])]):
 		f.notes.add(at, "took %.60q as a header; if it names a host, use --header no", line)
-		if f.headed = true; !isSentence(words) {
+		f.headed = true
+		if !isSentence(words) {
 			f.columns, f.column = len(words), heading
 		}
 		return nil, nil

@@ -124,11 +124,13 @@ func nestedLength(s string) (length int, deep bool) {
 		case '"':
 			i += stringLength(s[i:]) - 1
 		case '{', '[':
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return i, true
 			}
 		case '}', ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1, false
 			}
 		}
@@ -199,7 +201,8 @@ func (v value) fields() iter.Seq2[string, value] {
 		}
 		for key, i := v.next(1); key.exists(); key, i = v.next(i) {
 			var field value
-			if field, i = v.next(i); !yield(key.String(), field) {
+			field, i = v.next(i)
+			if !yield(key.String(), field) {
 				return
 			}
 		}

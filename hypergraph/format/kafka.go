@@ -25,7 +25,8 @@ func labelled(line, label string) (text string, found bool) {
 		if start < 0 || start > 0 && line[start-1] > ' ' || !strings.EqualFold(line[start:from-1], label) {
 			continue
 		}
-		if text = line[from:]; strings.Contains(text, ":") {
+		text = line[from:]
+		if strings.Contains(text, ":") {
 			text, _, _ = strings.Cut(text, ":")
 			text = text[:max(strings.LastIndexAny(text, " \t"), 0)]
 		}

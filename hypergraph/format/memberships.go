@@ -20,7 +20,8 @@ func (m *memberships) add(at int, committee string, members ...string) {
 	i := len(m.groups) - 1
 	if i < 0 || m.groups[i].Name != committee {
 		var known bool
-		if i, known = m.index[committee]; !known {
+		i, known = m.index[committee]
+		if !known {
 			if m.index == nil {
 				m.index = map[string]int{}
 			}

@@ -110,7 +110,8 @@ func (r *reader) add(at int, c hypergraph.Committee) error {
 	r.committees++
 	if c.Name != "" && r.named != nil {
 		before := len(r.named)
-		if r.named[c.Name] = struct{}{}; len(r.named) == before {
+		r.named[c.Name] = struct{}{}
+		if len(r.named) == before {
 			r.warnings.add(at, "the committee %.64q is listed again, and counts again", c.Name)
 		}
 	}

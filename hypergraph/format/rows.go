@@ -125,7 +125,8 @@ func (r *reader) splitRow(w *row, separator byte) error {
 				return r.errorAt(i, `a quotation mark is never closed; inside quotes, write it twice`)
 			}
 			c = cell{strings.TrimSpace(strings.ReplaceAll(text[i+1:i+length-1], `""`, `"`)), true}
-			if i += length; separator != anySeparator {
+			i += length
+			if separator != anySeparator {
 				skipBlanks()
 			}
 			if i < len(text) && text[i] != '\n' && text[i] != '#' && !separates(text[i], separator) {
@@ -161,7 +162,8 @@ func quotedLength(s string) int {
 		if n < 0 {
 			return -1
 		}
-		if i += n + 1; i == len(s) || s[i] != '"' {
+		i += n + 1
+		if i == len(s) || s[i] != '"' {
 			return i
 		}
 	}
@@ -225,7 +227,8 @@ func (r *reader) commonSeparator() byte {
 	var lines [len(separators)]int
 	n := 0
 	for _, line := range r.lines() {
-		if n++; n > sampleRows {
+		n++
+		if n > sampleRows {
 			break
 		}
 		for i, divides := range dividers(line) {

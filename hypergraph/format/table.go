@@ -32,7 +32,8 @@ func (r *reader) readTable() error {
 	if err != nil {
 		return err
 	}
-	if r.Format = CSV; l.separator == anySeparator {
+	r.Format = CSV
+	if l.separator == anySeparator {
 		r.Format = List
 	}
 	for _, w := range l.titles {

@@ -146,7 +146,8 @@ func writeHMETIS(out *bufio.Writer, g *hypergraph.Graph) error {
 		}
 		weights = append(weights, weight)
 	}
-	if fmt.Fprint(out, g.NumCommittees(), vertices); weights != nil {
+	fmt.Fprint(out, g.NumCommittees(), vertices)
+	if weights != nil {
 		fmt.Fprint(out, " 1")
 	}
 	fmt.Fprintln(out)

@@ -79,7 +79,8 @@ func (r *relaxation) step(rivals *rivalry, b *budget, slope []float64, upper flo
 	if !complete {
 		return
 	}
-	if r.stalled++; value > r.best+slack {
+	r.stalled++
+	if value > r.best+slack {
 		r.stalled = 0
 	} else if r.stalled == maxStall {
 		r.pace, r.stalled = r.pace/2, 0
@@ -103,7 +104,8 @@ func (r *rivalry) each(b *budget, visit func([]int32)) bool {
 	for c := range r.rosters {
 		r.steps = 0
 		visit(r.of(int32(c)))
-		if b.spend(r.steps); b.spent() {
+		b.spend(r.steps)
+		if b.spent() {
 			return false
 		}
 	}
@@ -143,7 +145,8 @@ func binomial(n, k int) int64 {
 	}
 	result := int64(1)
 	for i := range min(k, n-k) {
-		if result = result * int64(n-i) / int64(i+1); result >= manySets {
+		result = result * int64(n-i) / int64(i+1)
+		if result >= manySets {
 			return manySets
 		}
 	}

@@ -48,7 +48,8 @@ func byDefinition(g *hypergraph.Graph) (sum numbers) {
 						continue
 					}
 					size := smallestAlmost(edges, c, y)
-					if ammPrime = min(ammPrime, size); bits.OnesCount64(c) == least {
+					ammPrime = min(ammPrime, size)
+					if bits.OnesCount64(c) == least {
 						amm = min(amm, size)
 					}
 				}
@@ -70,7 +71,8 @@ func smallestAlmost(edges []uint64, c, y uint64) int {
 		maximal := true
 		for i, e := range edges {
 			if e&taken == 0 {
-				if maximal = false; i >= from {
+				maximal = false
+				if i >= from {
 					extend(i+1, taken|e, size+1)
 				}
 			}

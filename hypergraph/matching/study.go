@@ -168,7 +168,8 @@ type budget struct {
 
 func (b *budget) spend(steps int64) {
 	b.left -= steps
-	if b.unchecked += steps; b.unchecked > 1<<16 {
+	b.unchecked += steps
+	if b.unchecked > 1<<16 {
 		b.unchecked = 0
 		if b.ctx.Err() != nil {
 			b.left = -1

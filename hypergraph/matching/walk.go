@@ -171,7 +171,8 @@ func (w *walk) count(c, delta int32) {
 	for _, m := range w.rosters[c] {
 		w.steps += int64(len(w.seats[m]))
 		for _, rival := range w.seats[m] {
-			if w.blockers[rival] += delta; w.blockers[rival] == 0 {
+			w.blockers[rival] += delta
+			if w.blockers[rival] == 0 {
 				w.freed = append(w.freed, rival)
 			}
 		}

@@ -245,7 +245,8 @@ func TestDeadline(t *testing.T) {
 		spec.Deadline = Now().Add(lease)
 		j = r.sup.Start(spec)
 		j.Renew(Now().Add(ample))
-		if r.run("true"); Now() < spec.Deadline {
+		r.run("true")
+		if Now() < spec.Deadline {
 			break
 		}
 		j.Dismiss()

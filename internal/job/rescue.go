@@ -31,7 +31,8 @@ func (s *Supervisor) rescue(l *link) {
 				}
 			}
 			maps.DeleteFunc(l.jobs, func(m mark, j *Job) bool {
-				if empty[m]++; empty[m] < 2 {
+				empty[m]++
+				if empty[m] < 2 {
 					return false
 				}
 				go s.conclude(j, began)

@@ -96,7 +96,8 @@ type numberParser struct {
 }
 
 func (p *numberParser) fail(problem string) {
-	if p.faults++; p.err == nil {
+	p.faults++
+	if p.err == nil {
 		p.err = fmt.Errorf("line %d: %s", p.line, problem)
 	}
 }

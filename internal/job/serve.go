@@ -170,7 +170,8 @@ func (s *server) startNext() {
 	}
 	t := s.queue[0]
 	s.queue[0], s.queue = nil, s.queue[1:]
-	if t.expire(Now()); t.cause != NotStopped {
+	t.expire(Now())
+	if t.cause != NotStopped {
 		return
 	}
 	if t.spec.Log != "" {
@@ -183,7 +184,8 @@ func (s *server) startNext() {
 }
 
 func (s *server) start(t *tree, command Command, spec *Spec) {
-	if t.start(command, spec); t.pid != 0 {
+	t.start(command, spec)
+	if t.pid != 0 {
 		s.leaders[t.pid] = t
 		s.newest = max(s.newest, t.mark|1)
 		s.replies.send(reply{Job: t.mark, PID: t.pid})

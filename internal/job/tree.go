@@ -200,7 +200,8 @@ func (t *tree) outcome(end time.Time) Outcome {
 	case t.pid == 0:
 		o.Start = end
 	case t.status.Signaled():
-		if o.Signal = unix.SignalName(t.status.Signal()); o.Signal == "" {
+		o.Signal = unix.SignalName(t.status.Signal())
+		if o.Signal == "" {
 			o.Signal = t.status.Signal().String()
 		}
 	default:

@@ -94,13 +94,15 @@ func (s *System) Step(p Member, in *Input, a Action, choice Committee) (next Sta
 	next = s.State[p]
 	switch a {
 	case Stab, Stab1, Stab2:
-		if next.P = Nil; next.S != Idle {
+		next.P = Nil
+		if next.S != Idle {
 			next.S = Looking
 		}
 	case Step1:
 		next.S, next.P, next.Offers, next.Urgency = Looking, Nil, in.Offers, in.Urgency
 	case Step21, Step22, Step11, Step12, Step13, Step14:
-		if next.P = choice; s.choosesByCursor(p, a) {
+		next.P = choice
+		if s.choosesByCursor(p, a) {
 			next.C = choice
 		}
 	case Step31, Step2:
@@ -112,7 +114,8 @@ func (s *System) Step(p Member, in *Input, a Action, choice Committee) (next Sta
 	case Token1, Token:
 		// Showing the token turns a stale pointer into a claim, which would hold back
 		// the member that dropped that committee: see Heard.
-		if next.T = in.Token; next.T && next.S == Looking && next.P != Nil && !s.Eligible(next.P) {
+		next.T = in.Token
+		if next.T && next.S == Looking && next.P != Nil && !s.Eligible(next.P) {
 			next.P = Nil
 		}
 	case Token2:
@@ -126,7 +129,8 @@ func (s *System) Step(p Member, in *Input, a Action, choice Committee) (next Sta
 	case Void:
 		// Only the cursor's own choice costs the holder its turn. A pointer from
 		// before it had the token must not, or it might never get to choose.
-		if release = in.Token && next.P == next.C; release {
+		release = in.Token && next.P == next.C
+		if release {
 			next.T = false
 		}
 		if next.C == Nil || next.C == next.P {

@@ -114,7 +114,8 @@ func (e *Engine) Leave(p Member, a *Agenda) {
 	if !n.meeting {
 		return
 	}
-	if n.meeting = false; me.S != Done {
+	n.meeting = false
+	if me.S != Done {
 		a.Fault = true
 		return
 	}
@@ -174,11 +175,13 @@ func (e *Engine) passedOver(p Member) bool {
 func (e *Engine) countCall(p Member, a *Agenda) {
 	for _, c := range e.Graph.CommitteesOf(p) {
 		members, scan := e.Graph.MembersOf(c), &e.Scans[c]
-		if scan.Turn++; scan.Turn >= uint32(len(members)) {
+		scan.Turn++
+		if scan.Turn >= uint32(len(members)) {
 			scan.Turn = 0
 		}
 		if q := members[scan.Turn]; !e.passedOver(q) {
-			if e.Nodes[q].Passed++; e.passedOver(q) {
+			e.Nodes[q].Passed++
+			if e.passedOver(q) {
 				e.wake(q, a)
 			}
 		}
@@ -200,7 +203,8 @@ func (e *Engine) Input(p Member) Input {
 // step runs p's enabled action with its preferred choice.
 func (e *Engine) step(p Member, in *Input, action Action) (release bool) {
 	var room [32]Committee
-	if e.State[p], release = e.Step(p, in, action, e.Choices(p, action, room[:0])[0]); release {
+	e.State[p], release = e.Step(p, in, action, e.Choices(p, action, room[:0])[0])
+	if release {
 		e.TC.State[p] = e.TC.State[p].Released()
 	}
 	return release

@@ -111,7 +111,8 @@ func (h *host) move() {
 	case c != Nil && h.State[p].S == Waiting:
 		in.Discussed = true
 		h.monitor.Done(p)
-		if h.talking[c]--; h.Finish(p, a) != (h.talking[c] == 0) {
+		h.talking[c]--
+		if h.Finish(p, a) != (h.talking[c] == 0) {
 			h.must(fmt.Errorf("Finish is wrong with %d still talking", h.talking[c]))
 		}
 	case c != Nil && h.talking[c] == 0:
@@ -153,7 +154,8 @@ func (h *host) reaches(from, to snapshot, mover Member, moverIn Input) bool {
 	seen := map[snapshot]bool{from: true}
 	for stack := []snapshot{from}; len(stack) > 0; {
 		s := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; s == to {
+		stack = stack[:len(stack)-1]
+		if s == to {
 			return true
 		}
 		visit := func() {

@@ -141,7 +141,8 @@ func (t *Module) walk(p Member, s *State, wants bool, nextChild Member) Action {
 		if root && !s.Want {
 			return None
 		}
-		if s.Slot = Onward; wants {
+		s.Slot = Onward
+		if wants {
 			s.Slot = p
 		}
 		return Receive

@@ -15,12 +15,14 @@ func settle(t *testing.T, m *Module, r *rand.Rand, wants []bool) {
 		next, enabled := slices.Clone(m.State), false
 		for p := range Member(len(next)) {
 			if action, s := m.Next(p, wants[p]); action != None {
-				if enabled = true; r.IntN(2) == 0 {
+				enabled = true
+				if r.IntN(2) == 0 {
 					next[p] = s
 				}
 			}
 		}
-		if m.State = next; !enabled {
+		m.State = next
+		if !enabled {
 			return
 		}
 	}
@@ -63,7 +65,8 @@ func TestProperty1FromCorruptStarts(t *testing.T) {
 		}
 
 		// With no demand it parks, in the very state that New computes directly.
-		if settle(t, m, r, make([]bool, n)); !slices.Equal(m.State, New(g).State) {
+		settle(t, m, r, make([]bool, n))
+		if !slices.Equal(m.State, New(g).State) {
 			t.Fatalf("seed %d: parked as %+v, want %+v", seed, m.State, New(g).State)
 		}
 	}

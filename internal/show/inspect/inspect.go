@@ -86,7 +86,8 @@ func (s *Survey) countMembers(g *hypergraph.Graph) {
 			idle = append(idle, g.MemberName(m))
 			continue
 		}
-		if s.Members++; degree > s.Degree.Max {
+		s.Members++
+		if degree > s.Degree.Max {
 			s.Busiest = g.MemberName(m)
 		}
 		s.Degree.add(degree, s.Members)
@@ -125,7 +126,8 @@ func (s Survey) WriteText(w io.Writer) error {
 	if s.Committees == 0 {
 		return table.Flush()
 	}
-	if fmt.Fprintf(table, "components\t%d", s.Components); s.Components > 1 {
+	fmt.Fprintf(table, "components\t%d", s.Components)
+	if s.Components > 1 {
 		fmt.Fprintf(table, ", the largest of size %d", s.LargestComponent)
 	}
 	fmt.Fprintf(table, "\nmembers per committee\t%v\ncommittees per member\t%v\n", s.Size, s.Degree)
@@ -133,7 +135,8 @@ func (s Survey) WriteText(w io.Writer) error {
 		fmt.Fprintf(table, "busiest member\t%s\n", s.Busiest)
 	}
 	first := s.graph.Committee(0)
-	if fmt.Fprint(table, "first committee\t"); first.Name != strings.Join(first.Members, "+") {
+	fmt.Fprint(table, "first committee\t")
+	if first.Name != strings.Join(first.Members, "+") {
 		fmt.Fprint(table, first.Name, " = ")
 	}
 	fmt.Fprintln(table, phrase.First(first.Members, shownNames))

@@ -35,7 +35,8 @@ func Read(r io.Reader) (*Trace, error) {
 	var steps sequence
 	number := 0
 	for line := range strings.Lines(text) {
-		switch number++; {
+		number++
+		switch {
 		case strings.TrimSpace(line) == "":
 		case t.Graph == nil:
 			t.Header, err = parseHeader([]byte(line))

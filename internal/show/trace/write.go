@@ -53,7 +53,8 @@ func (w *Writer) line(text []byte, err error) error {
 	if err != nil {
 		return err
 	}
-	if w.bytes += len(text) + 1; w.bytes > MaxBytes {
+	w.bytes += len(text) + 1
+	if w.bytes > MaxBytes {
 		return ErrFull
 	}
 	_, err = w.out.Write(append(text, '\n'))

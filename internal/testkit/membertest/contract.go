@@ -114,14 +114,16 @@ func (p *pending[R]) returns() bool {
 }
 
 func (p *pending[R]) blocks() {
-	if p.s.Helper(); p.returns() {
+	p.s.Helper()
+	if p.returns() {
 		p.s.Fatalf("returned with error %v, and should have blocked", p.err)
 	}
 }
 
 // ends demands that the call returns, with the given error or nil.
 func (p *pending[R]) ends(want error) R {
-	if p.s.Helper(); !p.returns() {
+	p.s.Helper()
+	if !p.returns() {
 		p.s.Fatalf("still blocked; want error %v", want)
 	}
 	p.s.is(p.err, want)
@@ -129,13 +131,15 @@ func (p *pending[R]) ends(want error) R {
 }
 
 func (s *stage) is(err, want error) {
-	if s.Helper(); !errors.Is(err, want) {
+	s.Helper()
+	if !errors.Is(err, want) {
 		s.Fatalf("got error %v, want %v", err, want)
 	}
 }
 
 func equal[V any](s *stage, got, want V) {
-	if s.Helper(); !reflect.DeepEqual(got, want) {
+	s.Helper()
+	if !reflect.DeepEqual(got, want) {
 		s.Fatalf("got %v, want %v", got, want)
 	}
 }

@@ -84,7 +84,8 @@ func theorem1(s *stage) {
 			seen := meetings[1-side].Load()
 			meetings[side].Add(1)
 			for range 20 {
-				if time.Sleep(50 * time.Millisecond); meetings[1-side].Load() != seen {
+				time.Sleep(50 * time.Millisecond)
+				if meetings[1-side].Load() != seen {
 					break
 				}
 			}

@@ -89,7 +89,8 @@ func (c *Crowd) call(ctx context.Context, p hypergraph.MemberID, r *rand.Rand) {
 		c.check(errors.New("the values of " + m.Committee() + " are not its members'"))
 	}
 	if roster[0] == p {
-		if c.held++; c.held >= c.Meetings {
+		c.held++
+		if c.held >= c.Meetings {
 			c.stop()
 		}
 	}

@@ -36,7 +36,8 @@ func Expand(text string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if count, size = count+p.count, size+p.Size(); count > MaxNames || size > MaxBytes {
+		count, size = count+p.count, size+p.Size()
+		if count > MaxNames || size > MaxBytes {
 			return nil, tooLarge(text)
 		}
 		patterns = append(patterns, p)
@@ -99,7 +100,8 @@ func Parse(text string) (Pattern, error) {
 			return Pattern{}, fmt.Errorf("%.64q has an unmatched bracket; write a range as node[01-16]", text)
 		}
 		inside := strings.TrimSpace(text[open+1:][:length])
-		if at = open + length + 2; !isRange(inside) {
+		at = open + length + 2
+		if !isRange(inside) {
 			continue
 		}
 		spans, count, width, err := parseSpans(inside)
@@ -168,7 +170,8 @@ func parseSpans(list string) (spans []span, count int64, width int, err error) {
 		}
 		spans = append(spans, span{n[0], n[1], n[2], len(first)})
 		width = max(width, len(first), len(last))
-		if count += (n[1]-n[0])/n[2] + 1; count > MaxNames {
+		count += (n[1]-n[0])/n[2] + 1
+		if count > MaxNames {
 			break
 		}
 	}

@@ -26,8 +26,8 @@ func Among(what string, names []string, has func(string) bool) string {
 	further := 0
 	spelt := map[string]string{} // only for names that are not their own plain form
 	for _, name := range names {
-		plain := strings.ReplaceAll(strings.ToLower(norm.NFKC.String(name)), " ", "")
-		if plain = strings.TrimSuffix(plain, "."); plain == name {
+		plain := strings.TrimSuffix(strings.ReplaceAll(strings.ToLower(norm.NFKC.String(name)), " ", ""), ".")
+		if plain == name {
 			continue
 		}
 		twin, found := spelt[plain]

@@ -26,7 +26,8 @@ func unzip(r io.Reader, limit int) (io.Reader, int, error) {
 	for buffer := make([]byte, chunkSize); err == nil; {
 		var n int
 		n, err = z.Read(buffer)
-		if size += n; size > limit {
+		size += n
+		if size > limit {
 			return nil, 0, tooLarge(limit)
 		} else if size > freeGrowth && size/maxGrowth > packed.Len() {
 			return nil, 0, fmt.Errorf("%w: the gzip data expands more than %d times; if that is meant, unpack it first", hypergraph.ErrTooLarge, maxGrowth)

@@ -73,10 +73,12 @@ func readAll(r io.Reader, size, limit int) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if total += int(n); total > limit {
+		total += int(n)
+		if total > limit {
 			return "", tooLarge(limit)
 		}
-		if chunks = append(chunks, chunk.String()); int(n) < want {
+		chunks = append(chunks, chunk.String())
+		if int(n) < want {
 			return strings.Join(chunks, ""), nil
 		}
 	}

@@ -56,7 +56,8 @@ func connected(t *testing.T, n, most int) iter.Seq2[string, *hypergraph.Graph] {
 func keepPromisesOnAll(t *testing.T, graphs iter.Seq2[string, *hypergraph.Graph], o Options) (total [2]int) {
 	for name, g := range graphs {
 		r := decide(t, g, o)
-		if total = [2]int{total[0] + 1, total[1] + r.States}; r.Verdict() != search.Holds {
+		total = [2]int{total[0] + 1, total[1] + r.States}
+		if r.Verdict() != search.Holds {
 			t.Errorf("%s: %s", name, text(r))
 		}
 	}

@@ -36,7 +36,8 @@ func counterexample[S search.State](m Model[S], claim Claim, f search.Finding[S]
 				step.Changes = append(step.Changes, state)
 			}
 		}
-		if before = after; step.Moves == nil && step.Changes == nil && step.Notes == nil {
+		before = after
+		if step.Moves == nil && step.Changes == nil && step.Notes == nil {
 			continue // the run rests for a step
 		}
 		step.Time, step.Loop = float64(len(c.Steps)), i >= len(f.Stem) && !looped

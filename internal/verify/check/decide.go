@@ -56,7 +56,8 @@ func Decide[S search.State](ctx context.Context, subject string, m Model[S], lim
 		r.Stopped = result.Stopped.Error()
 	}
 	for i, f := range result.Findings {
-		if r.Add(claims[i].Property, claims[i].Promised, f.Verdict); f.Verdict == search.Fails {
+		r.Add(claims[i].Property, claims[i].Promised, f.Verdict)
+		if f.Verdict == search.Fails {
 			r.Counterexamples = append(r.Counterexamples, counterexample(m, claims[i], f))
 		}
 	}

@@ -247,7 +247,8 @@ func (m *model) cleanStart() (w word) {
 		if !m.idles() {
 			s.S = cc.Looking
 		}
-		if w |= m.members[p].is(s); m.RealToken {
+		w |= m.members[p].is(s)
+		if m.RealToken {
 			w |= m.members[p].token.is(module.State[p])
 		}
 	}

@@ -51,7 +51,8 @@ func leastMeetings(g *hypergraph.Graph, algorithm cc.Algorithm) int {
 			for _, cursor := range cursors {
 				for _, s := range []cc.State{{S: cc.Looking}, {S: cc.Looking, L: true}, {S: cc.Done}, {S: cc.Done, L: true}} {
 					s.T, s.P, s.C, s.Offers = p == holder, pointer, cursor, cc.Everything
-					if sys.State[p] = s; !slices.ContainsFunc(completes[p], enabled) {
+					sys.State[p] = s
+					if !slices.ContainsFunc(completes[p], enabled) {
 						assign(p + 1)
 					}
 				}

@@ -45,7 +45,8 @@ func (m *model) inputsOf(v *member) (inputs [cc.Done + 1][]cc.Input) {
 			}
 			call := cc.Input{RequestIn: true, Offers: offer, Urgency: urgency, PassedOver: true}
 			inputs[cc.Idle] = append(inputs[cc.Idle], call)
-			if call.RequestOut = true; m.Algorithm != cc.CC1 {
+			call.RequestOut = true
+			if m.Algorithm != cc.CC1 {
 				inputs[cc.Done] = append(inputs[cc.Done], call)
 			}
 		}
@@ -100,7 +101,8 @@ func (s *stepper) Steps(from word, care, avoid marks, steps []search.Step[word])
 
 func (s *stepper) load(w word) {
 	for p := range s.members {
-		if s.sys.State[p] = s.members[p].get(w); s.RealToken {
+		s.sys.State[p] = s.members[p].get(w)
+		if s.RealToken {
 			s.module.State[p] = s.members[p].token.get(w)
 		}
 	}
@@ -131,7 +133,8 @@ func (s *stepper) facts(w word, care marks) (facts marks) {
 			facts |= v.resting
 		}
 		for _, c := range s.graph.CommitteesOf(p) {
-			if k := &s.committees[c]; !s.sys.State[p].Offers.Has(c) {
+			k := &s.committees[c]
+			if !s.sys.State[p].Offers.Has(c) {
 				facts |= k.unsteady | k.incomplete
 			} else if !calling {
 				facts |= k.incomplete
@@ -159,7 +162,8 @@ func (s *stepper) committeeMoves(w word, p cc.Member) (excused marks) {
 	inputs := s.inputs[p][s.sys.State[p].S]
 	for i := range inputs {
 		in := &inputs[i]
-		if in.Token = holds; s.RealToken {
+		in.Token = holds
+		if s.RealToken {
 			in.PassedOver = v.passedOver.get(w)
 		}
 		switch s.act(w, p, in) {
@@ -211,7 +215,8 @@ func (s *stepper) act(w word, p cc.Member, in *cc.Input) cc.Action {
 			m.marks |= s.called
 		}
 		if v.attends.get(w) && !observe.Seated(next) {
-			if m.change ^= v.attends.mask; !in.RequestOut {
+			m.change ^= v.attends.mask
+			if !in.RequestOut {
 				m.marks |= s.unasked
 			}
 		}
@@ -228,9 +233,11 @@ func (s *stepper) act(w word, p cc.Member, in *cc.Input) cc.Action {
 
 // release returns the change that p's ReleaseToken makes.
 func (s *stepper) release(w word, p cc.Member) word {
-	if v := &s.members[p]; s.RealToken {
+	v := &s.members[p]
+	if s.RealToken {
 		return v.token.change(w, s.module.State[p].Released())
-	} else if holder := &s.parts[v.part].holder; holder.get(w) == p {
+	}
+	if holder := &s.parts[v.part].holder; holder.get(w) == p {
 		return holder.change(w, travelling)
 	}
 	return 0

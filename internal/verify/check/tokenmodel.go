@@ -107,7 +107,8 @@ func newTokenModel(g *hypergraph.Graph, o Options) *tokenModel {
 func (m *tokenModel) Starts() iter.Seq[word] {
 	var lists [][]word
 	for p, v := range m.members {
-		if lists = append(lists, []word{v.is(m.right[p])}); m.Start == Any {
+		lists = append(lists, []word{v.is(m.right[p])})
+		if m.Start == Any {
 			lists[p] = v.each()
 		}
 	}
@@ -150,7 +151,8 @@ func (m *tokenModel) NewStepper() search.Stepper[word] { return m.newStepper() }
 
 func (m *tokenModel) newStepper() *tokenStepper {
 	s := &tokenStepper{tokenModel: m, module: token.New(m.graph)}
-	if s.next = s.module.Next; m.tokenMutation != nil {
+	s.next = s.module.Next
+	if m.tokenMutation != nil {
 		s.next = func(p token.Member, wants bool) (token.Action, token.State) {
 			return m.tokenMutation(s.module, p, wants)
 		}
@@ -171,7 +173,8 @@ func (s *tokenStepper) Steps(from word, _, avoid marks, steps []search.Step[word
 			if now.Root != right.Root || now.Dist != right.Dist || now.Parent != right.Parent {
 				facts |= s.wrongTree
 			}
-			if facts |= s.memberMoves(from, p); s.module.Token(p) {
+			facts |= s.memberMoves(from, p)
+			if s.module.Token(p) {
 				tokens++
 			}
 		}

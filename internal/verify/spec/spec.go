@@ -100,7 +100,8 @@ func (m *Monitor) Call(p member, offer Offer) { m.members[p].calling, m.members[
 // Withdraw records that p's call has ended without a meeting.
 func (m *Monitor) Withdraw(p member) error {
 	s := &m.members[p]
-	if s.calling = false; s.in != nil {
+	s.calling = false
+	if s.in != nil {
 		return m.fail(Synchronization, p, "%s withdrew a call that %s had taken", s.in.committee)
 	}
 	return nil
@@ -180,7 +181,8 @@ func (m *Monitor) Forget(p member) {
 	s := &m.members[p]
 	if in := s.in; in != nil {
 		in.broken = in.broken || !s.done
-		if in.present--; in.present == 0 {
+		in.present--
+		if in.present == 0 {
 			m.spare = append(m.spare, in)
 		}
 	}

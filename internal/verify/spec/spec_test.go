@@ -22,7 +22,8 @@ func play(t *testing.T, history string) (broken Property) {
 	}
 	m := New(g)
 	for event := range strings.FieldsSeq(history) {
-		switch p := member(event[1] - '0'); event[0] {
+		p := member(event[1] - '0')
+		switch event[0] {
 		case 'C':
 			m.Call(p, nil)
 		case 'O':
@@ -70,7 +71,8 @@ func TestSpansOverlapOnlyAcrossMeetingsWithACommonMember(t *testing.T) {
 	if err := CheckSpans(spans); err != nil {
 		t.Error(err)
 	}
-	if spans[3].Start = 8; CheckSpans(spans) == nil {
+	spans[3].Start = 8
+	if CheckSpans(spans) == nil {
 		t.Error("z begins before x ends, and that went unnoticed")
 	}
 }

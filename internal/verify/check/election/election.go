@@ -50,7 +50,8 @@ func checkProgram(ctx context.Context, r *check.Report, p *program, options sear
 	budget := options.MaxStates
 	for p.runners = 1; p.runners < 1<<p.n && r.Stopped == ""; p.runners++ {
 		if budget > 0 {
-			if options.MaxStates = budget - r.States; options.MaxStates == 0 {
+			options.MaxStates = budget - r.States
+			if options.MaxStates == 0 {
 				r.Stopped = search.ErrStates.Error()
 				break
 			}

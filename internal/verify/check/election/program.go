@@ -33,7 +33,8 @@ func newProgram(n int, split bool) *program {
 	for i := range n {
 		for c, more := elect.NewCandidate(n, i), true; more; c = c.After(true) {
 			p.places[i] = append(p.places[i], place{Candidate: c})
-			if _, more = c.Next(); more {
+			_, more = c.Next()
+			if more {
 				p.places[i] = append(p.places[i], place{c, true}, place{Candidate: c.After(false)})
 			}
 		}

@@ -73,7 +73,8 @@ func (w *walker[S]) components(in scope, found func(marks Marks, members func(fu
 				continue
 			}
 			r := w.roots.pop()
-			if first = int(r.order) - 1; r.cyclic {
+			first = int(r.order) - 1
+			if r.cyclic {
 				found(r.inside, members)
 			}
 			for w.open.len > first {
@@ -100,7 +101,8 @@ func (w *walker[S]) descend(in *scope) bool {
 		e.of, e.steps = f.state, w.stepper.Steps(from, in.care, in.avoid, e.steps[:0])
 	}
 	for _, step := range e.steps[f.next:] {
-		if f.next++; step.Marks&in.avoid != 0 {
+		f.next++
+		if step.Marks&in.avoid != 0 {
 			continue
 		}
 		to := f.state

@@ -91,7 +91,8 @@ func (s *search[S]) findCycles(questions []*question, starts int) {
 		defer mu.Unlock()
 		switch {
 		case t != nil:
-			if t.cycle = j.index; j.best == nil || cmp.Or(cmp.Compare(t.entry, j.best.entry), t.cycle-j.best.cycle) < 0 {
+			t.cycle = j.index
+			if j.best == nil || cmp.Or(cmp.Compare(t.entry, j.best.entry), t.cycle-j.best.cycle) < 0 {
 				j.best = t
 			}
 		case finished:

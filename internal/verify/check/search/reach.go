@@ -108,7 +108,8 @@ func (s *search[S]) expand(stepper Stepper[S], job *share[S], steps []Step[S]) [
 		steps = stepper.Steps(state, All, 0, steps[:0])
 		var marks Marks
 		for _, step := range steps {
-			if marks |= step.Marks; step.To == state {
+			marks |= step.Marks
+			if step.To == state {
 				continue
 			}
 			if known, _ := s.store.find(step.To); known == none {

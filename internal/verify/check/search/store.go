@@ -96,7 +96,8 @@ func (t *store[S]) state(i id) S { return *t.states.at(int(i)) }
 func (t *store[S]) find(s S) (i id, slot int) {
 	mask := len(t.slots) - 1
 	for slot = int(s.Hash()) & mask; ; slot = (slot + 1) & mask {
-		if i = t.slots[slot] - 1; i == none || t.state(i) == s {
+		i = t.slots[slot] - 1
+		if i == none || t.state(i) == s {
 			return i, slot
 		}
 	}

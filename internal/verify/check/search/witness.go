@@ -47,7 +47,8 @@ func (s *search[S]) lasso(t *trap, c Cycle) Finding[S] {
 				need |= pair.Then
 			}
 		}
-		if need &^= have; need == 0 && at == home && f.Loop != nil {
+		need &^= have
+		if need == 0 && at == home && f.Loop != nil {
 			return f
 		}
 		for _, l := range s.pathWithin(t, at, func(l Link[S]) int {
