@@ -32,11 +32,11 @@ func FromLists(committees [][]string) (*Graph, error) {
 // Builder collects a graph one committee at a time. The zero value is empty and
 // ready. A call that fails leaves it as it was.
 type Builder struct {
-	names   []string // in order of first appearance, which rosters refers to
-	ids     map[string]MemberID
-	lastIn  []int32 // per member: the count of committees when it last joined one
-	rosters table[MemberID]
-	labels  table[string]
+	names      []string // in order of first appearance, which committees refers to
+	ids        map[string]MemberID
+	lastIn     []int32 // per member: the count of committees when it last joined one
+	committees table[MemberID]
+	labels     table[string]
 }
 
 // AddMember adds a member that need not be in any committee. Adding one twice
@@ -52,11 +52,11 @@ func (b *Builder) AddMember(name string) error {
 // Add appends a committee, and adds those of its members that are new. A member
 // named twice in it counts once. Add keeps no reference to c.
 func (b *Builder) Add(c Committee) error {
-	id := CommitteeID(max(len(b.rosters.ends)-1, 0))
+	id := CommitteeID(max(len(b.committees.ends)-1, 0))
 	if len(c.Members) == 0 {
 		return errors.New("a committee needs at least one member")
 	}
-	if err := checkSize(0, int(id)+1, len(b.rosters.cells)+len(c.Members)); err != nil {
+	if err := checkSize(0, int(id)+1, len(b.committees.cells)+len(c.Members)); err != nil {
 		return err
 	}
 	if err := errors.Join(checkText(c.Name), b.admit(c.Members)); err != nil {
@@ -65,13 +65,13 @@ func (b *Builder) Add(c Committee) error {
 	for _, name := range c.Members {
 		if m := b.intern(name); b.lastIn[m] != int32(id)+1 {
 			b.lastIn[m] = int32(id) + 1
-			b.rosters.cells = append(b.rosters.cells, m)
+			b.committees.cells = append(b.committees.cells, m)
 		}
 	}
 	if id == 0 {
-		b.rosters.ends = []int32{0}
+		b.committees.ends = []int32{0}
 	}
-	b.rosters.ends = append(b.rosters.ends, int32(len(b.rosters.cells)))
+	b.committees.ends = append(b.committees.ends, int32(len(b.committees.cells)))
 	if c.Name != "" || len(c.Attrs) > 0 {
 		b.label(id, c)
 	}
@@ -139,11 +139,11 @@ func (b *Builder) Graph() *Graph {
 		sorted[b.ids[name]] = MemberID(m)
 	}
 
-	g.rosters = table[MemberID]{make([]int32, max(len(b.rosters.ends), 1)), make([]MemberID, len(b.rosters.cells))}
-	g.seats = table[CommitteeID]{make([]int32, len(b.names)+1), make([]CommitteeID, len(b.rosters.cells))}
-	copy(g.rosters.ends, b.rosters.ends)
-	for i, m := range b.rosters.cells {
-		g.rosters.cells[i] = sorted[m]
+	g.committees = table[MemberID]{make([]int32, max(len(b.committees.ends), 1)), make([]MemberID, len(b.committees.cells))}
+	g.seats = table[CommitteeID]{make([]int32, len(b.names)+1), make([]CommitteeID, len(b.committees.cells))}
+	copy(g.committees.ends, b.committees.ends)
+	for i, m := range b.committees.cells {
+		g.committees.cells[i] = sorted[m]
 		g.seats.ends[sorted[m]+1]++
 	}
 	for m := range b.names {

@@ -34,25 +34,25 @@ func arrange(members []string, k int, ordered bool) (*Graph, error) {
 	if err := checkArrangements(n, k, ordered); err != nil {
 		return nil, err
 	}
-	roster := make([]string, 0, k)
+	chosen := make([]string, 0, k)
 	var extend func(from int) error
 	extend = func(from int) error {
-		if len(roster) == k {
-			return b.Add(Committee{Members: roster})
+		if len(chosen) == k {
+			return b.Add(Committee{Members: chosen})
 		}
-		last := n - (k - len(roster))
+		last := n - (k - len(chosen))
 		if ordered {
 			from, last = 0, n-1
 		}
 		for i := from; i <= last; i++ {
-			if ordered && slices.Contains(roster, members[i]) {
+			if ordered && slices.Contains(chosen, members[i]) {
 				continue
 			}
-			roster = append(roster, members[i])
+			chosen = append(chosen, members[i])
 			if err := extend(i + 1); err != nil {
 				return err
 			}
-			roster = roster[:len(roster)-1]
+			chosen = chosen[:len(chosen)-1]
 		}
 		return nil
 	}
@@ -138,8 +138,8 @@ func Generate(description string) (*Graph, error) {
 }
 
 // numbered makes a graph of n members and m committees of up to k, each filled
-// in by roster with numbers from 0.
-func numbered(n, m, k int, roster func(c int, members []int) []int) (*Graph, error) {
+// in by fill with numbers from 0.
+func numbered(n, m, k int, fill func(c int, members []int) []int) (*Graph, error) {
 	if k > n {
 		return nil, fmt.Errorf("a committee of %d needs at least %d members", k, k)
 	}
@@ -153,7 +153,7 @@ func numbered(n, m, k int, roster func(c int, members []int) []int) (*Graph, err
 	var numbers []int
 	var names []string
 	for c := range m {
-		numbers, names = roster(c, numbers[:0]), names[:0]
+		numbers, names = fill(c, numbers[:0]), names[:0]
 		for _, i := range numbers {
 			names = append(names, b.names[i])
 		}

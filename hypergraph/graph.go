@@ -35,10 +35,10 @@ type Committee struct {
 // Graph is a set of members and a list of committees. Several committees may
 // have the same members, and a committee may have just one.
 type Graph struct {
-	members []string // sorted by CompareNames
-	rosters table[MemberID]
-	seats   table[CommitteeID]
-	labels  table[string] // per committee, if any has one: its given name, then its attributes' keys and values
+	members    []string // sorted by CompareNames
+	committees table[MemberID]
+	seats      table[CommitteeID]
+	labels     table[string] // per committee, if any has one: its given name, then its attributes' keys and values
 
 	// Most programs never ask for a name, and a million of them are costly.
 	naming sync.Once
@@ -61,7 +61,7 @@ func (t *table[T]) row(i int) []T {
 func (g *Graph) NumMembers() int { return len(g.members) }
 
 // NumCommittees returns the number of committees.
-func (g *Graph) NumCommittees() int { return len(g.rosters.ends) - 1 }
+func (g *Graph) NumCommittees() int { return len(g.committees.ends) - 1 }
 
 // Members returns every member's name, indexed by [MemberID].
 func (g *Graph) Members() []string { return slices.Clone(g.members) }
@@ -77,7 +77,7 @@ func (g *Graph) FindMember(name string) (MemberID, bool) {
 
 // MembersOf returns the members of committee c in the committee's order. The
 // caller must not change the slice.
-func (g *Graph) MembersOf(c CommitteeID) []MemberID { return g.rosters.row(int(c)) }
+func (g *Graph) MembersOf(c CommitteeID) []MemberID { return g.committees.row(int(c)) }
 
 // CommitteesOf returns the committees of member m in ascending order. The
 // caller must not change the slice.
@@ -85,7 +85,7 @@ func (g *Graph) CommitteesOf(m MemberID) []CommitteeID { return g.seats.row(int(
 
 // Committee returns a copy of committee c, spelt out by name.
 func (g *Graph) Committee(c CommitteeID) Committee {
-	committee := Committee{Name: g.CommitteeName(c), Members: g.roster(c)}
+	committee := Committee{Name: g.CommitteeName(c), Members: g.memberNames(c)}
 	if label := g.label(c); len(label) > 1 {
 		committee.Attrs = make(map[string]string, len(label)/2)
 		for pair := range slices.Chunk(label[1:], 2) {
@@ -115,7 +115,7 @@ func (g *Graph) FindCommittee(name string) (CommitteeID, bool) {
 	return c, ok
 }
 
-func (g *Graph) roster(c CommitteeID) []string {
+func (g *Graph) memberNames(c CommitteeID) []string {
 	ids := g.MembersOf(c)
 	names := make([]string, len(ids))
 	for i, m := range ids {
@@ -133,7 +133,7 @@ func (g *Graph) nameCommittees() {
 		if label := g.label(c); len(label) > 0 && label[0] != "" {
 			base = label[0]
 		} else {
-			base = strings.Join(g.roster(c), "+")
+			base = strings.Join(g.memberNames(c), "+")
 		}
 		name := base
 		for _, taken := g.byName[name]; taken; _, taken = g.byName[name] {

@@ -22,7 +22,7 @@ const (
 	dialTimeout  = 2 * time.Second
 	flushTimeout = 500 * time.Millisecond
 
-	// The pause between attempts doubles from the first to the second.
+	// The pause before redialling doubles from minPause up to maxPause.
 	minPause = 25 * time.Millisecond
 	maxPause = 400 * time.Millisecond
 )
@@ -170,7 +170,7 @@ func (l *link) connect(life context.Context, e endpoint, lost chan<- struct{}) (
 		}),
 	}
 	d := dialer{life: life}
-	if own := t.host.running.Load(); own != nil && own.address == e.name {
+	if own := t.embedder.running.Load(); own != nil && own.address == e.name {
 		d.own = own
 	} else {
 		options = append(options, t.options...)

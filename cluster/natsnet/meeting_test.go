@@ -16,14 +16,14 @@ func BenchmarkMeeting(b *testing.B) {
 		b.Run(shape, func(b *testing.B) {
 			g := must[*hypergraph.Graph](b)(hypergraph.Generate(shape))
 			config := Config{Servers: freeAddresses(b, 1)}
-			host := start(b, config)
+			serving := start(b, config)
 			var members []*cluster.Member[int]
 			for id := range hypergraph.MemberID(g.NumMembers()) {
 				transport := start(b, config)
 				awaitServers(b, 1, transport)
 				m := must[*cluster.Member[int]](b)(cluster.Join(g, g.MemberName(id), transport, cluster.JSON[int](), cluster.WithCleanStart()))
 				defer m.Close()
-				reach(b, host, transport)
+				reach(b, serving, transport)
 				members = append(members, m)
 			}
 			ctx, cancel := context.WithCancel(b.Context())

@@ -25,12 +25,12 @@ func TestAWrongKeyOrNoneIsToldSoThoughOtherServersAreDown(t *testing.T) {
 		{"", right, "it runs without a key"},
 	} {
 		servers := freeAddresses(t, 3)
-		host := start(t, Config{Servers: servers[1:2], KeyFile: c.server})
+		serving := start(t, Config{Servers: servers[1:2], KeyFile: c.server})
 		err := turnedAway(t, Config{Servers: servers, KeyFile: c.client, Guest: true})
 		if !errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), servers[1]) {
 			t.Errorf("got %v, want %q about %s", err, c.want, servers[1])
 		}
-		if n := host.Status().Clients; n != 0 {
+		if n := serving.Status().Clients; n != 0 {
 			t.Errorf("%d clients got in", n)
 		}
 	}
@@ -60,9 +60,9 @@ func TestWaitReportsARefusalThatComesLater(t *testing.T) {
 
 func TestOneServerWithAWrongKeyDoesNotStopTheRest(t *testing.T) {
 	config := Config{Servers: freeAddresses(t, 2), KeyFile: keyFile(t)}
-	host := start(t, config)
+	serving := start(t, config)
 	start(t, Config{Servers: config.Servers[1:], KeyFile: keyFile(t)})
-	reach(t, host, start(t, config))
+	reach(t, serving, start(t, config))
 }
 
 // A client that trusts our server is not thereby trusted by it.

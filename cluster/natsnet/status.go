@@ -45,10 +45,10 @@ type Server struct {
 // Status returns the present state. It does not wait for the network.
 func (t *Transport) Status() Status {
 	servers, _ := t.servers()
-	clients, _ := t.host.others(t.name)
+	clients, _ := t.embedder.others(t.name)
 	return Status{
 		Servers:  servers,
-		Embedded: t.host.address(),
+		Embedded: t.embedder.address(),
 		Clients:  clients,
 		Sent:     t.sent.Load(),
 		Received: t.received.Load(),

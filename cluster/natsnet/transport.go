@@ -42,12 +42,12 @@ const (
 
 // Transport is a [cluster.Transport] over NATS. It is safe for concurrent use.
 type Transport struct {
-	config  Config
-	prefix  string        // of every subject
-	name    string        // of this process's connections
-	options []nats.Option // the credentials
-	links   []*link
-	host    *host
+	config   Config
+	prefix   string        // of every subject
+	name     string        // of this process's connections
+	options  []nats.Option // the credentials
+	links    []*link
+	embedder *embedder
 
 	local cluster.Transport // this process's listeners, by subject
 	inbox chan *nats.Msg
@@ -111,7 +111,7 @@ func Connect(ctx context.Context, config Config) (*Transport, error) {
 			candidates = append(candidates, choices[0].name)
 		}
 	}
-	t.host = startHost(ctx, candidates, key, &t.config)
+	t.embedder = startEmbedder(ctx, candidates, key, &t.config)
 	t.delivering.Go(t.deliver)
 	for _, l := range t.links {
 		go l.run()
@@ -123,14 +123,14 @@ func Connect(ctx context.Context, config Config) (*Transport, error) {
 	return t, nil
 }
 
-// meetServers waits for the outcome of the first attempts.
+// meetServers waits for the outcome of the first dial of each server.
 func (t *Transport) meetServers(ctx context.Context) error {
 	patience := time.NewTimer(firstContact)
 	defer patience.Stop()
 	admitted := false
 	for {
 		servers, changed := t.servers()
-		own, pending := t.host.address(), false
+		own, pending := t.embedder.address(), false
 		for _, s := range servers {
 			pending = pending || errors.Is(s.Err, errNotTried)
 			if s.Err == nil && s.Address != own && !admitted {
@@ -266,8 +266,8 @@ func (t *Transport) deliver() {
 // It first leaves the other servers for good, or two lingering processes would
 // wait for each other. Send and Listen still reach the clients of its own.
 func (t *Transport) Linger(ctx context.Context) error {
-	t.host.stopTrying()
-	t.leaveAllBut(t.host.address())
+	t.embedder.stopTrying()
+	t.leaveAllBut(t.embedder.address())
 	tick := time.NewTicker(50 * time.Millisecond)
 	defer tick.Stop()
 	for t.Status().Clients > 0 {
@@ -286,9 +286,9 @@ func (t *Transport) Linger(ctx context.Context) error {
 func (t *Transport) Close() error {
 	t.closeOnce.Do(func() {
 		close(t.closed)
-		t.host.stopTrying()
+		t.embedder.stopTrying()
 		t.leaveAllBut("")
-		t.host.shutDown(t.name)
+		t.embedder.shutDown(t.name)
 		t.delivering.Wait()
 	})
 	return nil

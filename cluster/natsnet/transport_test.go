@@ -213,7 +213,7 @@ func TestCloseDeliversWhatWasSent(t *testing.T) {
 	}
 }
 
-func TestAHostLingersForClientsButNotForGuestsOrOtherLingerers(t *testing.T) {
+func TestAServerLingersForClientsButNotForGuestsOrOtherLingerers(t *testing.T) {
 	config := Config{Servers: freeAddresses(t, 2)}
 	a, b, worker := start(t, config), start(t, config), start(t, config)
 	guest := start(t, Config{Servers: config.Servers, Guest: true})
@@ -222,14 +222,14 @@ func TestAHostLingersForClientsButNotForGuestsOrOtherLingerers(t *testing.T) {
 		t.Errorf("%d clients, want 2", n)
 	}
 	done := make(chan error, 2)
-	for _, host := range []*Transport{a, b} {
-		go func() { done <- host.Linger(within(t)) }()
+	for _, serving := range []*Transport{a, b} {
+		go func() { done <- serving.Linger(within(t)) }()
 	}
-	eventually(t, "the hosts leave each other", func() bool { return a.Status().Clients == 1 && b.Status().Clients == 1 })
+	eventually(t, "the servers leave each other", func() bool { return a.Status().Clients == 1 && b.Status().Clients == 1 })
 	reach(t, a, worker)
 	reach(t, worker, b)
 	if len(done) > 0 {
-		t.Fatal("a host left while a client needed it")
+		t.Fatal("a server left while a client needed it")
 	}
 	worker.Close()
 	if err := errors.Join(<-done, <-done); err != nil {
@@ -241,7 +241,7 @@ func TestWhatIsNotAFrameIsCountedAndDropped(t *testing.T) {
 	tr := start(t, Config{Servers: freeAddresses(t, 1), Namespace: "plan"})
 	box := listen(t, tr, "x")
 	eventually(t, "the subscription", func() bool {
-		return tr.host.running.Load().GlobalAccount().SubscriptionInterest("convene.plan.x")
+		return tr.embedder.running.Load().GlobalAccount().SubscriptionInterest("convene.plan.x")
 	})
 	conn := must[*nats.Conn](t)(nats.Connect(tr.Status().Embedded))
 	defer conn.Close()

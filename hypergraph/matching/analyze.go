@@ -74,7 +74,7 @@ func Analyze(ctx context.Context, g *hypergraph.Graph) Analysis {
 	for _, p := range split(g) {
 		studies = append(studies, newStudy(p))
 	}
-	// Rounds of doubling effort keep a hard part from starving the others.
+	// The parts take turns, with doubling effort, so that a hard one cannot starve the others.
 	open := slices.Clone(studies)
 	for effort := int64(firstEffort); len(open) > 0 && ctx.Err() == nil; effort *= 2 {
 		open = slices.DeleteFunc(open, func(s *study) bool {

@@ -28,7 +28,7 @@ func graphs(members, committees int) *rapid.Generator[*hypergraph.Graph] {
 		var lists [][]string
 		for range m {
 			size := rapid.SampledFrom([]int{2, 2, 3, 2, 4, 1, 5}).Draw(t, "size")
-			lists = append(lists, rapid.Permutation(names).Draw(t, "roster")[:min(size, n)])
+			lists = append(lists, rapid.Permutation(names).Draw(t, "members")[:min(size, n)])
 		}
 		g, err := hypergraph.FromLists(lists)
 		if err != nil {
@@ -70,14 +70,14 @@ func checkWitness(g *hypergraph.Graph, d Degree, f fairness) error {
 	}
 	taken := slices.Clone(busy)
 	for _, claim := range d.Claims {
-		roster := g.MembersOf(claim.Committee)
-		smaller := func(c hypergraph.CommitteeID) bool { return len(g.MembersOf(c)) < len(roster) }
-		if busy[claim.Holder] || !slices.Contains(roster, claim.Holder) ||
-			!slices.ContainsFunc(roster, func(m hypergraph.MemberID) bool { return busy[m] }) ||
+		members := g.MembersOf(claim.Committee)
+		smaller := func(c hypergraph.CommitteeID) bool { return len(g.MembersOf(c)) < len(members) }
+		if busy[claim.Holder] || !slices.Contains(members, claim.Holder) ||
+			!slices.ContainsFunc(members, func(m hypergraph.MemberID) bool { return busy[m] }) ||
 			f == memberFair && slices.ContainsFunc(g.CommitteesOf(claim.Holder), smaller) {
 			return fmt.Errorf("impossible claim %+v", claim)
 		}
-		for _, m := range roster {
+		for _, m := range members {
 			taken[m] = true
 		}
 	}
@@ -136,7 +136,7 @@ func TestBoundsHoldWheneverTheWorkStops(t *testing.T) {
 		}
 		relaxed := 0
 		for _, p := range split(g) {
-			relaxed += new(relaxation).improve(p, &budget{ctx: context.Background(), left: 1 << 14}, len(p.rosters))
+			relaxed += new(relaxation).improve(p, &budget{ctx: context.Background(), left: 1 << 14}, len(p.committees))
 		}
 		if relaxed > want.minMM || relaxed-a.Components > want.ammPrime {
 			t.Fatalf("the relaxation gives %d, want %+v", relaxed, want)
@@ -182,12 +182,12 @@ func TestFamiliesWithKnownDegrees(t *testing.T) {
 
 func TestEachPartHasItsOwnClaim(t *testing.T) {
 	var b hypergraph.Builder
-	for _, roster := range [][]string{
+	for _, members := range [][]string{
 		{"a", "b"}, {"b", "c"}, {"c", "d"}, {"d", "a"}, {"b", "a"},
 		{"e", "f"}, {"f", "g"}, {"g", "h"}, {"h", "e"},
 		{"alone"},
 	} {
-		if err := errors.Join(b.Add(hypergraph.Committee{Members: roster}), b.AddMember("idle")); err != nil {
+		if err := errors.Join(b.Add(hypergraph.Committee{Members: members}), b.AddMember("idle")); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -47,7 +47,7 @@ func (r *relaxation) bound() int { return int(math.Ceil(r.best - slack)) }
 
 // start picks weights under which no load is over 1.
 func (r *relaxation) start(rivals *rivalry, b *budget) {
-	r.weights, r.pace = make([]float64, len(rivals.rosters)), firstPace
+	r.weights, r.pace = make([]float64, len(rivals.committees)), firstPace
 	for c := range r.weights {
 		r.weights[c] = 1
 	}
@@ -101,7 +101,7 @@ func (r *relaxation) step(rivals *rivalry, b *budget, slope []float64, upper flo
 
 // each visits every committee's rivals, and reports whether the budget sufficed.
 func (r *rivalry) each(b *budget, visit func([]int32)) bool {
-	for c := range r.rosters {
+	for c := range r.committees {
 		r.steps = 0
 		visit(r.of(int32(c)))
 		b.spend(r.steps)
@@ -118,8 +118,8 @@ func (r *rivalry) each(b *budget, visit func([]int32)) bool {
 func (p *part) mostFree() int {
 	n := len(p.seats)
 	ofSize := make([]int64, p.maxHEdge+1)
-	for _, roster := range p.rosters {
-		ofSize[len(roster)]++
+	for _, members := range p.committees {
+		ofSize[len(members)]++
 	}
 	most := n
 	for k, count := range ofSize {

@@ -21,9 +21,9 @@ func byDefinition(g *hypergraph.Graph) (sum numbers) {
 	for _, members := range g.Components() {
 		var edges []uint64
 		for c := range hypergraph.CommitteeID(g.NumCommittees()) {
-			if roster := g.MembersOf(c); slices.Contains(members, roster[0]) {
+			if own := g.MembersOf(c); slices.Contains(members, own[0]) {
 				var mask uint64
-				for _, m := range roster {
+				for _, m := range own {
 					mask |= 1 << m
 				}
 				edges = append(edges, mask)

@@ -13,9 +13,9 @@ const none = -1
 // part is a connected part of a graph, without repeated rosters. Its members and
 // committees are numbered from 0, breadth first.
 type part struct {
-	rosters  [][]int32 // the members of each committee
-	seats    [][]int32 // the committees of each member
-	smallest []int     // the size of each member's smallest committee
+	committees [][]int32 // the members of each committee
+	seats      [][]int32 // the committees of each member
+	smallest   []int     // the size of each member's smallest committee
 
 	memberIDs    []hypergraph.MemberID
 	committeeIDs []hypergraph.CommitteeID
@@ -39,7 +39,7 @@ func split(g *hypergraph.Graph) []*part {
 			for _, c := range g.CommitteesOf(m) {
 				if !known[rosterOf[c]] {
 					known[rosterOf[c]] = true
-					p.add(c, localRoster(g.MembersOf(c), local))
+					p.add(c, renumber(g.MembersOf(c), local))
 				}
 			}
 		}
@@ -49,26 +49,26 @@ func split(g *hypergraph.Graph) []*part {
 	return parts
 }
 
-// localRoster renumbers members, and sorts them.
-func localRoster(members []hypergraph.MemberID, local []int32) []int32 {
-	roster := make([]int32, len(members))
+// renumber renumbers members, and sorts them.
+func renumber(members []hypergraph.MemberID, local []int32) []int32 {
+	numbers := make([]int32, len(members))
 	for i, m := range members {
-		roster[i] = local[m]
+		numbers[i] = local[m]
 	}
-	slices.Sort(roster)
-	return roster
+	slices.Sort(numbers)
+	return numbers
 }
 
-func (p *part) add(id hypergraph.CommitteeID, roster []int32) {
-	for _, m := range roster {
-		if p.seats[m] == nil || len(roster) < p.smallest[m] {
-			p.smallest[m] = len(roster)
+func (p *part) add(id hypergraph.CommitteeID, members []int32) {
+	for _, m := range members {
+		if p.seats[m] == nil || len(members) < p.smallest[m] {
+			p.smallest[m] = len(members)
 		}
-		p.seats[m] = append(p.seats[m], int32(len(p.rosters)))
+		p.seats[m] = append(p.seats[m], int32(len(p.committees)))
 	}
-	p.rosters = append(p.rosters, roster)
+	p.committees = append(p.committees, members)
 	p.committeeIDs = append(p.committeeIDs, id)
-	p.maxHEdge = max(p.maxHEdge, len(roster))
+	p.maxHEdge = max(p.maxHEdge, len(members))
 }
 
 // fairness says on which committees the token's holder may insist. Each value
@@ -83,7 +83,7 @@ const (
 
 // mayInsist reports whether member m of committee c may insist on it.
 func (p *part) mayInsist(f fairness, m, c int32) bool {
-	return f == committeeFair || f == memberFair && len(p.rosters[c]) == p.smallest[m]
+	return f == committeeFair || f == memberFair && len(p.committees[c]) == p.smallest[m]
 }
 
 // claim is a Claim within a part. Its holder may be none, for "whoever is free".
@@ -111,11 +111,11 @@ func (p *part) holder(s state) (int32, bool) {
 	}
 	busy := make([]bool, len(p.seats))
 	for _, c := range s.meetings {
-		for _, m := range p.rosters[c] {
+		for _, m := range p.committees[c] {
 			busy[m] = true
 		}
 	}
-	for _, m := range p.rosters[s.claim.committee] {
+	for _, m := range p.committees[s.claim.committee] {
 		if !busy[m] {
 			return m, true
 		}
@@ -132,12 +132,12 @@ type rivalry struct {
 	steps  int64 // the work done so far
 }
 
-func newRivalry(p *part) *rivalry { return &rivalry{part: p, listed: make([]bool, len(p.rosters))} }
+func newRivalry(p *part) *rivalry { return &rivalry{part: p, listed: make([]bool, len(p.committees))} }
 
 // of returns c's rivals, c among them. The slice lasts until the next call.
 func (r *rivalry) of(c int32) []int32 {
 	r.list = r.list[:0]
-	for _, m := range r.rosters[c] {
+	for _, m := range r.committees[c] {
 		r.steps += int64(len(r.seats[m]))
 		for _, rival := range r.seats[m] {
 			if !r.listed[rival] {

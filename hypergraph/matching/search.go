@@ -37,7 +37,7 @@ func newSearcher(p *part, b *budget) *searcher {
 // none is proved only if the budget is not spent afterwards.
 func (s *searcher) find(cl claim, limit int) (state, bool) {
 	all := s.setOf(nil)
-	for c := range s.rosters {
+	for c := range s.committees {
 		all.add(int32(c))
 	}
 	need, free := all, all
@@ -62,7 +62,7 @@ func (s *searcher) block(need, free, useful set, limit int) bool {
 	if need.size() == 0 {
 		return true
 	}
-	s.budget.spend(int64(len(s.rosters)))
+	s.budget.spend(int64(len(s.committees)))
 	key := string(free.appendTo(need.appendTo(nil)))
 	if limit <= s.failed[key] || s.budget.spent() {
 		return false
@@ -142,7 +142,7 @@ func (s *searcher) hardest(need, useful set) int32 {
 type set []uint64
 
 func (p *part) setOf(committees []int32) set {
-	s := make(set, ceilDiv(len(p.rosters), 64))
+	s := make(set, ceilDiv(len(p.committees), 64))
 	for _, c := range committees {
 		s.add(c)
 	}

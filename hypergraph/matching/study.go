@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 )
 
-// firstEffort is the number of steps that each method gets in the first round.
+// firstEffort is the number of steps that each method gets in Analyze's first pass.
 const firstEffort = 1 << 12
 
 // study narrows one part's three degrees from both sides: a walk finds states, a
@@ -112,7 +112,7 @@ func (s *study) improve(ctx context.Context, effort int64) {
 	s.raise(unfair, bound)
 	s.raise(committeeFair, bound-1) // the claimed committee blocks no more than a meeting would
 
-	if len(s.rosters) <= maxSearched && !s.exact() {
+	if len(s.committees) <= maxSearched && !s.exact() {
 		s.search(&budget{ctx: ctx, left: 8 * effort})
 	}
 }
@@ -142,14 +142,14 @@ func (p *part) newClaims(f fairness) []claim {
 		return []claim{noClaim}
 	}
 	var claims []claim
-	for c, roster := range p.rosters {
+	for c, members := range p.committees {
 		var holders []claim
-		for _, m := range roster {
+		for _, m := range members {
 			if p.mayInsist(memberFair, m, int32(c)) {
 				holders = append(holders, claim{m, int32(c)})
 			}
 		}
-		switch anybody := len(holders) == len(roster); {
+		switch anybody := len(holders) == len(members); {
 		case anybody == (f == memberFair):
 			claims = append(claims, claim{none, int32(c)})
 		case f == memberFair:

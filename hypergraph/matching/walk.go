@@ -32,7 +32,7 @@ func newWalk(p *part, f fairness, s state, random *rand.Rand) *walk {
 	w := &walk{
 		rivalry: newRivalry(p), fairness: f, random: random, claim: noClaim,
 		meeting:  slices.Repeat([]int32{none}, len(p.seats)),
-		blockers: make([]int32, len(p.rosters)),
+		blockers: make([]int32, len(p.committees)),
 	}
 	for _, c := range s.meetings {
 		w.toggle(c)
@@ -40,7 +40,7 @@ func newWalk(p *part, f fairness, s state, random *rand.Rand) *walk {
 	if holder, ok := p.holder(s); ok {
 		w.setClaim(claim{holder, s.claim.committee})
 	}
-	for c := range p.rosters {
+	for c := range p.committees {
 		w.block(int32(c))
 	}
 	return w
@@ -49,7 +49,7 @@ func newWalk(p *part, f fairness, s state, random *rand.Rand) *walk {
 func (w *walk) state() state {
 	s := state{claim: w.claim}
 	for m, c := range w.meeting {
-		if c != none && w.rosters[c][0] == int32(m) {
+		if c != none && w.committees[c][0] == int32(m) {
 			s.meetings = append(s.meetings, c)
 		}
 	}
@@ -68,17 +68,17 @@ func (w *walk) run(b *budget, goal int) {
 func (w *walk) move() {
 	size, oldClaim := w.size, w.claim
 	w.toggled, w.freed = w.toggled[:0], w.freed[:0]
-	c := w.random.Int32N(int32(len(w.rosters)))
-	roster := w.rosters[c]
-	if holder := roster[w.random.IntN(len(roster))]; w.mayInsist(w.fairness, holder, c) && w.random.IntN(2) == 0 {
+	c := w.random.Int32N(int32(len(w.committees)))
+	members := w.committees[c]
+	if holder := members[w.random.IntN(len(members))]; w.mayInsist(w.fairness, holder, c) && w.random.IntN(2) == 0 {
 		w.setClaim(claim{holder, c})
-		for _, m := range roster {
+		for _, m := range members {
 			if m == holder || w.random.IntN(2) == 0 {
 				w.release(m)
 			}
 		}
-	} else if !slices.Contains(roster, w.claim.holder) {
-		for _, m := range roster {
+	} else if !slices.Contains(members, w.claim.holder) {
+		for _, m := range members {
 			w.release(m)
 		}
 		w.toggle(c)
@@ -99,9 +99,9 @@ func (w *walk) claimCouldMeet() bool {
 	if w.claim == noClaim {
 		return false
 	}
-	roster := w.rosters[w.claim.committee]
-	w.steps += int64(len(roster))
-	return !slices.ContainsFunc(roster, func(m int32) bool { return w.meeting[m] != none })
+	members := w.committees[w.claim.committee]
+	w.steps += int64(len(members))
+	return !slices.ContainsFunc(members, func(m int32) bool { return w.meeting[m] != none })
 }
 
 // block, if c could meet, starts the free rival that blocks most free committees.
@@ -142,10 +142,10 @@ func (w *walk) release(m int32) {
 // toggle ends c's meeting, or begins one if its members are free.
 func (w *walk) toggle(c int32) {
 	meeting, delta := c, int32(+1)
-	if w.meeting[w.rosters[c][0]] == c {
+	if w.meeting[w.committees[c][0]] == c {
 		meeting, delta = none, -1
 	}
-	for _, m := range w.rosters[c] {
+	for _, m := range w.committees[c] {
 		w.meeting[m] = meeting
 	}
 	w.size += int(delta)
@@ -168,7 +168,7 @@ func (w *walk) setClaim(to claim) {
 
 // count adds c's members to the blockers of their committees, or takes them away.
 func (w *walk) count(c, delta int32) {
-	for _, m := range w.rosters[c] {
+	for _, m := range w.committees[c] {
 		w.steps += int64(len(w.seats[m]))
 		for _, rival := range w.seats[m] {
 			w.blockers[rival] += delta

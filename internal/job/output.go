@@ -116,8 +116,8 @@ func (o *output) move(fd uintptr) (int, error) {
 	if o.log != nil && o.err == nil {
 		_, o.err = o.log.Write(buf[:n])
 	}
-	o.tail = append(o.tail, buf[max(n-tailWindow, 0):n]...)
-	if extra := len(o.tail) - tailWindow; extra > 0 {
+	o.tail = append(o.tail, buf[max(n-rawTailBytes, 0):n]...)
+	if extra := len(o.tail) - rawTailBytes; extra > 0 {
 		o.tail = o.tail[:copy(o.tail, o.tail[extra:])]
 	}
 	return n, nil

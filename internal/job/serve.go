@@ -202,7 +202,7 @@ func (s *server) advance() Instant {
 	cleaned := false
 	for m, t := range s.tasks {
 		if t.cleanupDue(now) {
-			if cleaned { // one fork a round, as for jobs
+			if cleaned { // one fork per pass of the loop, as in startNext
 				wake = now
 				continue
 			}

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	tailLines  = 20
-	tailBytes  = 2 << 10
-	tailWindow = 4 * tailBytes // of raw output, which cleaning may shrink
+	tailLines    = 20
+	tailBytes    = 2 << 10
+	rawTailBytes = 4 * tailBytes // of raw output, which cleaning may shrink
 )
 
 // Tail returns the end of a log: at most 20 lines and 2 KiB of valid UTF-8 that
@@ -28,7 +28,7 @@ func Tail(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	raw, err := io.ReadAll(io.NewSectionReader(f, max(info.Size()-tailWindow, 0), tailWindow))
+	raw, err := io.ReadAll(io.NewSectionReader(f, max(info.Size()-rawTailBytes, 0), rawTailBytes))
 	return tailOf(raw), err
 }
 

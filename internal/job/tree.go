@@ -130,10 +130,10 @@ func (t *tree) signalDue(now Instant) bool {
 
 // signal sends the tree's processes what is due. The group is signalled as a
 // whole, which no fork can slip past, but only while its id is surely still ours.
-func (t *tree) signal(members []process, now Instant) {
-	hasGroup := !t.exited || slices.ContainsFunc(members, func(p process) bool { return p.group == t.pid })
+func (t *tree) signal(procs []process, now Instant) {
+	hasGroup := !t.exited || slices.ContainsFunc(procs, func(p process) bool { return p.group == t.pid })
 	if now >= t.killAt {
-		t.kill(members, hasGroup, now)
+		t.kill(procs, hasGroup, now)
 		return
 	}
 	first := t.warned == nil
@@ -144,7 +144,7 @@ func (t *tree) signal(members []process, now Instant) {
 		}
 	}
 	self := os.Getpid()
-	for _, p := range members {
+	for _, p := range procs {
 		// Latecomers may be a handler's own work, and are left alone while
 		// they have a parent to wait for them.
 		group, warned := t.warned[p.pid]
@@ -164,7 +164,7 @@ func terminate(pid int) {
 	_ = syscall.Kill(pid, syscall.SIGCONT) // a stopped process could not act on it
 }
 
-func (t *tree) kill(members []process, hasGroup bool, now Instant) {
+func (t *tree) kill(procs []process, hasGroup bool, now Instant) {
 	if t.killedAt == 0 {
 		t.killedAt = now
 	}
@@ -175,7 +175,7 @@ func (t *tree) kill(members []process, hasGroup bool, now Instant) {
 		_ = syscall.Kill(-t.pid, syscall.SIGKILL)
 	}
 	var survivors []int
-	for _, p := range members {
+	for _, p := range procs {
 		_ = syscall.Kill(p.pid, syscall.SIGKILL)
 		t.warned[p.pid] = p.group
 		if !p.dead {

@@ -29,7 +29,7 @@ type Node struct {
 	// is wrong: it only decides how soon the token is sent for.
 	Passed uint32
 
-	// The rest is what the host has said, which faults do not reach.
+	// The rest is set by the engine's caller, and faults never corrupt it.
 	call    *Offer // of a call that has not yet met
 	urgency int
 	meeting bool // in a meeting that convened after the last Settle
@@ -38,7 +38,7 @@ type Node struct {
 	next    Member // on its agenda, plus one
 }
 
-// Scan holds two positions in a committee's roster. No value is wrong.
+// Scan holds two positions in a committee's list of members. Any values are safe.
 type Scan struct {
 	Hint uint32 // who last stood in the way; starting there keeps a large committee linear
 	Turn uint32 // whose Passed the next call adds to
@@ -49,7 +49,7 @@ type Scan struct {
 type Agenda struct {
 	head Member // plus one
 	// Fault is set by a move that met a state which only corruption explains. The
-	// host must then stop all other moves and call [Engine.Settle].
+	// caller must then stop all other moves and call [Engine.Settle].
 	Fault bool
 }
 

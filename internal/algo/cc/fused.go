@@ -43,7 +43,7 @@ func (e *Engine) advance(p Member, a *Agenda) Committee {
 		e.reserve(p, a)
 	}
 	if e.Ready(p) {
-		return e.seat(me.P, a)
+		return e.agree(me.P, a)
 	}
 	return e.convene(p, a)
 }
@@ -111,14 +111,14 @@ func (e *Engine) reserve(h Member, a *Agenda) {
 }
 
 // convene is Step21 (Step13) at the greatest member of any free committee, Step22
-// (Step14) at the others of its choice, and then seat. All free committees include
+// (Step14) at the others of its choice, and then agree. All free committees include
 // p, so that member is the local maximum of them all.
 func (e *Engine) convene(p Member, a *Agenda) Committee {
 	best, chooser, states := Nil, nobody, e.State
 	for _, c := range e.edges(p) {
 		// Most committees are ruled out by a glance at the status of one partner.
 		members := e.Graph.MembersOf(c)
-		if len(members) <= shortRoster && !allLooking(states, members) || !e.allAvailable(c, members) {
+		if len(members) <= smallCommittee && !allLooking(states, members) || !e.allAvailable(c, members) {
 			continue
 		}
 		if best == Nil {
@@ -136,7 +136,7 @@ func (e *Engine) convene(p Member, a *Agenda) Committee {
 	if best == Nil {
 		return Nil
 	}
-	return e.seat(best, a)
+	return e.agree(best, a)
 }
 
 // prefers reports whether m would choose c over d. If it points to a free
@@ -146,8 +146,8 @@ func (e *Engine) prefers(m Member, c, d Committee) bool {
 	return s.P == c || s.P != d && s.Offers.rank(c) < s.Offers.rank(d)
 }
 
-// seat is Step31 (Step2) at every member of c and, if that ends a holder's claim, Lock.
-func (e *Engine) seat(c Committee, a *Agenda) Committee {
+// agree is Step31 (Step2) at every member of c and, if that ends a holder's claim, Lock.
+func (e *Engine) agree(c Committee, a *Agenda) Committee {
 	members, claimed := e.Graph.MembersOf(c), false
 	if !e.takeCalls(c, members) {
 		a.Fault = true
@@ -171,8 +171,8 @@ func (e *Engine) seat(c Committee, a *Agenda) Committee {
 	return c
 }
 
-// shortRoster is a size up to which scanning costs less than keeping a hint.
-const shortRoster = 4
+// smallCommittee is a size up to which scanning costs less than keeping a hint.
+const smallCommittee = 4
 
 func allLooking(states []State, members []Member) bool {
 	for _, q := range members {
@@ -213,14 +213,14 @@ func (e *Engine) allDone(c Committee) bool {
 }
 
 func (e *Engine) hint(c Committee, members []Member) int {
-	if len(members) > shortRoster && e.Scans[c].Hint < uint32(len(members)) {
+	if len(members) > smallCommittee && e.Scans[c].Hint < uint32(len(members)) {
 		return int(e.Scans[c].Hint)
 	}
 	return 0
 }
 
 func (e *Engine) setHint(c Committee, members []Member, i int) {
-	if len(members) > shortRoster {
+	if len(members) > smallCommittee {
 		e.Scans[c].Hint = uint32(i)
 	}
 }

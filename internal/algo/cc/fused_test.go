@@ -22,8 +22,8 @@ type snapshot struct {
 	tc [mostMembers]token.State
 }
 
-// host drives an engine as several goroutines would, in a random interleaving.
-type host struct {
+// driver drives an engine as several goroutines would, in a random interleaving.
+type driver struct {
 	*Engine
 	t       *testing.T
 	seed    uint64
@@ -53,104 +53,104 @@ func randomGraph(t *testing.T, r *rand.Rand) *hypergraph.Graph {
 	return g
 }
 
-func newHost(t *testing.T, seed uint64) *host {
+func newDriver(t *testing.T, seed uint64) *driver {
 	r := rand.New(rand.NewPCG(seed, 0))
 	g := randomGraph(t, r)
-	h := &host{
+	dr := &driver{
 		Engine: NewEngine(g, CC1+Algorithm(seed%3)), t: t, seed: seed, r: r, monitor: spec.New(g),
 		talking: make([]int, g.NumCommittees()), in: slices.Repeat([]Committee{Nil}, g.NumMembers()),
 	}
 	for p := range Member(g.NumMembers()) {
 		own := slices.Clone(g.CommitteesOf(p))
 		r.Shuffle(len(own), func(i, j int) { own[i], own[j] = own[j], own[i] })
-		h.offers = append(h.offers, []*Offer{Everything, Everything, Everything, NewOffer(own), NewOffer(own[:1+r.IntN(len(own))])})
+		dr.offers = append(dr.offers, []*Offer{Everything, Everything, Everything, NewOffer(own), NewOffer(own[:1+r.IntN(len(own))])})
 	}
-	return h
+	return dr
 }
 
-func (h *host) must(err error) {
+func (dr *driver) must(err error) {
 	if err != nil {
-		h.t.Fatalf("seed %d, %v: %v", h.seed, h.Algorithm, err)
+		dr.t.Fatalf("seed %d, %v: %v", dr.seed, dr.Algorithm, err)
 	}
 }
 
-func (h *host) save() (s snapshot) {
-	copy(s.cc[:], h.State)
-	copy(s.tc[:], h.TC.State)
+func (dr *driver) save() (s snapshot) {
+	copy(s.cc[:], dr.State)
+	copy(s.tc[:], dr.TC.State)
 	return s
 }
 
-func (h *host) load(s snapshot) {
-	copy(h.State, s.cc[:])
-	copy(h.TC.State, s.tc[:])
+func (dr *driver) load(s snapshot) {
+	copy(dr.State, s.cc[:])
+	copy(dr.TC.State, s.tc[:])
 }
 
-func (h *host) convened(c Committee) {
+func (dr *driver) convened(c Committee) {
 	if c == Nil {
 		return
 	}
-	h.must(h.monitor.Convene(c, 0))
-	h.talking[c] = len(h.Graph.MembersOf(c))
-	for _, q := range h.Graph.MembersOf(c) {
-		h.in[q] = c
+	dr.must(dr.monitor.Convene(c, 0))
+	dr.talking[c] = len(dr.Graph.MembersOf(c))
+	for _, q := range dr.Graph.MembersOf(c) {
+		dr.in[q] = c
 	}
 }
 
 // move makes one random move.
-func (h *host) move() {
-	a := &h.agendas[h.r.IntN(len(h.agendas))]
+func (dr *driver) move() {
+	a := &dr.agendas[dr.r.IntN(len(dr.agendas))]
 	p, pending := a.Next()
 	if !pending {
-		p = Member(h.r.IntN(len(h.State)))
+		p = Member(dr.r.IntN(len(dr.State)))
 	}
-	before, in, c := h.save(), h.Input(p), h.in[p]
+	before, in, c := dr.save(), dr.Input(p), dr.in[p]
 	in.Discussed, in.RequestOut, in.Withdraw = false, false, false
-	switch rare := h.r.IntN(12) == 0; {
+	switch rare := dr.r.IntN(12) == 0; {
 	case pending:
-		h.convened(h.Attend(a))
-	case c != Nil && h.State[p].S == Waiting:
+		dr.convened(dr.Attend(a))
+	case c != Nil && dr.State[p].S == Waiting:
 		in.Discussed = true
-		h.monitor.Done(p)
-		h.talking[c]--
-		if h.Finish(p, a) != (h.talking[c] == 0) {
-			h.must(fmt.Errorf("Finish is wrong with %d still talking", h.talking[c]))
+		dr.monitor.Done(p)
+		dr.talking[c]--
+		if dr.Finish(p, a) != (dr.talking[c] == 0) {
+			dr.must(fmt.Errorf("Finish is wrong with %d still talking", dr.talking[c]))
 		}
-	case c != Nil && h.talking[c] == 0:
-		in.RequestOut, h.in[p] = true, Nil
-		h.Leave(p, a)
-		h.monitor.AskOut(p)
-		h.must(h.monitor.Leave(p))
+	case c != Nil && dr.talking[c] == 0:
+		in.RequestOut, dr.in[p] = true, Nil
+		dr.Leave(p, a)
+		dr.monitor.AskOut(p)
+		dr.must(dr.monitor.Leave(p))
 	case c != Nil && rare:
-		h.Retire(p, a)
+		dr.Retire(p, a)
 	case c != Nil, in.RequestIn && !rare:
 	case in.RequestIn:
 		in.RequestIn, in.Withdraw = false, true
-		h.Cancel(p, a)
-		h.must(h.monitor.Withdraw(p))
+		dr.Cancel(p, a)
+		dr.must(dr.monitor.Withdraw(p))
 	case rare:
-		h.Retire(p, a)
+		dr.Retire(p, a)
 	default:
-		in.RequestIn, in.Lapse, in.Urgency = true, false, h.r.IntN(2)
-		in.Offers = h.offers[p][h.r.IntN(len(h.offers[p]))]
-		h.monitor.Call(p, in.Offers)
-		h.convened(h.Call(p, in.Offers, in.Urgency, a))
-		in.PassedOver = h.passedOver(p)
+		in.RequestIn, in.Lapse, in.Urgency = true, false, dr.r.IntN(2)
+		in.Offers = dr.offers[p][dr.r.IntN(len(dr.offers[p]))]
+		dr.monitor.Call(p, in.Offers)
+		dr.convened(dr.Call(p, in.Offers, in.Urgency, a))
+		in.PassedOver = dr.passedOver(p)
 	}
 	if a.Fault {
-		h.must(fmt.Errorf("a move at %d saw a fault that there was not", p))
+		dr.must(fmt.Errorf("a move at %d saw a fault that there was not", p))
 	}
-	if h.TC.Token(p) {
-		h.tokens++
+	if dr.TC.Token(p) {
+		dr.tokens++
 	}
-	if after := h.save(); h.audit && !h.reaches(before, after, p, in) {
-		h.must(fmt.Errorf("no plain actions make this move at %d with %+v:\n%+v\n%+v", p, in, before, after))
+	if after := dr.save(); dr.audit && !dr.reaches(before, after, p, in) {
+		dr.must(fmt.Errorf("no plain actions make this move at %d with %+v:\n%+v\n%+v", p, in, before, after))
 	}
 }
 
 // reaches searches for plain actions, each with its preferred choice, that lead
 // from one snapshot to the other. Only the mover has requests.
-func (h *host) reaches(from, to snapshot, mover Member, moverIn Input) bool {
-	defer h.load(to)
+func (dr *driver) reaches(from, to snapshot, mover Member, moverIn Input) bool {
+	defer dr.load(to)
 	seen := map[snapshot]bool{from: true}
 	for stack := []snapshot{from}; len(stack) > 0; {
 		s := stack[len(stack)-1]
@@ -159,26 +159,26 @@ func (h *host) reaches(from, to snapshot, mover Member, moverIn Input) bool {
 			return true
 		}
 		visit := func() {
-			if next := h.save(); !seen[next] {
+			if next := dr.save(); !seen[next] {
 				seen[next], stack = true, append(stack, next)
 			}
 		}
-		for p := range Member(len(h.State)) {
+		for p := range Member(len(dr.State)) {
 			var in Input
 			if p == mover {
 				in = moverIn
-				h.load(s)
-				if action, next := h.TC.Next(p, h.Wants(p, in.PassedOver)); action != token.None {
-					h.TC.State[p] = next
+				dr.load(s)
+				if action, next := dr.TC.Next(p, dr.Wants(p, in.PassedOver)); action != token.None {
+					dr.TC.State[p] = next
 					visit()
 				}
 			} else if from.cc[p] == to.cc[p] {
 				continue
 			}
-			h.load(s)
-			in.Token = h.TC.Token(p)
-			if action := h.Next(p, &in); action != None {
-				h.step(p, &in, action)
+			dr.load(s)
+			in.Token = dr.TC.Token(p)
+			if action := dr.Next(p, &in); action != None {
+				dr.step(p, &in, action)
 				visit()
 			}
 		}
@@ -187,29 +187,29 @@ func (h *host) reaches(from, to snapshot, mover Member, moverIn Input) bool {
 }
 
 // checkSilent demands that the agendas have missed nobody.
-func (h *host) checkSilent() {
-	if h.agendas != [3]Agenda{} {
+func (dr *driver) checkSilent() {
+	if dr.agendas != [3]Agenda{} {
 		return
 	}
-	for p := range Member(len(h.State)) {
-		in := h.Input(p)
-		action := h.Next(p, &in)
-		if tc, _ := h.TC.Next(p, h.Wants(p, in.PassedOver)); action != None || tc != token.None {
-			h.must(fmt.Errorf("nobody will run %v or %v at %d in %+v", action, tc, p, h.save()))
+	for p := range Member(len(dr.State)) {
+		in := dr.Input(p)
+		action := dr.Next(p, &in)
+		if tc, _ := dr.TC.Next(p, dr.Wants(p, in.PassedOver)); action != None || tc != token.None {
+			dr.must(fmt.Errorf("nobody will run %v or %v at %d in %+v", action, tc, p, dr.save()))
 		}
 	}
 }
 
 // checkOneToken demands at most one token, and one root, in each connected part.
-func (h *host) checkOneToken() {
-	for _, part := range h.Graph.Components() {
+func (dr *driver) checkOneToken() {
+	for _, part := range dr.Graph.Components() {
 		holders := 0
 		for _, p := range part {
-			if h.TC.Token(p) {
+			if dr.TC.Token(p) {
 				holders++
 			}
-			if h.TC.State[p].Root != part[0] || holders > 1 {
-				h.must(fmt.Errorf("the token module has not stabilized: %+v", h.TC.State))
+			if dr.TC.State[p].Root != part[0] || holders > 1 {
+				dr.must(fmt.Errorf("the token module has not stabilized: %+v", dr.TC.State))
 			}
 		}
 	}
@@ -218,48 +218,48 @@ func (h *host) checkOneToken() {
 func TestEveryMoveIsASequenceOfActions(t *testing.T) {
 	tokens := map[Algorithm]int{}
 	for seed := range uint64(*differentialRuns) {
-		h := newHost(t, seed)
-		h.audit = true
+		dr := newDriver(t, seed)
+		dr.audit = true
 		for range 400 {
-			h.move()
-			h.checkSilent()
+			dr.move()
+			dr.checkSilent()
 		}
-		tokens[h.Algorithm] += h.tokens
+		tokens[dr.Algorithm] += dr.tokens
 	}
 	if tokens[CC1] != 0 || tokens[CC2] == 0 || tokens[CC3] == 0 {
 		t.Errorf("moves with the token: %v; want none under CC1 and some under the others", tokens)
 	}
 }
 
-func (h *host) corrupt() {
-	for p := range Member(len(h.State)) {
-		h.State[p], h.TC.State[p] = h.Arbitrary(p, h.r), h.TC.Arbitrary(p, h.r)
-		h.Nodes[p].Passed = h.r.Uint32() >> h.r.IntN(33)
-		if h.in[p] != Nil {
-			h.in[p] = Nil
-			h.monitor.Forget(p)
+func (dr *driver) corrupt() {
+	for p := range Member(len(dr.State)) {
+		dr.State[p], dr.TC.State[p] = dr.Arbitrary(p, dr.r), dr.TC.Arbitrary(p, dr.r)
+		dr.Nodes[p].Passed = dr.r.Uint32() >> dr.r.IntN(33)
+		if dr.in[p] != Nil {
+			dr.in[p] = Nil
+			dr.monitor.Forget(p)
 		}
 	}
-	for c := range h.Scans {
-		h.Scans[c] = Scan{h.r.Uint32() >> h.r.IntN(33), h.r.Uint32() >> h.r.IntN(33)}
+	for c := range dr.Scans {
+		dr.Scans[c] = Scan{dr.r.Uint32() >> dr.r.IntN(33), dr.r.Uint32() >> dr.r.IntN(33)}
 	}
 }
 
 func TestSettleRestoresWhatTheMovesRelyOn(t *testing.T) {
 	for seed := range uint64(4 * *differentialRuns) {
-		h := newHost(t, seed)
+		dr := newDriver(t, seed)
 		for range 20 {
-			h.move()
+			dr.move()
 		}
-		h.corrupt()
-		for _, c := range h.Settle() {
-			h.convened(c)
+		dr.corrupt()
+		for _, c := range dr.Settle() {
+			dr.convened(c)
 		}
-		h.checkOneToken()
-		h.audit = true
+		dr.checkOneToken()
+		dr.audit = true
 		for range 40 {
-			h.checkSilent()
-			h.move()
+			dr.checkSilent()
+			dr.move()
 		}
 	}
 }

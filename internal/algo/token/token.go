@@ -111,7 +111,7 @@ func (s State) Released() State {
 // Signal goes along with any action of the walk, or a busy walk could starve it.
 func (t *Module) Next(p Member, wants bool) (Action, State) {
 	old := t.State[p]
-	below := t.survey(p)
+	below := t.viewOf(p)
 	s := below.tree
 	s.Slot, s.Want = old.Slot, old.Want
 	if !below.slotValid {
@@ -170,7 +170,7 @@ type view struct {
 	slotValid bool
 }
 
-func (t *Module) survey(p Member) view {
+func (t *Module) viewOf(p Member) view {
 	slot := t.State[p].Slot
 	v := view{
 		tree:      State{Root: p, Parent: Nobody},

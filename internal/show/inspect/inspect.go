@@ -57,7 +57,7 @@ func (s Spread) String() string {
 	return fmt.Sprintf("%d to %d, %.1f on average", s.Min, s.Max, s.Mean)
 }
 
-// Of surveys what was read from a file.
+// Of counts what was read from a file.
 func Of(file *format.Result) Survey {
 	g := file.Graph
 	s := Survey{

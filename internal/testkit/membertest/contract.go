@@ -1,4 +1,4 @@
-// Package membertest is the contract of convene.Member, as tests that every host
+// Package membertest is the contract of convene.Member, as tests that every backend
 // of members must pass. They run on a fake clock.
 package membertest
 
@@ -16,10 +16,10 @@ import (
 	"github.com/convene-go/convene/hypergraph"
 )
 
-// Host makes a member for each of g's, and closes them when the test ends.
-type Host func(t *testing.T, g *hypergraph.Graph, policy convene.Policy) map[string]convene.Member[int]
+// Backend makes a member for each of g's, and closes them when the test ends.
+type Backend func(t *testing.T, g *hypergraph.Graph, policy convene.Policy) map[string]convene.Member[int]
 
-// settle is long enough for any host to do all that it is going to.
+// settle is long enough for any backend to do all that it is going to.
 const settle = 3 * time.Second
 
 type meeting = convene.Meeting[int]
@@ -46,7 +46,7 @@ var contract = []struct {
 	{"closing before Done breaks the meeting and hangs nobody", "a b c, b c", closeBreaks},
 	{"closing after Done breaks nothing", "a b c", closeAfterDone},
 	{"closing ends a call", "a b", closeEndsCall},
-	{"exchanges gather in rounds", "a b c", exchanges},
+	{"each exchange gathers one value from every member", "a b c", exchanges},
 	{"an exchange fails once anybody is done", "a b c", exchangeFails},
 	{"a cancelled exchange hangs nobody", "a b c", cancelledExchange},
 	{"a cancelled exchange is all or none", "a b", retractedExchange},
@@ -59,14 +59,14 @@ var contract = []struct {
 	{"committee fairness convenes a covered committee", "1 2, 2 3, 1 2 3", covered},
 }
 
-// Run holds a host to the contract under each of the policies.
-func Run(t *testing.T, host Host, policies ...convene.Policy) {
+// Run holds a backend to the contract under each of the policies.
+func Run(t *testing.T, backend Backend, policies ...convene.Policy) {
 	for _, policy := range policies {
 		for _, c := range contract {
 			t.Run(policy.String()+"/"+c.promise, func(t *testing.T) {
 				synctest.Test(t, func(t *testing.T) {
 					g := Graph(t, c.committees)
-					c.test(&stage{t, g, policy, host(t, g, policy)})
+					c.test(&stage{t, g, policy, backend(t, g, policy)})
 				})
 			})
 		}

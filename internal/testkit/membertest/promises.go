@@ -53,7 +53,7 @@ func twoPhases(s *stage) {
 }
 
 func cancellation(s *stage) {
-	// Often enough for a host that treats a familiar context differently.
+	// Often enough for a backend that treats a familiar context differently.
 	ctx, cancel := context.WithCancel(s.Context())
 	for range 20 {
 		s.adjourn(func(a *pending[meeting]) []meeting {
@@ -126,16 +126,16 @@ func closeEndsCall(s *stage) {
 
 func exchanges(s *stage) {
 	ms := s.convene("a+b+c")
-	for round := range 5 {
+	for n := range 5 {
 		var calls []*pending[[]int]
 		for i, m := range ms {
-			calls = append(calls, s.exchange(s.Context(), m, 10*round+i))
-			if i == 1 && round == 0 {
+			calls = append(calls, s.exchange(s.Context(), m, 10*n+i))
+			if i == 1 && n == 0 {
 				calls[0].blocks()
 			}
 		}
 		for _, c := range calls {
-			equal(s, c.ends(nil), []int{10 * round, 10*round + 1, 10*round + 2})
+			equal(s, c.ends(nil), []int{10 * n, 10*n + 1, 10*n + 2})
 		}
 	}
 	equal(s, ms[0].Values(), []int{'a', 'b', 'c'})

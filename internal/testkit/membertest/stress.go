@@ -83,12 +83,12 @@ func (c *Crowd) call(ctx context.Context, p hypergraph.MemberID, r *rand.Rand) {
 		return
 	}
 	id, _ := c.Graph.FindCommittee(m.Committee())
-	roster := c.Graph.MembersOf(id)
+	members := c.Graph.MembersOf(id)
 	c.check(c.monitor.Meet(p, id, m.ID()))
-	if !slices.EqualFunc(m.Values(), roster, func(v int, q hypergraph.MemberID) bool { return v == int(q) }) {
+	if !slices.EqualFunc(m.Values(), members, func(v int, q hypergraph.MemberID) bool { return v == int(q) }) {
 		c.check(errors.New("the values of " + m.Committee() + " are not its members'"))
 	}
-	if roster[0] == p {
+	if members[0] == p {
 		c.held++
 		if c.held >= c.Meetings {
 			c.stop()

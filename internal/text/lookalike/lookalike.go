@@ -30,13 +30,13 @@ func Among(what string, names []string, has func(string) bool) string {
 		if plain == name {
 			continue
 		}
-		twin, found := spelt[plain]
+		other, found := spelt[plain]
 		if !found {
-			spelt[plain], twin = name, plain
+			spelt[plain], other = name, plain
 			found = has(plain)
 		}
 		if found && warning == "" {
-			warning = fmt.Sprintf("%q and %q differ only in case, spacing or a final dot, and count as two %s", twin, name, what)
+			warning = fmt.Sprintf("%q and %q differ only in case, spacing or a final dot, and count as two %s", other, name, what)
 		} else if found {
 			further++
 		}

@@ -2,10 +2,10 @@
 // module on one small graph, by exploring every run under the distributed weakly
 // fair daemon. It drives packages cc and token as they ship.
 //
-//	model.go       a configuration as one word, and the starts
+//	model.go       a configuration as one packed state, and the starts
 //	stepper.go     every move under every input; daemon.go combines them
 //	judge.go       safety, by the monitor of package spec
-//	claims.go      liveness, as the fair cycles that would refute it
+//	properties.go  liveness, as the fair cycles that would refute it
 //	printed.go     the algorithms without our repairs
 //	tokenmodel.go  the token module alone
 //	decide.go      from any model to a report; report.go prints it
@@ -93,16 +93,16 @@ func smallest() *hypergraph.Graph {
 	return g
 }
 
-// tooLarge reports on a graph whose states do not fit into a word. Hardly any such
+// tooLarge reports on a graph whose states do not fit into 64 bits. Hardly any such
 // graph could be searched within a budget.
-func tooLarge(subject string, claims []Claim, limits Limits) (*Report, error) {
-	claims, err := limits.choose(claims)
+func tooLarge(subject string, expectations []Claim, limits Limits) (*Report, error) {
+	expectations, err := limits.choose(expectations)
 	if err != nil {
 		return nil, err
 	}
 	r := NewReport(subject)
 	r.Stopped = "the graph is too large to search; try about 5 members in a few committees each, or 'convene simulate'"
-	for _, c := range claims {
+	for _, c := range expectations {
 		r.Add(c.Property, c.Promised, search.Unknown)
 	}
 	return r, nil

@@ -24,24 +24,24 @@ var algorithms = map[string]cc.Algorithm{"CC1": cc.CC1, "CC2": cc.CC2, "CC3": cc
 // connected yields every connected graph on n named members with at most the given
 // number of distinct committees, each of two members or more.
 func connected(t *testing.T, n, most int) iter.Seq2[string, *hypergraph.Graph] {
-	var rosters []string
+	var committees []string
 	for set := range uint(1 << n) {
-		var roster []byte
+		var members []byte
 		for i := range n {
 			if set>>i&1 != 0 {
-				roster = append(roster, byte('1'+i))
+				members = append(members, byte('1'+i))
 			}
 		}
-		if len(roster) > 1 {
-			rosters = append(rosters, string(roster))
+		if len(members) > 1 {
+			committees = append(committees, string(members))
 		}
 	}
 	return func(yield func(string, *hypergraph.Graph) bool) {
-		for set := uint(1); set < 1<<len(rosters); set++ {
+		for set := uint(1); set < 1<<len(committees); set++ {
 			var chosen []string
-			for i, roster := range rosters {
+			for i, members := range committees {
 				if set>>i&1 != 0 {
-					chosen = append(chosen, roster)
+					chosen = append(chosen, members)
 				}
 			}
 			name := strings.Join(chosen, " ")
@@ -103,8 +103,8 @@ func TestCITheorem1(t *testing.T) {
 	}
 	// The report names whoever starves soonest; the theorem is about the fifth member.
 	m := newModel(g, Options{Algorithm: cc.CC1})
-	claims, _ := only(spec.MemberFairness).choose(m.Claims())
-	fifth := search.Property{Cycles: []search.Cycle{claims[0].Refutations[4].Cycle}}
+	expectations, _ := only(spec.MemberFairness).choose(m.Claims())
+	fifth := search.Property{Cycles: []search.Cycle{expectations[0].Refutations[4].Cycle}}
 	if f := search.Run(t.Context(), m, []search.Property{fifth}, search.Options{}).Findings[0]; f.Verdict != search.Fails {
 		t.Errorf("that the fifth member keeps meeting under CC1 %s", f.Verdict)
 	}

@@ -23,8 +23,8 @@ type Counterexample struct {
 	graph *hypergraph.Graph
 }
 
-func counterexample[S search.State](m Model[S], claim Claim, f search.Finding[S]) Counterexample {
-	c := Counterexample{Property: claim.Property, graph: m.Graph()}
+func counterexample[S search.State](m Model[S], expectation Claim, f search.Finding[S]) Counterexample {
+	c := Counterexample{Property: expectation.Property, graph: m.Graph()}
 	run := slices.Concat(f.Stem, f.Loop)
 	before := m.Picture(run[0].From)
 	c.Steps = []trace.Step{{Changes: before}}
@@ -45,19 +45,19 @@ func counterexample[S search.State](m Model[S], claim Claim, f search.Finding[S]
 	}
 	if f.Loop == nil {
 		for _, note := range c.Steps[len(c.Steps)-1].Notes {
-			if text, ok := strings.CutPrefix(note.Text, string(claim.Property)+": "); ok {
+			if text, ok := strings.CutPrefix(note.Text, string(expectation.Property)+": "); ok {
 				c.Summary = text
 			}
 		}
 		return c
 	}
-	c.Summary = claim.Refutations[f.Cycle].Text
+	c.Summary = expectation.Refutations[f.Cycle].Text
 	if !looped {
 		rest := trace.Note{Kind: trace.Remark, Text: "nobody has to move"}
 		c.Steps = append(c.Steps, trace.Step{Time: float64(len(c.Steps)), Loop: true, Notes: []trace.Note{rest}})
 	}
 	last := &c.Steps[len(c.Steps)-1]
-	last.Notes = append(last.Notes, trace.Note{Kind: trace.Violation, Text: string(claim.Property) + ": " + c.Summary})
+	last.Notes = append(last.Notes, trace.Note{Kind: trace.Violation, Text: string(expectation.Property) + ": " + c.Summary})
 	return c
 }
 

@@ -9,7 +9,7 @@ import (
 type move struct {
 	member cc.Member
 	action string
-	change word // to XOR into the state; no two members' changes share a bit
+	change packed // to XOR into the state; no two members' changes share a bit
 	marks  marks
 	asked  bool // RequestOut held
 }
@@ -46,21 +46,21 @@ func (d *daemon) add(m move) {
 
 // steps appends every combination of moves, and then every event. The first
 // combination is the empty one, by which a run rests where nobody has to move.
-func (d *daemon) steps(from word, facts, avoid marks, steps []search.Step[word]) []search.Step[word] {
+func (d *daemon) steps(from packed, facts, avoid marks, steps []search.Step[packed]) []search.Step[packed] {
 	first := len(steps)
-	steps = append(steps, search.Step[word]{To: from, Marks: facts})
+	steps = append(steps, search.Step[packed]{To: from, Marks: facts})
 	for _, own := range d.moves {
 		others := steps[first:]
 		for i := range own {
 			if m := &own[i]; m.marks&avoid == 0 {
 				for _, s := range others {
-					steps = append(steps, search.Step[word]{To: s.To ^ m.change, Marks: s.Marks | m.marks})
+					steps = append(steps, search.Step[packed]{To: s.To ^ m.change, Marks: s.Marks | m.marks})
 				}
 			}
 		}
 	}
 	for _, e := range d.events {
-		steps = append(steps, search.Step[word]{To: from ^ e.change, Marks: facts | e.marks})
+		steps = append(steps, search.Step[packed]{To: from ^ e.change, Marks: facts | e.marks})
 	}
 	return steps
 }

@@ -35,15 +35,15 @@ type Refutation struct {
 	Text string
 }
 
-// Decide searches a model and reports on its claims. It returns an error only if
+// Decide searches a model and reports on its expectations. It returns an error only if
 // the limits name a property that is not among them.
 func Decide[S search.State](ctx context.Context, subject string, m Model[S], limits Limits) (*Report, error) {
-	claims, err := limits.choose(m.Claims())
+	expectations, err := limits.choose(m.Claims())
 	if err != nil {
 		return nil, err
 	}
-	properties := make([]search.Property, len(claims))
-	for i, c := range claims {
+	properties := make([]search.Property, len(expectations))
+	for i, c := range expectations {
 		properties[i].Never = c.Never
 		for _, refutation := range c.Refutations {
 			properties[i].Cycles = append(properties[i].Cycles, refutation.Cycle)
@@ -56,9 +56,9 @@ func Decide[S search.State](ctx context.Context, subject string, m Model[S], lim
 		r.Stopped = result.Stopped.Error()
 	}
 	for i, f := range result.Findings {
-		r.Add(claims[i].Property, claims[i].Promised, f.Verdict)
+		r.Add(expectations[i].Property, expectations[i].Promised, f.Verdict)
 		if f.Verdict == search.Fails {
-			r.Counterexamples = append(r.Counterexamples, counterexample(m, claims[i], f))
+			r.Counterexamples = append(r.Counterexamples, counterexample(m, expectations[i], f))
 		}
 	}
 	return r, nil

@@ -18,7 +18,7 @@ type judge struct {
 }
 
 type ruling struct {
-	from, to word
+	from, to packed
 	marks    marks // unasked, which is part of the question, and the answer
 }
 
@@ -28,9 +28,9 @@ func newJudge(m *model) judge {
 }
 
 // mark adds their violations to all the steps that the daemon allows from a state.
-func (j *judge) mark(from word, steps []search.Step[word], d *daemon) {
+func (j *judge) mark(from packed, steps []search.Step[packed], d *daemon) {
 	from &= j.judged
-	seed := word(from.Hash())
+	seed := packed(from.Hash())
 	for i := range steps {
 		step := &steps[i]
 		to := step.To & j.judged
@@ -50,7 +50,7 @@ func (j *judge) mark(from word, steps []search.Step[word], d *daemon) {
 }
 
 // violations plays one step to a monitor that knows only the state before it.
-func (j *judge) violations(from, to word, moves []move) []*spec.Violation {
+func (j *judge) violations(from, to packed, moves []move) []*spec.Violation {
 	wasCorrect := j.load(from) < 0
 	monitor := j.prime(from)
 	seen := make([]observe.Move, len(moves))
@@ -65,10 +65,10 @@ func (j *judge) violations(from, to word, moves []move) []*spec.Violation {
 	return found
 }
 
-// load returns a member that is not Correct in w, or -1.
-func (j *judge) load(w word) (incorrect cc.Member) {
+// load returns a member that is not Correct in state, or -1.
+func (j *judge) load(state packed) (incorrect cc.Member) {
 	for p := range j.members {
-		j.sys.State[p] = j.members[p].get(w)
+		j.sys.State[p] = j.members[p].get(state)
 	}
 	for p := range cc.Member(len(j.members)) {
 		if !j.rules.Correct(p) {
@@ -80,13 +80,13 @@ func (j *judge) load(w word) (incorrect cc.Member) {
 
 // prime returns a monitor that knows the calls of the loaded state, and those of
 // its meetings that carry a promise.
-func (j *judge) prime(w word) *spec.Monitor {
+func (j *judge) prime(state packed) *spec.Monitor {
 	monitor := spec.New(j.graph)
 	var present []cc.Member
 	for c := range cc.Committee(len(j.committees)) {
 		present = present[:0]
 		for _, p := range j.graph.MembersOf(c) {
-			if j.members[p].attends.get(w) && j.sys.State[p].P == c {
+			if j.members[p].attends.get(state) && j.sys.State[p].P == c {
 				present = append(present, p)
 			}
 		}
@@ -97,7 +97,7 @@ func (j *judge) prime(w word) *spec.Monitor {
 	for p := range cc.Member(len(j.members)) {
 		if s := j.sys.State[p]; s.S == cc.Done {
 			monitor.Done(p)
-		} else if !j.members[p].attends.get(w) && observe.Calling(j.sys, p) {
+		} else if !j.members[p].attends.get(state) && observe.Calling(j.sys, p) {
 			monitor.Call(p, s.Offers)
 		}
 	}

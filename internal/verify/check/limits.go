@@ -18,12 +18,12 @@ type Limits struct {
 	Only []spec.Property
 }
 
-func (l Limits) choose(claims []Claim) ([]Claim, error) {
+func (l Limits) choose(expectations []Claim) ([]Claim, error) {
 	if len(l.Only) == 0 {
-		return claims, nil
+		return expectations, nil
 	}
 	var names []string
-	for _, c := range claims {
+	for _, c := range expectations {
 		names = append(names, string(c.Property))
 	}
 	for _, property := range l.Only {
@@ -31,7 +31,7 @@ func (l Limits) choose(claims []Claim) ([]Claim, error) {
 			return nil, fmt.Errorf("this check has no property %q: choose from %s", property, strings.Join(names, ", "))
 		}
 	}
-	return slices.DeleteFunc(claims, func(c Claim) bool { return !slices.Contains(l.Only, c.Property) }), nil
+	return slices.DeleteFunc(expectations, func(c Claim) bool { return !slices.Contains(l.Only, c.Property) }), nil
 }
 
 var sizePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([KMGT])(IB|B|)$`)

@@ -19,7 +19,7 @@ type model struct {
 	parts      []part // under the token's contract only
 
 	// judged is the bits on which safety and Correct depend.
-	judged word
+	judged packed
 	// Marks of a step.
 	violates map[spec.Property]marks
 	unsafe   marks // all of those
@@ -37,7 +37,7 @@ type member struct {
 	pointer, cursor variable[cc.Committee]
 	offers          variable[*cc.Offer]
 	urgency         variable[int]
-	mask            word // of all the above
+	mask            packed // of all the above
 
 	// attends says that it is in a meeting that convened after the last fault. The
 	// algorithm cannot read it.
@@ -60,8 +60,8 @@ type member struct {
 
 // committee is where one committee's marks are.
 type committee struct {
-	meetMask, meetBits word // it meets where state&meetMask == meetBits
-	attendance         word
+	meetMask, meetBits packed // it meets where state&meetMask == meetBits
+	attendance         packed
 
 	convenes   marks
 	incomplete marks // a member is not calling for it
@@ -182,7 +182,7 @@ func (m *model) newCommittee(l *layout, c cc.Committee) committee {
 	return k
 }
 
-func (k *committee) meets(w word) bool { return w&k.meetMask == k.meetBits }
+func (k *committee) meets(state packed) bool { return state&k.meetMask == k.meetBits }
 
 func (m *model) addParts(l *layout) {
 	for i, members := range m.graph.Components() {
@@ -197,29 +197,29 @@ func (m *model) addParts(l *layout) {
 	}
 }
 
-func (v *member) get(w word) cc.State {
+func (v *member) get(state packed) cc.State {
 	return cc.State{
-		S: v.status.get(w), T: v.shows.get(w), L: v.locked.get(w), P: v.pointer.get(w), C: v.cursor.get(w),
-		Offers: v.offers.get(w), Urgency: v.urgency.get(w),
+		S: v.status.get(state), T: v.shows.get(state), L: v.locked.get(state), P: v.pointer.get(state), C: v.cursor.get(state),
+		Offers: v.offers.get(state), Urgency: v.urgency.get(state),
 	}
 }
 
 // is returns the bits for s. Only a looking member's urgency is ever compared, so
 // any other's is dropped.
-func (v *member) is(s cc.State) word {
-	w := v.status.is(s.S) | v.shows.is(s.T) | v.locked.is(s.L) | v.pointer.is(s.P) | v.cursor.is(s.C) | v.offers.is(s.Offers)
+func (v *member) is(s cc.State) packed {
+	state := v.status.is(s.S) | v.shows.is(s.T) | v.locked.is(s.L) | v.pointer.is(s.P) | v.cursor.is(s.C) | v.offers.is(s.Offers)
 	if s.S == cc.Looking {
-		w |= v.urgency.is(s.Urgency)
+		state |= v.urgency.is(s.Urgency)
 	}
-	return w
+	return state
 }
 
 // Starts yields the clean start, or every value of every variable.
-func (m *model) Starts() iter.Seq[word] {
+func (m *model) Starts() iter.Seq[packed] {
 	if m.Start == Clean {
-		return slices.Values([]word{m.cleanStart()})
+		return slices.Values([]packed{m.cleanStart()})
 	}
-	var lists [][]word
+	var lists [][]packed
 	for i := range m.parts {
 		lists = append(lists, m.parts[i].holder.each())
 	}
@@ -229,7 +229,7 @@ func (m *model) Starts() iter.Seq[word] {
 		if m.idles() {
 			statuses = v.status.each(cc.Looking)
 		}
-		statuses = slices.AppendSeq(statuses, product([]word{v.status.is(cc.Looking)}, v.urgency.each()))
+		statuses = slices.AppendSeq(statuses, product([]packed{v.status.is(cc.Looking)}, v.urgency.each()))
 		lists = append(lists, statuses, v.shows.each(), v.locked.each(), v.pointer.each(), v.cursor.each(), v.offers.each(), v.passedOver.each())
 		if m.RealToken {
 			lists = append(lists, v.token.each())
@@ -238,7 +238,7 @@ func (m *model) Starts() iter.Seq[word] {
 	return product(lists...)
 }
 
-func (m *model) cleanStart() (w word) {
+func (m *model) cleanStart() (state packed) {
 	module := token.New(m.graph)
 	for p, s := range cc.New(m.graph, m.Algorithm).State {
 		if !m.Extensions {
@@ -247,10 +247,10 @@ func (m *model) cleanStart() (w word) {
 		if !m.idles() {
 			s.S = cc.Looking
 		}
-		w |= m.members[p].is(s)
+		state |= m.members[p].is(s)
 		if m.RealToken {
-			w |= m.members[p].token.is(module.State[p])
+			state |= m.members[p].token.is(module.State[p])
 		}
 	}
-	return w
+	return state
 }

@@ -13,24 +13,24 @@ import (
 
 func (m *model) Graph() *hypergraph.Graph { return m.graph }
 
-func (m *model) Picture(w word) (states []trace.State) {
+func (m *model) Picture(state packed) (states []trace.State) {
 	s := m.newStepper()
-	s.load(w)
+	s.load(state)
 	for p := range cc.Member(len(m.members)) {
-		holds, either := s.holds(w, p)
-		state := observe.State(p, s.sys.State[p], holds)
+		holds, either := s.holds(state, p)
+		shown := observe.State(p, s.sys.State[p], holds)
 		details := m.details(p, s.sys.State[p])
 		if either {
 			details = append(details, "Token(p) erratic")
 		}
-		if m.members[p].passedOver.get(w) {
+		if m.members[p].passedOver.get(state) {
 			details = append(details, "passed over")
 		}
 		if m.RealToken {
 			details = append(details, describeToken(m.graph, s.module.State[p], m.Start == Any && !m.soundTree))
 		}
-		state.Detail = strings.Join(details, ", ")
-		states = append(states, state)
+		shown.Detail = strings.Join(details, ", ")
+		states = append(states, shown)
 	}
 	return states
 }
@@ -61,7 +61,7 @@ func (m *model) details(p cc.Member, s cc.State) (details []string) {
 	return details
 }
 
-func (m *model) Tell(l search.Link[word]) (step trace.Step) {
+func (m *model) Tell(l search.Link[packed]) (step trace.Step) {
 	s := m.newStepper()
 	s.Steps(l.From, search.All&^m.unsafe, 0, nil)
 	moves := s.picks(l.Index)

@@ -124,10 +124,10 @@ func (r withoutR3) Choices(p cc.Member, a cc.Action, list []cc.Committee) []cc.C
 	}
 	own, m := r.sys.Graph.CommitteesOf(p), p
 	for _, c := range own {
-		roster := r.sys.Graph.MembersOf(c)
-		for _, q := range roster {
+		members := r.sys.Graph.MembersOf(c)
+		for _, q := range members {
 			if n := r.sys.State[q]; n.T && n.S == cc.Looking && n.P == c {
-				m = max(m, slices.Max(roster))
+				m = max(m, slices.Max(members))
 			}
 		}
 	}

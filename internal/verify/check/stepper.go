@@ -19,7 +19,7 @@ type stepper struct {
 	choices []cc.Committee
 }
 
-func (m *model) NewStepper() search.Stepper[word] { return m.newStepper() }
+func (m *model) NewStepper() search.Stepper[packed] { return m.newStepper() }
 
 func (m *model) newStepper() *stepper {
 	s := &stepper{model: m, sys: cc.New(m.graph, m.Algorithm), module: token.New(m.graph), judge: newJudge(m)}
@@ -71,7 +71,7 @@ func (m *model) inputsOf(v *member) (inputs [cc.Done + 1][]cc.Input) {
 	return inputs
 }
 
-func (s *stepper) Steps(from word, care, avoid marks, steps []search.Step[word]) []search.Step[word] {
+func (s *stepper) Steps(from packed, care, avoid marks, steps []search.Step[packed]) []search.Step[packed] {
 	s.load(from)
 	facts := s.facts(from, care)
 	if facts&avoid != 0 {
@@ -99,19 +99,19 @@ func (s *stepper) Steps(from word, care, avoid marks, steps []search.Step[word])
 	return steps
 }
 
-func (s *stepper) load(w word) {
+func (s *stepper) load(state packed) {
 	for p := range s.members {
-		s.sys.State[p] = s.members[p].get(w)
+		s.sys.State[p] = s.members[p].get(state)
 		if s.RealToken {
-			s.module.State[p] = s.members[p].token.get(w)
+			s.module.State[p] = s.members[p].token.get(state)
 		}
 	}
 }
 
 // facts returns the marks of the loaded state, fairness aside.
-func (s *stepper) facts(w word, care marks) (facts marks) {
+func (s *stepper) facts(state packed, care marks) (facts marks) {
 	for i := range s.parts {
-		switch s.parts[i].holder.get(w) {
+		switch s.parts[i].holder.get(state) {
 		case travelling:
 			facts |= s.parts[i].travelling
 		case erratic:
@@ -145,28 +145,28 @@ func (s *stepper) facts(w word, care marks) (facts marks) {
 }
 
 // holds reports Token(p), or that it may be either.
-func (s *stepper) holds(w word, p cc.Member) (holds, either bool) {
+func (s *stepper) holds(state packed, p cc.Member) (holds, either bool) {
 	if s.RealToken {
 		return s.module.Token(p), false
 	}
-	holder := s.parts[s.members[p].part].holder.get(w)
+	holder := s.parts[s.members[p].part].holder.get(state)
 	return holder == p, holder == erratic
 }
 
 // committeeMoves adds p's committee actions under every input, and returns the
 // marks of fairness that p earns without moving.
-func (s *stepper) committeeMoves(w word, p cc.Member) (excused marks) {
+func (s *stepper) committeeMoves(state packed, p cc.Member) (excused marks) {
 	v := &s.members[p]
-	holds, either := s.holds(w, p)
+	holds, either := s.holds(state, p)
 	excused = v.runs | v.ends | v.returns | v.withdraws
 	inputs := s.inputs[p][s.sys.State[p].S]
 	for i := range inputs {
 		in := &inputs[i]
 		in.Token = holds
 		if s.RealToken {
-			in.PassedOver = v.passedOver.get(w)
+			in.PassedOver = v.passedOver.get(state)
 		}
-		switch s.act(w, p, in) {
+		switch s.act(state, p, in) {
 		case cc.None:
 		case cc.Step32, cc.Step3, cc.Step4:
 			excused &^= v.ends
@@ -186,14 +186,14 @@ func (s *stepper) committeeMoves(w word, p cc.Member) (excused marks) {
 		}
 		if either {
 			in.Token = true
-			s.act(w, p, in)
+			s.act(state, p, in)
 		}
 	}
 	return excused
 }
 
 // act adds a move for each choice of p's enabled action, which it returns.
-func (s *stepper) act(w word, p cc.Member, in *cc.Input) cc.Action {
+func (s *stepper) act(state packed, p cc.Member, in *cc.Input) cc.Action {
 	action := s.rules.Next(p, in)
 	if action == cc.None {
 		return action
@@ -202,7 +202,7 @@ func (s *stepper) act(w word, p cc.Member, in *cc.Input) cc.Action {
 	s.choices = s.rules.Choices(p, action, s.choices[:0])
 	for _, choice := range s.choices {
 		next, release := s.rules.Step(p, in, action, choice)
-		m := move{member: p, action: action.String(), change: w&v.mask ^ v.is(next), marks: v.runs | s.busy, asked: in.RequestOut}
+		m := move{member: p, action: action.String(), change: state&v.mask ^ v.is(next), marks: v.runs | s.busy, asked: in.RequestOut}
 		switch action {
 		case cc.Step32, cc.Step3, cc.Step4:
 			m.marks |= v.ends
@@ -214,17 +214,17 @@ func (s *stepper) act(w word, p cc.Member, in *cc.Input) cc.Action {
 		if next.S == cc.Looking && old.S != cc.Looking {
 			m.marks |= s.called
 		}
-		if v.attends.get(w) && !observe.Seated(next) {
+		if v.attends.get(state) && !observe.Seated(next) {
 			m.change ^= v.attends.mask
 			if !in.RequestOut {
 				m.marks |= s.unasked
 			}
 		}
 		if release {
-			m.change ^= s.release(w, p)
+			m.change ^= s.release(state, p)
 		}
 		if s.RealToken && s.served(action, in, old, &next) {
-			m.change, m.marks = m.change^v.passedOver.change(w, false), m.marks|v.notices
+			m.change, m.marks = m.change^v.passedOver.change(state, false), m.marks|v.notices
 		}
 		s.add(m)
 	}
@@ -232,13 +232,13 @@ func (s *stepper) act(w word, p cc.Member, in *cc.Input) cc.Action {
 }
 
 // release returns the change that p's ReleaseToken makes.
-func (s *stepper) release(w word, p cc.Member) word {
+func (s *stepper) release(state packed, p cc.Member) packed {
 	v := &s.members[p]
 	if s.RealToken {
-		return v.token.change(w, s.module.State[p].Released())
+		return v.token.change(state, s.module.State[p].Released())
 	}
-	if holder := &s.parts[v.part].holder; holder.get(w) == p {
-		return holder.change(w, travelling)
+	if holder := &s.parts[v.part].holder; holder.get(state) == p {
+		return holder.change(state, travelling)
 	}
 	return 0
 }
@@ -254,13 +254,13 @@ func (s *stepper) served(action cc.Action, in *cc.Input, old, next *cc.State) bo
 
 // tokenMoves adds p's action in the real module and its wake-up signal, and
 // returns the marks of fairness that p earns without them.
-func (s *stepper) tokenMoves(w word, p cc.Member) (excused marks) {
+func (s *stepper) tokenMoves(state packed, p cc.Member) (excused marks) {
 	v := &s.members[p]
-	passedOver := v.passedOver.get(w)
+	passedOver := v.passedOver.get(state)
 	if action, next := s.module.Next(p, s.sys.Wants(p, passedOver)); action == token.None {
 		excused = v.runsToken
 	} else {
-		s.add(move{member: p, action: action.String(), change: v.token.change(w, next), marks: v.runsToken | s.busy})
+		s.add(move{member: p, action: action.String(), change: v.token.change(state, next), marks: v.runsToken | s.busy})
 	}
 	me := &s.sys.State[p]
 	if waits := me.S == cc.Looking || s.Algorithm == cc.CC3 && me.Offers != nil; passedOver || !waits || s.exactWakeUp {
@@ -271,17 +271,17 @@ func (s *stepper) tokenMoves(w word, p cc.Member) (excused marks) {
 }
 
 // arrivals lets a travelling token arrive anywhere.
-func (s *stepper) arrivals(w word, t *part) {
-	if t.holder.get(w) != travelling {
+func (s *stepper) arrivals(state packed, t *part) {
+	if t.holder.get(state) != travelling {
 		return
 	}
 	for _, p := range t.members {
-		s.events = append(s.events, move{member: p, action: "gets the token", change: t.holder.change(w, p), marks: s.members[p].receives})
+		s.events = append(s.events, move{member: p, action: "gets the token", change: t.holder.change(state, p), marks: s.members[p].receives})
 	}
 }
 
 // convene marks the steps in which a meeting begins, which no move can tell alone.
-func (s *stepper) convene(from word, steps []search.Step[word]) {
+func (s *stepper) convene(from packed, steps []search.Step[packed]) {
 	for _, k := range s.committees {
 		if k.meets(from) {
 			continue
@@ -296,7 +296,7 @@ func (s *stepper) convene(from word, steps []search.Step[word]) {
 
 // wakeUp is CC1's exact rule for PassedOver: a neighbour's call ended while the
 // member was looking.
-func (s *stepper) wakeUp(from word, steps []search.Step[word]) {
+func (s *stepper) wakeUp(from packed, steps []search.Step[packed]) {
 	for i := range steps {
 		to := &steps[i].To
 		for q := range cc.Member(len(s.members)) {

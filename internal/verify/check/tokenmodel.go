@@ -25,7 +25,7 @@ type tokenVariables struct {
 	root, parent, slot variable[token.Member]
 	dist               variable[uint32]
 	want               variable[bool]
-	mask               word
+	mask               packed
 }
 
 // newTokenVariables leaves no room for the tree unless it may be wrong.
@@ -51,17 +51,17 @@ func newTokenVariables(l *layout, g *hypergraph.Graph, p token.Member, wrongTree
 	return v
 }
 
-func (v *tokenVariables) get(w word) token.State {
-	return token.State{Root: v.root.get(w), Dist: v.dist.get(w), Parent: v.parent.get(w), Slot: v.slot.get(w), Want: v.want.get(w)}
+func (v *tokenVariables) get(state packed) token.State {
+	return token.State{Root: v.root.get(state), Dist: v.dist.get(state), Parent: v.parent.get(state), Slot: v.slot.get(state), Want: v.want.get(state)}
 }
 
-func (v *tokenVariables) is(s token.State) word {
+func (v *tokenVariables) is(s token.State) packed {
 	return v.root.is(s.Root) | v.dist.is(s.Dist) | v.parent.is(s.Parent) | v.slot.is(s.Slot) | v.want.is(s.Want)
 }
 
-func (v *tokenVariables) change(w word, s token.State) word { return w&v.mask ^ v.is(s) }
+func (v *tokenVariables) change(state packed, s token.State) packed { return state&v.mask ^ v.is(s) }
 
-func (v *tokenVariables) each() []word {
+func (v *tokenVariables) each() []packed {
 	return slices.Collect(product(v.root.each(), v.dist.each(), v.parent.each(), v.slot.each(), v.want.each()))
 }
 
@@ -104,10 +104,10 @@ func newTokenModel(g *hypergraph.Graph, o Options) *tokenModel {
 	return m
 }
 
-func (m *tokenModel) Starts() iter.Seq[word] {
-	var lists [][]word
+func (m *tokenModel) Starts() iter.Seq[packed] {
+	var lists [][]packed
 	for p, v := range m.members {
-		lists = append(lists, []word{v.is(m.right[p])})
+		lists = append(lists, []packed{v.is(m.right[p])})
 		if m.Start == Any {
 			lists[p] = v.each()
 		}
@@ -120,10 +120,10 @@ func (m *tokenModel) Claims() []Claim {
 	for _, v := range m.members {
 		runs, quiet, releases = runs|v.runs, quiet|v.runsQuiet, releases|v.releases
 	}
-	claim := func(property spec.Property, avoid, need marks, text string) Claim {
+	expectation := func(property spec.Property, avoid, need marks, text string) Claim {
 		return Claim{Property: property, Promised: true, Refutations: []Refutation{{search.Cycle{Avoid: avoid, Need: runs | need}, text}}}
 	}
-	single := claim(SingleToken, 0, m.surplus, "again and again there are two tokens, or a holder loses its own")
+	single := expectation(SingleToken, 0, m.surplus, "again and again there are two tokens, or a holder loses its own")
 	if m.Start == Clean {
 		single.Never = m.surplus
 	}
@@ -135,8 +135,8 @@ func (m *tokenModel) Claims() []Claim {
 		})
 	}
 	return []Claim{
-		claim(StableTree, 0, m.wrongTree, "the tree is wrong again and again"), single, circulation,
-		claim(Silence, m.asked, quiet|m.busy, "some member keeps moving, though nobody asks any more"),
+		expectation(StableTree, 0, m.wrongTree, "the tree is wrong again and again"), single, circulation,
+		expectation(Silence, m.asked, quiet|m.busy, "some member keeps moving, though nobody asks any more"),
 	}
 }
 
@@ -147,7 +147,7 @@ type tokenStepper struct {
 	next   func(p token.Member, wants bool) (token.Action, token.State)
 }
 
-func (m *tokenModel) NewStepper() search.Stepper[word] { return m.newStepper() }
+func (m *tokenModel) NewStepper() search.Stepper[packed] { return m.newStepper() }
 
 func (m *tokenModel) newStepper() *tokenStepper {
 	s := &tokenStepper{tokenModel: m, module: token.New(m.graph)}
@@ -160,7 +160,7 @@ func (m *tokenModel) newStepper() *tokenStepper {
 	return s
 }
 
-func (s *tokenStepper) Steps(from word, _, avoid marks, steps []search.Step[word]) []search.Step[word] {
+func (s *tokenStepper) Steps(from packed, _, avoid marks, steps []search.Step[packed]) []search.Step[packed] {
 	for p := range s.members {
 		s.module.State[p] = s.members[p].get(from)
 	}
@@ -189,7 +189,7 @@ func (s *tokenStepper) Steps(from word, _, avoid marks, steps []search.Step[word
 }
 
 // memberMoves adds p's moves, and returns the marks that it earns without moving.
-func (s *tokenStepper) memberMoves(w word, p token.Member) (facts marks) {
+func (s *tokenStepper) memberMoves(state packed, p token.Member) (facts marks) {
 	v, holds := &s.members[p], s.module.Token(p)
 	offer := func(action token.Action, next token.State, own, only marks) {
 		if action == token.None {
@@ -199,7 +199,7 @@ func (s *tokenStepper) memberMoves(w word, p token.Member) (facts marks) {
 		if holds && next.Slot != p {
 			only |= s.surplus
 		}
-		s.add(move{member: p, action: action.String(), change: v.change(w, next), marks: v.runs | own | only | s.busy})
+		s.add(move{member: p, action: action.String(), change: v.change(state, next), marks: v.runs | own | only | s.busy})
 	}
 	quietly, ifQuiet := s.next(p, false)
 	if asking, ifAsking := s.next(p, true); ifAsking == ifQuiet {
@@ -211,15 +211,15 @@ func (s *tokenStepper) memberMoves(w word, p token.Member) (facts marks) {
 	if !holds {
 		return facts | v.releases
 	}
-	s.add(move{member: p, action: "ReleaseToken", change: v.change(w, s.module.State[p].Released()), marks: v.releases | s.busy})
+	s.add(move{member: p, action: "ReleaseToken", change: v.change(state, s.module.State[p].Released()), marks: v.releases | s.busy})
 	return facts | v.holds
 }
 
 func (m *tokenModel) Graph() *hypergraph.Graph { return m.graph }
 
-func (m *tokenModel) Picture(w word) (states []trace.State) {
+func (m *tokenModel) Picture(state packed) (states []trace.State) {
 	for p := range token.Member(len(m.members)) {
-		s := m.members[p].get(w)
+		s := m.members[p].get(state)
 		states = append(states, trace.State{
 			Member: p, Status: trace.Idle, Pointer: trace.Nowhere, Token: s.Slot == p, Detail: describeToken(m.graph, s, true),
 		})
@@ -227,7 +227,7 @@ func (m *tokenModel) Picture(w word) (states []trace.State) {
 	return states
 }
 
-func (m *tokenModel) Tell(l search.Link[word]) (step trace.Step) {
+func (m *tokenModel) Tell(l search.Link[packed]) (step trace.Step) {
 	s := m.newStepper()
 	s.Steps(l.From, search.All, 0, nil)
 	moves := s.picks(l.Index)

@@ -5,6 +5,6 @@ package spec
 func (m *Monitor) Resume(c committee, id uint64, present []member) {
 	now := &meeting{committee: c, id: id, talking: len(present), present: len(present)}
 	for _, p := range present {
-		m.members[p] = standing{in: now}
+		m.members[p] = status{in: now}
 	}
 }

@@ -66,12 +66,12 @@ type Offer interface{ Has(committee) bool }
 // them, and the other events after seeing them. Then it raises no false alarm.
 type Monitor struct {
 	g       *hypergraph.Graph
-	members []standing
+	members []status
 	served  []int // meetings per committee
 	spare   []*meeting
 }
 
-type standing struct {
+type status struct {
 	calling      bool
 	offer        Offer
 	in           *meeting
@@ -87,7 +87,7 @@ type meeting struct {
 
 // New returns a monitor for a history in which everybody starts idle.
 func New(g *hypergraph.Graph) *Monitor {
-	return &Monitor{g: g, members: make([]standing, g.NumMembers()), served: make([]int, g.NumCommittees())}
+	return &Monitor{g: g, members: make([]status, g.NumMembers()), served: make([]int, g.NumCommittees())}
 }
 
 func (m *Monitor) fail(property Property, p member, format string, c committee) error {
@@ -109,16 +109,16 @@ func (m *Monitor) Withdraw(p member) error {
 
 // Convene records that c begins meeting id.
 func (m *Monitor) Convene(c committee, id uint64) (err error) {
-	roster := m.g.MembersOf(c)
+	members := m.g.MembersOf(c)
 	var now *meeting
 	if n := len(m.spare); n > 0 {
 		now, m.spare = m.spare[n-1], m.spare[:n-1]
 	} else {
 		now = new(meeting)
 	}
-	*now = meeting{committee: c, id: id, talking: len(roster), present: len(roster)}
+	*now = meeting{committee: c, id: id, talking: len(members), present: len(members)}
 	m.served[c]++
-	for _, p := range roster {
+	for _, p := range members {
 		s := &m.members[p]
 		switch {
 		case s.in != nil:
@@ -129,7 +129,7 @@ func (m *Monitor) Convene(c committee, id uint64) (err error) {
 		case s.offer != nil && !s.offer.Has(c):
 			err = m.fail(Synchronization, p, "%s did not offer %s, which convened", c)
 		}
-		*s = standing{in: now}
+		*s = status{in: now}
 	}
 	return err
 }
@@ -186,7 +186,7 @@ func (m *Monitor) Forget(p member) {
 			m.spare = append(m.spare, in)
 		}
 	}
-	*s = standing{}
+	*s = status{}
 }
 
 // Waits reports whether all members of c are calling for it. While that lasts,

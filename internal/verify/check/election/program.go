@@ -42,16 +42,18 @@ func newProgram(n int, split bool) *program {
 	return p
 }
 
-func (p *program) Starts() iter.Seq[search.Word]           { return slices.Values([]search.Word{0}) }
-func (p *program) NewStepper() search.Stepper[search.Word] { return stepper{p, make(elect.Bits, p.n)} }
+func (p *program) Starts() iter.Seq[search.Packed] { return slices.Values([]search.Packed{0}) }
+func (p *program) NewStepper() search.Stepper[search.Packed] {
+	return stepper{p, make(elect.Bits, p.n)}
+}
 
 func (p *program) shift(i int) int { return p.n + placeBits*i }
 
-func (p *program) place(w search.Word, i int) place {
-	return p.places[i][w>>p.shift(i)&(1<<placeBits-1)]
+func (p *program) place(state search.Packed, i int) place {
+	return p.places[i][state>>p.shift(i)&(1<<placeBits-1)]
 }
 
-func (p *program) mover(l search.Link[search.Word]) int {
+func (p *program) mover(l search.Link[search.Packed]) int {
 	i := 0
 	for p.place(l.From, i) == p.place(l.To, i) {
 		i++
@@ -74,7 +76,7 @@ type stepper struct {
 }
 
 // Steps gives a final state one step, to itself, marked with who has won.
-func (s stepper) Steps(from search.Word, _, _ search.Marks, steps []search.Step[search.Word]) []search.Step[search.Word] {
+func (s stepper) Steps(from search.Packed, _, _ search.Marks, steps []search.Step[search.Packed]) []search.Step[search.Packed] {
 	var winners search.Marks
 	first := len(steps)
 	for i := range s.n {
@@ -84,11 +86,11 @@ func (s stepper) Steps(from search.Word, _, _ search.Marks, steps []search.Step[
 		at := s.place(from, i)
 		if j, more := at.Next(); more {
 			next, bit := s.enter(at, j, from>>j&1 != 0)
-			to := from&^((1<<placeBits-1)<<s.shift(i)|1<<j) | search.Word(slices.Index(s.places[i], next))<<s.shift(i)
+			to := from&^((1<<placeBits-1)<<s.shift(i)|1<<j) | search.Packed(slices.Index(s.places[i], next))<<s.shift(i)
 			if bit {
 				to |= 1 << j
 			}
-			steps = append(steps, search.Step[search.Word]{To: to})
+			steps = append(steps, search.Step[search.Packed]{To: to})
 		} else if elected, _ := at.Decision(); elected {
 			winners |= 1 << i
 		}
@@ -99,7 +101,7 @@ func (s stepper) Steps(from search.Word, _, _ search.Marks, steps []search.Step[
 	if winners == 0 || winners&(winners-1) != 0 {
 		winners |= notOneWinner
 	}
-	return append(steps, search.Step[search.Word]{To: from, Marks: winners})
+	return append(steps, search.Step[search.Packed]{To: from, Marks: winners})
 }
 
 // enter returns a process's place and the bit of primary j after one step.

@@ -23,12 +23,12 @@ type State interface {
 	Hash() uint64
 }
 
-// Word is a [State] of at most 64 bits.
-type Word uint64
+// Packed is a [State] of at most 64 bits.
+type Packed uint64
 
 // Hash multiplies and folds twice, since neighbouring states differ in few bits.
-func (w Word) Hash() uint64 {
-	h := uint64(w) * 0x9e3779b97f4a7c15
+func (p Packed) Hash() uint64 {
+	h := uint64(p) * 0x9e3779b97f4a7c15
 	h = (h ^ h>>32) * 0xd6e8feb86659fd93
 	return h ^ h>>32
 }

@@ -17,26 +17,26 @@ import (
 // table is a model given by its steps.
 type table struct {
 	starts int
-	steps  [][]Step[Word]
+	steps  [][]Step[Packed]
 }
 
-func (m table) Starts() iter.Seq[Word] {
-	return func(yield func(Word) bool) {
-		for w := Word(0); int(w) < m.starts && yield(w); {
-			w++
+func (m table) Starts() iter.Seq[Packed] {
+	return func(yield func(Packed) bool) {
+		for state := Packed(0); int(state) < m.starts && yield(state); {
+			state++
 		}
 	}
 }
-func (m table) NewStepper() Stepper[Word] { return m }
-func (m table) Steps(from Word, _, _ Marks, steps []Step[Word]) []Step[Word] {
+func (m table) NewStepper() Stepper[Packed] { return m }
+func (m table) Steps(from Packed, _, _ Marks, steps []Step[Packed]) []Step[Packed] {
 	return append(steps, m.steps[from]...)
 }
 
 // distances is from the given states, along steps that avoid some marks.
-func (m table) distances(from []Word, avoid Marks) map[Word]int {
-	distance := map[Word]int{}
-	for _, w := range from {
-		distance[w] = 0
+func (m table) distances(from []Packed, avoid Marks) map[Packed]int {
+	distance := map[Packed]int{}
+	for _, state := range from {
+		distance[state] = 0
 	}
 	for ; len(from) > 0; from = from[1:] {
 		for _, s := range m.steps[from[0]] {
@@ -52,14 +52,14 @@ func (c Cycle) allows(marks Marks) bool {
 	return marks&c.Avoid == 0 && c.Need&^marks == 0 && c.unfair(marks) == 0
 }
 
-// onCycle tries every set of marks as that of a cycle through w.
-func (m table) onCycle(w Word, c Cycle) bool {
+// onCycle tries every set of marks as that of a cycle through state.
+func (m table) onCycle(state Packed, c Cycle) bool {
 	for allowed := range Marks(1 << testMarks) {
 		var have Marks
 		cyclic := false
-		for from := range m.distances([]Word{w}, ^allowed) {
+		for from := range m.distances([]Packed{state}, ^allowed) {
 			for _, s := range m.steps[from] {
-				if _, back := m.distances([]Word{s.To}, ^allowed)[w]; back && s.Marks&^allowed == 0 {
+				if _, back := m.distances([]Packed{s.To}, ^allowed)[state]; back && s.Marks&^allowed == 0 {
 					have, cyclic = have|s.Marks, true
 				}
 			}
@@ -81,8 +81,8 @@ func TestVerdictsAndWitnessesAgreeWithBruteForce(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		n := rapid.IntRange(1, 6).Draw(t, "states")
-		step := rapid.Custom(func(t *rapid.T) Step[Word] {
-			return Step[Word]{Word(rapid.IntRange(0, n-1).Draw(t, "to")), few.Draw(t, "marks")}
+		step := rapid.Custom(func(t *rapid.T) Step[Packed] {
+			return Step[Packed]{Packed(rapid.IntRange(0, n-1).Draw(t, "to")), few.Draw(t, "marks")}
 		})
 		m := table{rapid.IntRange(1, n).Draw(t, "starts"), rapid.SliceOfN(rapid.SliceOfN(step, 0, 4), n, n).Draw(t, "steps")}
 		properties := []Property{{Never: few.Draw(t, "never")}, {Cycles: rapid.SliceOfN(cycle, 1, 3).Draw(t, "cycles")}}
@@ -90,11 +90,11 @@ func TestVerdictsAndWitnessesAgreeWithBruteForce(t *testing.T) {
 
 		distance := m.distances(slices.Collect(m.Starts()), 0)
 		shortest := []int{n + 1, n + 1}
-		for w, d := range distance {
-			if slices.ContainsFunc(m.steps[w], func(s Step[Word]) bool { return s.Marks&properties[0].Never != 0 }) {
+		for state, d := range distance {
+			if slices.ContainsFunc(m.steps[state], func(s Step[Packed]) bool { return s.Marks&properties[0].Never != 0 }) {
 				shortest[0] = min(shortest[0], d+1)
 			}
-			if slices.ContainsFunc(properties[1].Cycles, func(c Cycle) bool { return m.onCycle(w, c) }) {
+			if slices.ContainsFunc(properties[1].Cycles, func(c Cycle) bool { return m.onCycle(state, c) }) {
 				shortest[1] = min(shortest[1], d)
 			}
 		}
@@ -127,9 +127,9 @@ func TestVerdictsAndWitnessesAgreeWithBruteForce(t *testing.T) {
 // ring is deep enough to overflow the walker's recent steps and the store's pages.
 // Only the step from its last state has mark 1.
 func ring(n int) table {
-	m := table{1, make([][]Step[Word], n)}
+	m := table{1, make([][]Step[Packed], n)}
 	for i := range n {
-		m.steps[i] = []Step[Word]{{Word((i + 1) % n), 0}, {Word(i * 7 % n), 2}}
+		m.steps[i] = []Step[Packed]{{Packed((i + 1) % n), 0}, {Packed(i * 7 % n), 2}}
 	}
 	m.steps[n-1][0].Marks = 1
 	return m
@@ -153,13 +153,13 @@ func TestTheResultDoesNotDependOnTheProcessors(t *testing.T) {
 func TestNothingHoldsOnceABudgetRunsOut(t *testing.T) {
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	for want, run := range map[error]func(table, []Property) Result[Word]{
-		ErrStates:        func(m table, p []Property) Result[Word] { return Run(t.Context(), m, p, Options{MaxStates: 3000}) },
-		ErrMemory:        func(m table, p []Property) Result[Word] { return Run(t.Context(), m, p, Options{MaxBytes: 30_000}) },
-		context.Canceled: func(m table, p []Property) Result[Word] { return Run(ended, m, p, Options{}) },
+	for want, run := range map[error]func(table, []Property) Result[Packed]{
+		ErrStates:        func(m table, p []Property) Result[Packed] { return Run(t.Context(), m, p, Options{MaxStates: 3000}) },
+		ErrMemory:        func(m table, p []Property) Result[Packed] { return Run(t.Context(), m, p, Options{MaxBytes: 30_000}) },
+		context.Canceled: func(m table, p []Property) Result[Packed] { return Run(ended, m, p, Options{}) },
 	} {
 		result := run(ring(3001), ringProperties)
-		if !errors.Is(result.Stopped, want) || slices.ContainsFunc(result.Findings, func(f Finding[Word]) bool { return f.Verdict != Unknown }) {
+		if !errors.Is(result.Stopped, want) || slices.ContainsFunc(result.Findings, func(f Finding[Packed]) bool { return f.Verdict != Unknown }) {
 			t.Errorf("want all unknown because %v; got %v because %v", want, result.Findings, result.Stopped)
 		}
 	}

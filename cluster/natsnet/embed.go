@@ -28,11 +28,11 @@ const (
 	guestName    = "convene guest"
 
 	lookUpEvery = 15 * time.Second       // a name or an interface may come up after the process
-	lastWords   = 100 * time.Millisecond // for a server's output to leave before it stops
+	drainTime   = 100 * time.Millisecond // for a server's output to leave before it stops
 )
 
-// host runs at most one server, on the first free address that is this machine's.
-type host struct {
+// embedder runs at most one server, on the first free address that is this machine's.
+type embedder struct {
 	candidates []string
 	key        *tls.Config
 	config     *Config
@@ -51,48 +51,48 @@ type embedded struct {
 	address string
 }
 
-// startHost makes one attempt within ctx, and goes on in the background if it fails.
-func startHost(ctx context.Context, candidates []string, key *tls.Config, config *Config) *host {
-	h := &host{candidates: candidates, key: key, config: config}
+// startEmbedder tries once within ctx, and keeps trying in the background if that fails.
+func startEmbedder(ctx context.Context, candidates []string, key *tls.Config, config *Config) *embedder {
+	e := &embedder{candidates: candidates, key: key, config: config}
 	background, cancel := context.WithCancel(context.Background())
-	h.cancel = cancel
+	e.cancel = cancel
 	ctx, cancel = context.WithTimeout(ctx, firstContact/2)
 	defer cancel()
-	if len(candidates) == 0 || h.try(ctx) {
-		return h
+	if len(candidates) == 0 || e.try(ctx) {
+		return e
 	}
-	h.trying.Go(func() {
+	e.trying.Go(func() {
 		for {
 			select {
 			case <-background.Done():
 				return
 			case <-time.After(maxPause/2 + rand.N(maxPause)):
-				if h.try(background) {
+				if e.try(background) {
 					return
 				}
 			}
 		}
 	})
-	return h
+	return e
 }
 
-func (h *host) try(ctx context.Context) bool {
-	if time.Since(h.lookedUp) > lookUpEvery {
-		h.own = ownAddresses(ctx, h.candidates)
+func (e *embedder) try(ctx context.Context) bool {
+	if time.Since(e.lookedUp) > lookUpEvery {
+		e.own = ownAddresses(ctx, e.candidates)
 		if ctx.Err() == nil {
-			h.lookedUp = time.Now()
+			e.lookedUp = time.Now()
 		}
 	}
-	for _, address := range h.own {
-		s, err := h.serve(address)
+	for _, address := range e.own {
+		s, err := e.serve(address)
 		if err == nil {
-			h.running.Store(&embedded{s, address})
-			h.config.Logger.Info("running a server", "address", address, "tls", h.key != nil)
+			e.running.Store(&embedded{s, address})
+			e.config.Logger.Info("running a server", "address", address, "tls", e.key != nil)
 			return true
 		}
-		if !errors.Is(err, syscall.EADDRINUSE) && !errors.Is(err, errLostRace) && !h.warned {
-			h.warned = true
-			h.config.Logger.Warn("cannot run a server; trying again", "address", address, "cause", err)
+		if !errors.Is(err, syscall.EADDRINUSE) && !errors.Is(err, errLostRace) && !e.warned {
+			e.warned = true
+			e.config.Logger.Warn("cannot run a server; trying again", "address", address, "cause", err)
 		}
 	}
 	return false
@@ -100,7 +100,7 @@ func (h *host) try(ctx context.Context) bool {
 
 var errLostRace = errors.New("another process took the address first")
 
-func (h *host) serve(address string) (*server.Server, error) {
+func (e *embedder) serve(address string) (*server.Server, error) {
 	bind, port := bindAddress(address)
 	// A server is costly to make, and does not return the reason why it cannot listen.
 	probe, err := net.Listen("tcp", net.JoinHostPort(bind, strconv.Itoa(port)))
@@ -111,11 +111,11 @@ func (h *host) serve(address string) (*server.Server, error) {
 	s, err := server.NewServer(&server.Options{
 		Host:            bind,
 		Port:            port,
-		TLSConfig:       h.key,
+		TLSConfig:       e.key,
 		TLSTimeout:      (2 * dialTimeout).Seconds(),
 		NoSigs:          true,
 		NoSystemAccount: true,
-		PingInterval:    max(h.config.Lease, time.Second),
+		PingInterval:    max(e.config.Lease, time.Second),
 		MaxPingsOut:     2,
 		MaxPayload:      64 << 10,
 		// A frozen client must cost little memory, and the others no time.
@@ -127,7 +127,7 @@ func (h *host) serve(address string) (*server.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.SetLogger(serverLog{h.config.Logger}, false, false)
+	s.SetLogger(serverLog{e.config.Logger}, false, false)
 	s.Start()
 	if s.Addr() == nil {
 		s.Shutdown()
@@ -174,16 +174,16 @@ func ownAddresses(ctx context.Context, candidates []string) []string {
 }
 
 // address returns that of the running server, or "".
-func (h *host) address() string {
-	if s := h.running.Load(); s != nil {
+func (e *embedder) address() string {
+	if s := e.running.Load(); s != nil {
 		return s.address
 	}
 	return ""
 }
 
 // others counts the admitted connections that are not named self.
-func (h *host) others(self string) (clients, guests int) {
-	s := h.running.Load()
+func (e *embedder) others(self string) (clients, guests int) {
+	s := e.running.Load()
 	if s == nil {
 		return 0, 0
 	}
@@ -202,17 +202,17 @@ func (h *host) others(self string) (clients, guests int) {
 	return clients, guests
 }
 
-func (h *host) stopTrying() {
-	h.cancel()
-	h.trying.Wait()
+func (e *embedder) stopTrying() {
+	e.cancel()
+	e.trying.Wait()
 }
 
-func (h *host) shutDown(self string) {
-	if clients, guests := h.others(self); clients+guests > 0 {
+func (e *embedder) shutDown(self string) {
+	if clients, guests := e.others(self); clients+guests > 0 {
 		// Closing a socket with unread input discards its unsent output.
-		time.Sleep(lastWords)
+		time.Sleep(drainTime)
 	}
-	if s := h.running.Swap(nil); s != nil {
+	if s := e.running.Swap(nil); s != nil {
 		s.Shutdown()
 		s.WaitForShutdown()
 	}

@@ -41,9 +41,9 @@ func (m *model) fairness() (f fairness) {
 
 // Claims states each liveness property as the fair cycles that would refute it.
 func (m *model) Claims() []Claim {
-	var claims []Claim
+	var expectations []Claim
 	for _, property := range safety {
-		claims = append(claims, Claim{Property: property, Promised: true, Never: m.violates[property]})
+		expectations = append(expectations, Claim{Property: property, Promised: true, Never: m.violates[property]})
 	}
 	f := m.fairness()
 	refute := func(c *Claim, avoid, need marks, format string, name string) {
@@ -96,12 +96,12 @@ func (m *model) Claims() []Claim {
 	}
 	refute(&silence, m.called, m.busy, "%s keeps moving, though nobody calls any more", "some member")
 
-	claims = append(claims, stabilization, progress, concurrency, members, committees)
+	expectations = append(expectations, stabilization, progress, concurrency, members, committees)
 	if m.Extensions {
-		claims = append(claims, admission, withdrawal)
+		expectations = append(expectations, admission, withdrawal)
 	}
 	if m.RealToken { // the contract's token never rests
-		claims = append(claims, silence)
+		expectations = append(expectations, silence)
 	}
-	return claims
+	return expectations
 }

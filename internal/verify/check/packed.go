@@ -10,12 +10,12 @@ import (
 )
 
 type (
-	// word is a whole configuration: every member's variables, side by side.
-	word  = search.Word
-	marks = search.Marks
+	// packed is a whole configuration: every member's variables, side by side.
+	packed = search.Packed
+	marks  = search.Marks
 )
 
-// layout hands out the bits of a word and of a set of marks.
+// layout hands out the bits of a packed state and of a set of marks.
 type layout struct{ bits, marks int }
 
 // fits reports whether all that was handed out exists.
@@ -30,12 +30,12 @@ func (l *layout) mark(wanted bool) marks {
 	return 1 << (l.marks - 1)
 }
 
-// variable is the bits of a word that hold an index into values. One with a
-// single value takes none.
+// variable is the bits of a packed state that hold an index into values. A
+// variable with a single value takes no bits.
 type variable[T comparable] struct {
 	values []T
 	shift  uint
-	mask   word
+	mask   packed
 }
 
 func newVariable[T comparable](l *layout, values ...T) variable[T] {
@@ -53,23 +53,23 @@ func newFlag(l *layout, wanted bool) variable[bool] {
 	return newVariable(l, false)
 }
 
-func (v *variable[T]) get(w word) T { return v.values[w&v.mask>>(v.shift&63)] }
+func (v *variable[T]) get(state packed) T { return v.values[state&v.mask>>(v.shift&63)] }
 
 // is returns the bits that stand for x.
-func (v *variable[T]) is(x T) word {
+func (v *variable[T]) is(x T) packed {
 	for i, value := range v.values {
 		if value == x {
-			return word(i) << (v.shift & 63)
+			return packed(i) << (v.shift & 63)
 		}
 	}
 	panic(fmt.Sprintf("check: a variable with the values %v became %v", v.values, x))
 }
 
-// change returns what to XOR into w to give the variable the value x.
-func (v *variable[T]) change(w word, x T) word { return w&v.mask ^ v.is(x) }
+// change returns what to XOR into state to give the variable the value x.
+func (v *variable[T]) change(state packed, x T) packed { return state&v.mask ^ v.is(x) }
 
 // each returns the bits of all the variable's values but the given ones.
-func (v *variable[T]) each(except ...T) (all []word) {
+func (v *variable[T]) each(except ...T) (all []packed) {
 	for _, x := range v.values {
 		if !slices.Contains(except, x) {
 			all = append(all, v.is(x))
@@ -78,16 +78,16 @@ func (v *variable[T]) each(except ...T) (all []word) {
 	return all
 }
 
-// product yields every union of one word from each list.
-func product(lists ...[]word) iter.Seq[word] {
-	return func(yield func(word) bool) {
-		var extend func(w word, i int) bool
-		extend = func(w word, i int) bool {
+// product yields every union of one bit pattern from each list.
+func product(lists ...[]packed) iter.Seq[packed] {
+	return func(yield func(packed) bool) {
+		var extend func(state packed, i int) bool
+		extend = func(state packed, i int) bool {
 			if i == len(lists) {
-				return yield(w)
+				return yield(state)
 			}
 			for _, part := range lists[i] {
-				if !extend(w|part, i+1) {
+				if !extend(state|part, i+1) {
 					return false
 				}
 			}
