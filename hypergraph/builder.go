@@ -32,9 +32,9 @@ func FromLists(committees [][]string) (*Graph, error) {
 // Builder collects a graph one committee at a time. The zero value is empty and
 // ready. A call that fails leaves it as it was.
 type Builder struct {
-	names      []string // in order of first appearance, which committees refers to
+	names      []string // in order of first appearance; the ids below index this
 	ids        map[string]MemberID
-	lastIn     []int32 // per member: the count of committees when it last joined one
+	lastIn     []int32 // per member: 1 + the last committee that it joined, to skip repeats
 	committees table[MemberID]
 	labels     table[string]
 }

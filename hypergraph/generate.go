@@ -214,7 +214,7 @@ func replicas(args []int) (*Graph, error) {
 	return numbered(n, m, k, func(c int, members []int) []int { return draw(r, n, k, append(members, c%n)) })
 }
 
-// draw adds distinct numbers below n to its one member until there are k.
+// draw extends members, which holds one number, to k distinct numbers below n.
 func draw(r *rand.Rand, n, k int, members []int) []int {
 	taken := map[int]bool{members[0]: true}
 	for len(members) < k {

@@ -130,7 +130,8 @@ func parseURLs(list string) ([]endpoint, error) {
 		if s == "" {
 			continue
 		}
-		// This may be the end of a password with a comma, whose start was taken for a host.
+		// A later entry with "@" and no scheme may be the rest of a password with a comma.
+		// Refuse it, or the password's start would be shown as a host.
 		split := false
 		if !strings.Contains(s, "://") {
 			split = i > 0 && strings.Contains(s, "@")

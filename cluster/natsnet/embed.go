@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	// The names of connections, by which a server tells who needs it.
+	// The names of connections, by which a server tells clients from guests.
 	memberPrefix = "convene-"
 	guestName    = "convene guest"
 
@@ -102,7 +102,7 @@ var errLostRace = errors.New("another process took the address first")
 
 func (e *embedder) serve(address string) (*server.Server, error) {
 	bind, port := bindAddress(address)
-	// A server is costly to make, and does not return the reason why it cannot listen.
+	// Try the port first: a server is costly to make, and does not say why it cannot listen.
 	probe, err := net.Listen("tcp", net.JoinHostPort(bind, strconv.Itoa(port)))
 	if err != nil {
 		return nil, err
@@ -137,7 +137,7 @@ func (e *embedder) serve(address string) (*server.Server, error) {
 }
 
 // bindAddress says where to listen for a valid entry of Config.Servers. An IP
-// address is taken at its word. A name, which needs a key, means all interfaces:
+// address is used as given. A name, which needs a key, means all interfaces:
 // many systems resolve their own name to a loopback address that nobody else sees.
 func bindAddress(address string) (host string, port int) {
 	host, portText, _ := net.SplitHostPort(address)

@@ -30,8 +30,8 @@ const (
 // link keeps one connection up, to any one of its choices.
 //
 // A nats.Conn holds its lock while it dials or writes, so only the link's own
-// goroutine touches it. The link also redials by itself: nats.go would hide one
-// server's refusal behind another's absence, and gives up on some errors.
+// goroutine touches it. The link also redials by itself: nats.go gives up on some
+// errors, and may report only that one server is down when another has refused.
 type link struct {
 	t       *Transport
 	choices []endpoint
@@ -109,7 +109,7 @@ func (l *link) run() {
 
 // session connects to one choice and serves until that fails or the link leaves.
 func (l *link) session(choice int) error {
-	// Ending life closes the socket, which frees whatever nats.go is stuck in.
+	// Cancelling life closes the socket, which unblocks any call into nats.go.
 	life, cut := context.WithCancel(context.Background())
 	defer cut()
 	defer context.AfterFunc(l.leaving, func() {

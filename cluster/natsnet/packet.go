@@ -58,8 +58,8 @@ func token(text string) string {
 // recentSize is the least number of ids that recent remembers.
 const recentSize = 1 << 14
 
-// recent remembers the latest ids in bounded memory. A copy that comes later
-// still is delivered again, which a cluster.Transport may do.
+// recent remembers the latest ids in bounded memory. A copy whose id has been
+// forgotten is delivered again, which a cluster.Transport may do.
 type recent struct{ newer, older map[uint64]struct{} }
 
 // add reports whether id is new.

@@ -69,7 +69,7 @@ func (t *Transport) servers() ([]Server, <-chan struct{}) {
 	return servers, t.changed
 }
 
-// setState records what became of a link's choice, and logs it if it is news.
+// setState records the state of one of the link's servers, and logs a change.
 func (l *link) setState(choice int, err error) {
 	t := l.t
 	t.mu.Lock()
@@ -107,13 +107,14 @@ func refusal(servers []Server) error {
 	return fmt.Errorf("server %s: %w", servers[i].Address, servers[i].Err)
 }
 
-// explain tells a refusal, for which it gives the remedy, from a passing failure.
+// explain wraps a refusal in ErrRefused, with the remedy. It returns any other
+// error as it is, since that may be temporary.
 func (c *Config) explain(err error) error {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	op, _ := errors.AsType[*net.OpError](err)
 	rejected := op != nil && op.Op == "remote error" // how crypto/tls reports the peer's alert
 	plain := errors.Is(err, nats.ErrSecureConnWanted)
-	// At the handshake nats.go passes the server's words on without always wrapping its own error.
+	// At the handshake nats.go passes the server's message on without always wrapping its own error.
 	text := strings.ToLower(err.Error())
 	denied := strings.Contains(text, nats.AUTHORIZATION_ERR) || strings.Contains(text, "authentication expired") ||
 		strings.Contains(text, nats.AUTHENTICATION_REVOKED_ERR)

@@ -34,8 +34,8 @@ const (
 	defaultLease = 6 * time.Second
 	inboxSize    = 1 << 14 // messages received and not yet delivered
 
-	// Connect waits so long for the first word of all servers, and so long for
-	// the rest once one has let it in.
+	// Connect waits up to firstContact for every server to answer. Once another
+	// process's server has let it in, it waits only stragglers for the rest.
 	firstContact = time.Second
 	stragglers   = 100 * time.Millisecond
 )
@@ -264,7 +264,7 @@ func (t *Transport) deliver() {
 // with ctx's error. Call Close afterwards.
 //
 // It first leaves the other servers for good, or two lingering processes would
-// wait for each other. Send and Listen still reach the clients of its own.
+// wait for each other. Send and Listen still reach its own server's clients.
 func (t *Transport) Linger(ctx context.Context) error {
 	t.embedder.stopTrying()
 	t.leaveAllBut(t.embedder.address())

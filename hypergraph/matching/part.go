@@ -49,7 +49,7 @@ func split(g *hypergraph.Graph) []*part {
 	return parts
 }
 
-// renumber renumbers members, and sorts them.
+// renumber returns the members' numbers within their part, sorted.
 func renumber(members []hypergraph.MemberID, local []int32) []int32 {
 	numbers := make([]int32, len(members))
 	for i, m := range members {
@@ -76,7 +76,7 @@ func (p *part) add(id hypergraph.CommitteeID, members []int32) {
 type fairness int
 
 const (
-	unfair        fairness = iota // none: MM
+	unfair        fairness = iota // no committee: MM
 	memberFair                    // its smallest: MM ∪ AMM
 	committeeFair                 // any of its own: MM ∪ AMM′
 )
@@ -97,14 +97,14 @@ var noClaim = claim{none, none}
 //   - every committee shares a member with a meeting or with the claimed one.
 //
 // This is the paper's Almost(c, y), with y the members of c that are in no
-// meeting. Put so, it needs no search through the subsets of c.
+// meeting. In this form it needs no search through the subsets of c.
 type state struct {
 	meetings []int32
 	claim    claim
 }
 
-// holder returns who insists in s. There is nobody if all the claimed
-// committee's members are in meetings, which then are a maximal matching.
+// holder returns the holder of s's claim. There is none if all the claimed committee's
+// members are in meetings; the meetings are then a maximal matching.
 func (p *part) holder(s state) (int32, bool) {
 	if s.claim.holder != none || s.claim == noClaim {
 		return s.claim.holder, s.claim != noClaim

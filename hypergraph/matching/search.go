@@ -16,7 +16,7 @@ const (
 	maxMemo = 64 << 20
 )
 
-// searcher decides by branch and bound whether a few meetings can block all.
+// searcher decides by branch and bound whether a few meetings can block every committee.
 type searcher struct {
 	*part
 	budget *budget
@@ -57,7 +57,7 @@ func (s *searcher) find(cl claim, limit int) (state, bool) {
 // member with each of need, and if so appends them to chosen.
 //
 // Only those in useful are tried: an ancestor has shown that the rest of free
-// are in no solution. So a failure holds for free as well, and is filed under it.
+// are in no solution. So a failure holds for free as well, and is remembered under free.
 func (s *searcher) block(need, free, useful set, limit int) bool {
 	if need.size() == 0 {
 		return true
@@ -68,7 +68,7 @@ func (s *searcher) block(need, free, useful set, limit int) bool {
 		return false
 	}
 	if options := s.rank(need, useful); s.atLeast(need, options) <= float64(limit)+slack {
-		// Some rival of the committee with the fewest must be chosen.
+		// Every solution has a rival of each needed committee: branch on the one with fewest.
 		rivals := s.rivals[s.hardest(need, useful)]
 		useful = slices.Clone(useful)
 		for _, o := range options {

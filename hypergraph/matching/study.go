@@ -25,8 +25,8 @@ func newStudy(p *part) *study {
 	s.best[unfair] = newWalk(p, unfair, state{claim: noClaim}, s.random).state()
 	s.best[memberFair], s.best[committeeFair] = s.best[unfair], s.best[unfair]
 
-	// The meetings have a member of each committee of any matching, and all
-	// members but those left free and those kept waiting by a claim.
+	// Two counting bounds. The meetings must include a member of each committee of
+	// any matching, and every member that is neither free nor kept waiting by a claim.
 	s.raise(unfair, ceilDiv(len(s.best[unfair].meetings), p.maxHEdge))
 	busy := len(p.seats) - p.mostFree()
 	s.raise(unfair, ceilDiv(busy, p.maxHEdge))
@@ -78,7 +78,7 @@ func (p *part) uniform() bool {
 	return true
 }
 
-// record keeps a state found for f wherever it is no worse than the best so far.
+// record makes found the best state for f, and for each stronger fairness, unless it is worse.
 func (s *study) record(f fairness, found state) {
 	if f == committeeFair && s.uniform() {
 		f = memberFair
@@ -118,7 +118,7 @@ func (s *study) improve(ctx context.Context, effort int64) {
 }
 
 // search decides whether each lower bound is reached, and raises it if not. It
-// goes in order, so each degree needs only the claims that the one before lacks.
+// goes in order, so each fairness tries only the claims that the one before forbids.
 func (s *study) search(b *budget) {
 	searcher := newSearcher(s.part, b)
 	for f := unfair; f <= committeeFair && !b.spent(); f++ {

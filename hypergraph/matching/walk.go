@@ -19,7 +19,7 @@ type walk struct {
 
 	claim    claim
 	size     int     // the number of meetings
-	meeting  []int32 // each member's, or none
+	meeting  []int32 // for each member, the committee in which it meets, or none
 	blockers []int32 // for each committee, its members in meetings plus those in the claim
 
 	freed      []int32 // committees that may have no blocker
@@ -104,7 +104,8 @@ func (w *walk) claimCouldMeet() bool {
 	return !slices.ContainsFunc(members, func(m int32) bool { return w.meeting[m] != none })
 }
 
-// block, if c could meet, starts the free rival that blocks most free committees.
+// block makes sure that c cannot meet. If it is free, block starts the meeting of
+// the free rival, among a sample, that blocks the most free committees.
 func (w *walk) block(c int32) {
 	if w.blockers[c] > 0 {
 		return

@@ -1,4 +1,4 @@
-// Package job runs commands so that none outlives its right to run.
+// Package job runs commands so that none outlives its agent, timeout or deadline.
 //
 // An agent's jobs are the children of one supervisor, a second process of the
 // same binary (see [Main]). The supervisor stops a job on request, at its

@@ -78,7 +78,7 @@ func (j *Job) finish(o Outcome) {
 // ErrEnded is returned by [Job.Ready] for a job that ended before it was ready.
 var ErrEnded = errors.New("ended before it was ready")
 
-// The pause between probes doubles from the first to the second.
+// The pause between probes doubles from firstProbePause up to lastProbePause.
 const (
 	firstProbePause = 5 * time.Millisecond
 	lastProbePause  = 250 * time.Millisecond

@@ -12,8 +12,8 @@ type owners struct {
 	marks    map[mark]bool
 	sessions map[int]mark
 
-	// adopter, if set, is the parent of every tree's roots. No other process can
-	// then be mistaken for a job's because a session's id has been used again.
+	// adopter, if set, is the pid of the parent of every tree's roots. Only its children
+	// are then matched by mark or session, so a reused session id misleads nobody.
 	adopter int
 
 	// orphan, if set, is asked about a process that nothing else accounts for.
@@ -34,7 +34,7 @@ func (o owners) divide(table []process) map[mark][]process {
 		if ok {
 			return m
 		}
-		found[p.pid] = 0 // the table is no snapshot, and so may hold a cycle
+		found[p.pid] = 0 // ends the recursion: the table is not read atomically, so it may hold a cycle
 		if parent, ok := byPID[p.parent]; ok {
 			m = owner(parent)
 		}

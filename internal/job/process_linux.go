@@ -62,7 +62,7 @@ func orphanMarks() []mark {
 // forkMarked starts a process that bears m, in a session of its own. It dies
 // with the calling thread.
 func forkMarked(m mark, path string, argv []string, attr *syscall.ProcAttr) (int, error) {
-	// Where the limit cannot be set, sessions and ancestry must do.
+	// Where the limit cannot be set, processes are found by session and ancestry alone.
 	var own unix.Rlimit
 	if unix.Getrlimit(unix.RLIMIT_LOCKS, &own) == nil {
 		_ = unix.Setrlimit(unix.RLIMIT_LOCKS, &unix.Rlimit{Cur: uint64(m), Max: own.Max})

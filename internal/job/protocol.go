@@ -8,14 +8,14 @@ import (
 )
 
 // Agent and supervisor talk over a pair of pipes. The supervisor's argument
-// carries the version of that talk, in case the binary has been replaced.
+// carries the protocol's version, in case the binary has been replaced.
 const (
 	supervisorArg = "--supervise-jobs=1"
 	requestsFD    = 3
 	repliesFD     = 4
 )
 
-// A mark names one tree of processes, and is what they inherit to show it.
+// A mark names one tree of processes, which on Linux all inherit it.
 // The upper bits, drawn at random, tell one supervisor's marks from another's.
 // Jobs have even marks, and a job's cleanup has the next one.
 type mark uint64

@@ -18,7 +18,8 @@ func (s *Supervisor) rescue(l *link) {
 		owners.sessions[pid] = m
 	}
 	// These processes are not our children, so one that forks and exits during
-	// a pass can hide its child from that pass. Hence two empty ones in a row.
+	// a pass can hide its child from that pass. So a job counts as gone only after
+	// two passes in a row find none of its processes alive.
 	empty := map[mark]int{}
 	for pause := time.Millisecond; len(l.jobs) > 0; pause = min(2*pause, pollInterval) {
 		if table, err := processes(); err == nil {

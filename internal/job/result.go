@@ -19,7 +19,7 @@ import (
 	"github.com/convene-go/convene/internal/text/phrase"
 )
 
-// The limits of $CONVENE_RESULT. What it holds travels with every result.
+// The limits of $CONVENE_RESULT. They are low because its numbers are sent with every result.
 const (
 	maxResultBytes = 64 << 10
 	maxNumbers     = 64

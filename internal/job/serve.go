@@ -13,7 +13,8 @@ import (
 const (
 	// pollInterval separates two looks at processes that are being stopped.
 	pollInterval = 25 * time.Millisecond
-	// longestNap bounds the delay after a suspend, which Go's timers leave out.
+	// longestNap bounds how late a deadline is noticed after a suspend, during which
+	// Go's timers do not run.
 	longestNap = 100 * time.Millisecond
 )
 
@@ -65,8 +66,8 @@ func serve() error {
 	if err := adoptOrphans(); err != nil {
 		return fmt.Errorf("cannot adopt orphans: %w", err)
 	}
-	// Only the agent's end ends the supervisor. These signals are caught rather
-	// than ignored, because jobs would inherit that.
+	// The supervisor exits only once the agent has gone. These signals are caught
+	// rather than ignored, because jobs would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGPIPE)
 
 	requests := make(chan request, 256)
@@ -137,7 +138,7 @@ func (s *server) handle(r request) {
 		t = &task{spec: r.Start, main: &tree{mark: r.Job}}
 		s.tasks[r.Job] = t
 		s.queue = append(s.queue, t)
-	case t == nil: // its outcome is on the way
+	case t == nil: // the job has ended, and its outcome is on the way
 	case r.Stop != NotStopped:
 		s.reap()
 		t.stop(r.Stop, r.Reason, Now())

@@ -53,11 +53,11 @@ const (
 	killBeforeCleanup = 5
 	lastKill          = 8
 
-	killToCleanup = 1 // at most: the cleanup may be what ends a process that survives KILL
+	killToCleanup = 1 // the longest wait after KILL: only the cleanup may be able to end a survivor
 	leastCleanup  = 2 // a cleanup gets this long however late it starts
 )
 
-// A Cause says why a job was stopped. The first one stands.
+// A Cause says why a job was stopped. If there are several, the first is kept.
 type Cause uint8
 
 // The causes.

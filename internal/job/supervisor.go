@@ -51,7 +51,8 @@ func NewSupervisor() (*Supervisor, error) {
 // afterwards.
 func (s *Supervisor) Start(spec Spec) *Job { return s.start(spec, false) }
 
-// start lets the cleanups of a rescue through even during Close.
+// start is Start. With rescue set it works even during Close, for the cleanups
+// of a dead supervisor's jobs.
 func (s *Supervisor) start(spec Spec, rescue bool) *Job {
 	j := &Job{sup: s, handed: time.Now(), deadline: spec.Deadline, done: make(chan struct{})}
 	var err error
@@ -176,7 +177,7 @@ func (s *Supervisor) watch(l *link, replies *os.File) {
 	s.mu.Unlock()
 	l.requests.close()
 	if len(l.jobs) > 0 {
-		_ = l.cmd.Process.Kill() // it must not start anything behind the rescue's back
+		_ = l.cmd.Process.Kill() // in case it is still alive: it must not start jobs during the rescue
 	}
 	_ = l.cmd.Wait()
 	s.rescue(l)

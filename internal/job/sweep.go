@@ -48,7 +48,7 @@ func (s *server) sweep(now Instant) {
 	if len(ending) == 0 || !due {
 		return
 	}
-	trees, err := s.census() // without it, groups can still be signalled
+	trees, err := s.census() // if this fails, process groups can still be signalled
 	for _, t := range ending {
 		if err == nil && t.exited && len(trees[t.mark]) == 0 {
 			t.gone = true
@@ -95,9 +95,9 @@ func (s *server) census() (map[mark][]process, error) {
 	return trees, nil
 }
 
-// heir picks the tree that answers for a stranger: the one in which it was seen
-// before it lost its parent, or else, once all that could have made it are
-// ending, the one with the most time left.
+// heir picks the tree for an orphan whose job is unknown: the tree in which it was
+// seen before it lost its parent. Failing that, it returns 0 until all trees that
+// could have started it (marks up to newest) are ending, and then the last to be killed.
 func (s *server) heir(p process, newest mark) mark {
 	var last *tree
 	inUse := false

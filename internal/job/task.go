@@ -20,8 +20,8 @@ type task struct {
 	cleanupLate bool
 }
 
-// stop begins a stop whose time counts from at. It comes too late for a command
-// that has ended.
+// stop begins a stop, with StopWithin counted from at. It does nothing if the
+// command has ended or is already being stopped.
 func (t *task) stop(cause Cause, reason string, at Instant) {
 	if t.cause != NotStopped || t.main.exited || t.main.gone {
 		return
@@ -37,8 +37,8 @@ func (t *task) stop(cause Cause, reason string, at Instant) {
 	}
 }
 
-// expire acts on the time limits that have passed, and has what a command left
-// behind swept up.
+// expire acts on the time limits that have passed, and begins to stop any processes
+// that an exited command left behind.
 func (t *task) expire(now Instant) {
 	// After a suspend the time for a gentle stop may be over too, so a lapse
 	// counts from the deadline and not from now.

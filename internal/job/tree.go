@@ -31,7 +31,7 @@ type tree struct {
 
 	killAt   Instant     // zero until the tree is ending
 	killedAt Instant     // of the first KILL
-	warned   map[int]int // who has had TERM, and in which group it was then
+	warned   map[int]int // by pid, the group that a process was in when it was signalled
 	reported bool        // the log names those who survived KILL
 }
 
@@ -117,7 +117,7 @@ func explain(err error, path, dir string) error {
 	return fmt.Errorf("%q: %w%s", path, err, hint)
 }
 
-// end has the tree sent TERM, and KILL no later than killAt.
+// end asks the sweep to send the tree TERM, and KILL no later than killAt.
 func (t *tree) end(killAt Instant) {
 	if t.killAt == 0 || killAt < t.killAt {
 		t.killAt = killAt
@@ -128,8 +128,9 @@ func (t *tree) signalDue(now Instant) bool {
 	return t.killedAt == 0 && (t.warned == nil || now >= t.killAt)
 }
 
-// signal sends the tree's processes what is due. The group is signalled as a
-// whole, which no fork can slip past, but only while its id is surely still ours.
+// signal sends TERM, or KILL once that is due. It signals the process group as a
+// whole, so that a concurrent fork cannot escape, but only while the group is known
+// to exist: afterwards its id may be reused.
 func (t *tree) signal(procs []process, now Instant) {
 	hasGroup := !t.exited || slices.ContainsFunc(procs, func(p process) bool { return p.group == t.pid })
 	if now >= t.killAt {
@@ -145,8 +146,8 @@ func (t *tree) signal(procs []process, now Instant) {
 	}
 	self := os.Getpid()
 	for _, p := range procs {
-		// Latecomers may be a handler's own work, and are left alone while
-		// they have a parent to wait for them.
+		// A process that appears after the first TERM may have been started by a
+		// TERM handler, so it gets no TERM of its own until it is orphaned.
 		group, warned := t.warned[p.pid]
 		missed := p.parent == self && (!warned || group != p.group)
 		if !first && !missed {

@@ -112,9 +112,9 @@ func (s *System) Step(p Member, in *Input, a Action, choice Committee) (next Sta
 	case Step4:
 		release = s.leave(p, &next, in)
 	case Token1, Token:
-		// Showing the token turns a stale pointer into a claim, which would hold back
-		// the member that dropped that committee: see Heard.
 		next.T = in.Token
+		// With T set, a pointer is a claim. Drop one to a committee that is no longer
+		// offered, or Heard would hold back the member that dropped it.
 		if next.T && next.S == Looking && next.P != Nil && !s.Eligible(next.P) {
 			next.P = Nil
 		}
@@ -127,8 +127,8 @@ func (s *System) Step(p Member, in *Input, a Action, choice Committee) (next Sta
 	case Lapse:
 		next.Offers = nil
 	case Void:
-		// Only the cursor's own choice costs the holder its turn. A pointer from
-		// before it had the token must not, or it might never get to choose.
+		// The holder gives up the token only if it chose P by its cursor. If a pointer
+		// from before it had the token counted too, it might never get to choose.
 		release = in.Token && next.P == next.C
 		if release {
 			next.T = false

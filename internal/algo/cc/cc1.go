@@ -3,7 +3,7 @@ package cc
 import "github.com/convene-go/convene/internal/algo/token"
 
 // nextCC1 lists CC1's actions, highest priority first. The paper gives no order;
-// any that lets the token's actions precede Stab or Step1 starves them [R2].
+// if the token's actions came before Stab or Step1, those could starve [R2].
 func (s *System) nextCC1(p Member, in *Input) Action {
 	me := &s.State[p]
 	switch correct := s.Correct(p); {
@@ -69,13 +69,14 @@ func (s *System) Useless(p Member, in *Input) bool {
 	case !in.Token:
 		return false
 	case status == Waiting || status == Done:
-		// The paper's holder keeps the token through its meeting. If that never ends,
-		// a member that calls and withdraws for ever can hold up a committee elsewhere.
+		// The paper's holder keeps the token through its meeting. Under CC1 ours need
+		// not: if the meeting never ended, a committee elsewhere would lack the token's
+		// priority, and a member that calls and withdraws for ever could hold it up.
 		return s.Algorithm == CC1 && !in.PassedOver
 	case status == Idle && s.Algorithm != CC3:
 		return true
 	}
 	// An idle CC3 holder waits for its own next call or lapse. If it passed the
-	// token on, a daemon could always bring it just between two calls.
+	// token on, a daemon could always bring it back between two calls, when it is of no use.
 	return !s.hasUse(p)
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/convene-go/convene/internal/algo/token"
 )
 
-// patience is how many turns, roughly, a member sees its committees take before it
+// patience is the value of Node.Passed, per committee of a member, at which it
 // counts as passed over. Any value is fair; a lower one moves the token more.
 const patience = 4
 
@@ -25,8 +25,8 @@ type Engine struct {
 
 // Node is what the engine keeps for a member besides its state.
 type Node struct {
-	// Passed counts calls made around the member since it was last served. No value
-	// is wrong: it only decides how soon the token is sent for.
+	// Passed counts the calls charged to the member (see countCall) since it was last
+	// served. Any value is safe: it only decides how soon the member asks for the token.
 	Passed uint32
 
 	// The rest is set by the engine's caller, and faults never corrupt it.
@@ -35,19 +35,19 @@ type Node struct {
 	meeting bool // in a meeting that convened after the last Settle
 	lapse   bool
 	queued  bool
-	next    Member // on its agenda, plus one
+	next    Member // the next member on its agenda, plus one; zero ends the list
 }
 
 // Scan holds two positions in a committee's list of members. Any values are safe.
 type Scan struct {
-	Hint uint32 // who last stood in the way; starting there keeps a large committee linear
+	Hint uint32 // who failed the last scan; starting there keeps a large committee's scans linear in total
 	Turn uint32 // whose Passed the next call adds to
 }
 
 // Agenda lists members to [Engine.Attend] to. The zero value is empty. It is
 // threaded through the nodes, so it never allocates.
 type Agenda struct {
-	head Member // plus one
+	head Member // the first member plus one, so that zero is empty
 	// Fault is set by a move that met a state which only corruption explains. The
 	// caller must then stop all other moves and call [Engine.Settle].
 	Fault bool
@@ -137,7 +137,7 @@ func (e *Engine) Leave(p Member, a *Agenda) {
 	}
 }
 
-// Retire says that p is not expected to call again. If it does, that is forgotten.
+// Retire says that p is not expected to call again. A later Call undoes it.
 func (e *Engine) Retire(p Member, a *Agenda) {
 	e.Nodes[p].lapse = true
 	e.wake(p, a)
@@ -164,8 +164,8 @@ func (e *Engine) wake(p Member, a *Agenda) {
 	}
 }
 
-// passedOver is never true under CC1, where the call that frees a committee also
-// convenes one, so that the token stays parked.
+// passedOver reports whether p has waited long enough to ask for the token. CC1
+// never needs the token here, since the call that frees a committee also convenes one.
 func (e *Engine) passedOver(p Member) bool {
 	return e.isFair && e.Nodes[p].Passed >= patience*uint32(len(e.Graph.CommitteesOf(p)))
 }
@@ -189,7 +189,7 @@ func (e *Engine) countCall(p Member, a *Agenda) {
 }
 
 // Input returns what p's guards read just now. Discussed and RequestOut hold
-// outside a real meeting, which clears any that a fault has made up.
+// outside a real meeting, so that a meeting made up by a fault ends by itself.
 func (e *Engine) Input(p Member) Input {
 	n, me := &e.Nodes[p], &e.State[p]
 	return Input{

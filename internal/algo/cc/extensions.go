@@ -7,12 +7,13 @@ import "slices"
 //
 //   - Withdraw ends a call that is not Ready.
 //   - Lapse says that a member is no longer expected back.
-//   - Void drops a token holder's choice that one of these has made hopeless.
+//   - Void drops a token holder's choice once a member no longer offers it.
 //
-// The promises then go to steady committees: those whose members offer them in
-// every call, and neither withdraw nor lapse. The danger is a restless neighbour
-// that keeps a holder busy for ever. Heard makes sure that the holder notices
-// each defection, and the cursor that it then moves on to another committee.
+// Fairness is then promised to steady committees: those whose members offer them
+// in every call, and neither withdraw nor lapse. The danger is a neighbour that
+// calls and withdraws for ever, so that a holder never gets past their committee.
+// Heard makes sure that the holder notices each time that its choice is dropped,
+// and the cursor C then moves it on to another committee.
 //
 // Committees of one, and several with the same members, need nothing new.
 
@@ -27,8 +28,9 @@ func (s *System) Eligible(c Committee) bool {
 }
 
 // Heard reports whether p may make this offer: no holder still points to a
-// committee that p has dropped and would now offer again. A weakly fair daemon
-// need never run a holder that is enabled only between p's calls.
+// committee that p has dropped and would now offer again. Without this wait the
+// holder's Void would be enabled only between p's calls, and a weakly fair daemon
+// need never run it.
 func (s *System) Heard(p Member, offer *Offer) bool {
 	if old := s.State[p].Offers; offer != old {
 		for _, c := range s.listed(p, offer) {
@@ -52,8 +54,8 @@ func (s *System) FellThrough(p Member) bool {
 	return me.T && me.S == Looking && me.P != Nil && !s.Eligible(me.P)
 }
 
-// Wants is p's request to the token module, which parks the token while there is
-// none. It holds without a break for a member that is starving.
+// Wants reports whether p asks for the token, which stays parked while nobody does.
+// A starving member asks without a break, so the token is sure to reach it.
 func (s *System) Wants(p Member, passedOver bool) bool {
 	return passedOver && (s.State[p].S == Looking || s.Algorithm == CC3) && s.hasUse(p)
 }

@@ -8,11 +8,11 @@ import "github.com/convene-go/convene/internal/algo/token"
 //
 //   - No committee is free or Ready. Only a change at p can free one of p's, and
 //     that same move convenes it.
-//   - Locked(p) implies L_p, and so does being locked imply having joined. The
-//     reverse may lag: a member whose L is stale is on an agenda.
+//   - Locked(p) implies L_p, and that p, if it is looking, has joined the holder.
+//     L_p may stay set after Locked(p) ends, but then p is on an agenda.
 
-// advance runs p's plain actions until all that is left is to gather a committee,
-// and does that in one move.
+// advance runs the plain actions that p takes alone, and then convenes one of p's
+// committees in a fused move, if it can. It returns that committee, or Nil.
 func (e *Engine) advance(p Member, a *Agenda) Committee {
 	me, before := &e.State[p], e.State[p]
 	for again := true; again && !a.Fault; {
@@ -56,7 +56,7 @@ func claim(s *State) Committee {
 	return Nil
 }
 
-// runToken runs the token module at p, and wakes those who read what it changed.
+// runToken runs the token module at p, and wakes the neighbours that this may enable.
 func (e *Engine) runToken(p Member, wants bool, a *Agenda) {
 	for {
 		action, next := e.TC.Next(p, wants)
@@ -96,7 +96,7 @@ func (e *Engine) runOwn(p Member, a *Agenda) (moved, released bool) {
 	}
 }
 
-// reserve is Lock at each member of holder h's committee, and Step12 at each that looks.
+// reserve is Lock at each member of holder h's committee, and Step12 at the looking ones.
 func (e *Engine) reserve(h Member, a *Agenda) {
 	c := e.State[h].P
 	for _, q := range e.Graph.MembersOf(c) {
@@ -111,8 +111,8 @@ func (e *Engine) reserve(h Member, a *Agenda) {
 }
 
 // convene is Step21 (Step13) at the greatest member of any free committee, Step22
-// (Step14) at the others of its choice, and then agree. All free committees include
-// p, so that member is the local maximum of them all.
+// (Step14) at the others of its choice, followed by Engine.agree. All free committees
+// include p, so that member is the local maximum of them all.
 func (e *Engine) convene(p Member, a *Agenda) Committee {
 	best, chooser, states := Nil, nobody, e.State
 	for _, c := range e.edges(p) {
@@ -139,8 +139,8 @@ func (e *Engine) convene(p Member, a *Agenda) Committee {
 	return e.agree(best, a)
 }
 
-// prefers reports whether m would choose c over d. If it points to a free
-// committee already, it has no choice to make.
+// prefers reports whether m would choose free committee c over d. If it already
+// points to one of them, it keeps that one.
 func (e *Engine) prefers(m Member, c, d Committee) bool {
 	s := &e.State[m]
 	return s.P == c || s.P != d && s.Offers.rank(c) < s.Offers.rank(d)
@@ -171,7 +171,7 @@ func (e *Engine) agree(c Committee, a *Agenda) Committee {
 	return c
 }
 
-// smallCommittee is a size up to which scanning costs less than keeping a hint.
+// smallCommittee is the size up to which a full scan costs less than keeping Scan.Hint.
 const smallCommittee = 4
 
 func allLooking(states []State, members []Member) bool {
@@ -183,7 +183,7 @@ func allLooking(states []State, members []Member) bool {
 	return true
 }
 
-// allAvailable is Free(c).
+// allAvailable is Free(c), starting at the member that failed the last scan.
 func (e *Engine) allAvailable(c Committee, members []Member) bool {
 	for i, left := e.hint(c, members), len(members); left > 0; i, left = i+1, left-1 {
 		if i == len(members) {

@@ -22,7 +22,7 @@ type snapshot struct {
 	tc [mostMembers]token.State
 }
 
-// driver drives an engine as several goroutines would, in a random interleaving.
+// driver calls an engine as several goroutines would, in a random interleaving.
 type driver struct {
 	*Engine
 	t       *testing.T

@@ -32,7 +32,7 @@ func (o *Offer) lists(c Committee) bool {
 	return ok
 }
 
-// rank is less for a committee that is wanted more.
+// rank is c's place in the order of preference: the lower, the more wanted.
 func (o *Offer) rank(c Committee) int {
 	if o == Everything {
 		return int(c)

@@ -22,8 +22,8 @@ func (s *System) allPoint(p Member, a, b Status) bool {
 }
 
 // Ready holds when all members of P_p have agreed on it. No action undoes that,
-// so it is the point at which a call can no longer be withdrawn. A pointer that a
-// fault has turned to a committee not on offer is no agreement.
+// so it is the point at which a call can no longer be withdrawn. A fault can
+// point members to a committee that one of them does not offer; that is not Ready.
 func (s *System) Ready(p Member) bool {
 	return s.allPoint(p, Looking, Waiting) && s.Eligible(s.State[p].P)
 }
@@ -60,7 +60,7 @@ func (s *System) Correct(p Member) bool {
 	return false
 }
 
-// available reports whether q stands in the way of no free committee c.
+// available reports whether q meets its part of the condition for c to be free.
 func (s *System) available(q Member, c Committee) bool {
 	n := &s.State[q]
 	return n.S == Looking && (s.Algorithm == CC1 || !n.L && !n.T) && n.Offers.Has(c)

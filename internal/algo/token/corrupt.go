@@ -6,7 +6,7 @@ import (
 )
 
 // Arbitrary draws a state for p from all that a fault could leave behind: a root
-// that is nobody, any distance, and any neighbour as parent or slot.
+// that is no member, any distance, and any neighbour as parent or slot.
 func (t *Module) Arbitrary(p Member, r *rand.Rand) State {
 	near := slices.AppendSeq([]Member{Nobody}, Neighbours(t.Graph, p))
 	slots := []Member{Away, Onward, Back, p, p, near[r.IntN(len(near))], near[r.IntN(len(near))]}

@@ -36,7 +36,7 @@ const (
 
 // State is one member's variables.
 type State struct {
-	Root   Member // the least identifier heard of, which may be nobody's
+	Root   Member // the least identifier heard of; after a fault, perhaps no member's
 	Dist   uint32 // hops to Root
 	Parent Member
 	Slot   Member // the member itself while it holds the token, or the child that the walk went to
@@ -72,8 +72,8 @@ func New(g *hypergraph.Graph) *Module {
 	for p := range t.State {
 		t.State[p] = State{Root: Member(p), Parent: Nobody, Slot: Away}
 	}
-	// Breadth first, one turn of Elect each is enough, and a committee's members
-	// all hear the best that it has to say from the first of them to be reached.
+	// In breadth-first order, one Elect per member builds the tree. The best parent
+	// within committee c is nearest[c]: the least of its members nearest to the root.
 	nearest := make([]Member, g.NumCommittees())
 	for c := range nearest {
 		nearest[c] = Nobody
@@ -155,14 +155,14 @@ func (t *Module) walk(p Member, s *State, wants bool, nextChild Member) Action {
 	case nextChild == Nobody:
 		s.Slot = Back
 	case t.State[nextChild].Slot != Away:
-		return None // or what is left of its last turn would pass for this one
+		return None // wait for the child to Clear, or its old Slot would pass for this turn's
 	default:
 		s.Slot = nextChild
 	}
 	return Forward
 }
 
-// view is what a member makes of its neighbours.
+// view is what a member computes from its neighbours' states.
 type view struct {
 	tree      State  // the Root, Dist and Parent that it should have
 	want      bool   // a child signals Want

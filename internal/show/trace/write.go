@@ -41,7 +41,7 @@ func (w *Writer) Write(s Step) error {
 	}
 	text, err := json.Marshal(s)
 	if len(text) >= maxStepBytes {
-		w.bytes = MaxBytes // later steps would be wrong without this one
+		w.bytes = MaxBytes // refuse this step and all later ones, which would be wrong without it
 	}
 	return w.line(text, err)
 }

@@ -19,7 +19,7 @@ import (
 // Backend makes a member for each of g's, and closes them when the test ends.
 type Backend func(t *testing.T, g *hypergraph.Graph, policy convene.Policy) map[string]convene.Member[int]
 
-// settle is long enough for any backend to do all that it is going to.
+// settle is long enough for any backend to finish reacting to a call.
 const settle = 3 * time.Second
 
 type meeting = convene.Meeting[int]
@@ -152,7 +152,7 @@ func (s *stage) call(name string, options ...convene.CallOption) *pending[meetin
 	return s.callWith(s.Context(), name, options...)
 }
 
-// convene makes the named committee meet. Each member brings its initial.
+// convene makes the named committee meet. Each member's value is the first byte of its name.
 func (s *stage) convene(committee string) []meeting {
 	s.Helper()
 	id, _ := s.graph.FindCommittee(committee)

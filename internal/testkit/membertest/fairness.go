@@ -72,8 +72,8 @@ func closedInMeeting(s *stage) {
 }
 
 // theorem1 plays the proof's schedule: each pair stays until the other has met
-// again, so that 1 and 3 are never free together. It gives up on that after a
-// while, since every meeting must end.
+// again, so that 1 and 3 are never free together. A pair leaves anyway after
+// a second, since every meeting must end.
 func theorem1(s *stage) {
 	var meetings [2]atomic.Int64
 	pair := func(side int) func(meeting) {

@@ -53,7 +53,7 @@ func twoPhases(s *stage) {
 }
 
 func cancellation(s *stage) {
-	// Often enough for a backend that treats a familiar context differently.
+	// A backend may treat a context differently once it has seen it often.
 	ctx, cancel := context.WithCancel(s.Context())
 	for range 20 {
 		s.adjourn(func(a *pending[meeting]) []meeting {
@@ -97,7 +97,7 @@ func closeBreaks(s *stage) {
 	c.blocks() // b is occupied until it leaves
 	s.leave(ms[1]).ends(convene.ErrBroken)
 	b := s.call("b")
-	time.Sleep(20 * time.Second) // between machines, the survivors hold
+	time.Sleep(20 * time.Second) // in a cluster, members wait out a hold after a broken meeting
 	s.adjourn(b.ends(nil), c.ends(nil))
 }
 
@@ -215,7 +215,7 @@ func offers(s *stage) {
 	s.adjourn(m, b.ends(nil))
 
 	for _, order := range [][]string{{"a+b", "a+b#2"}, {"a+b#2", "a+b"}} {
-		time.Sleep(settle) // until no policy owes anybody anything
+		time.Sleep(settle) // so that no fairness reservation overrides the preference
 		b := s.call("b", convene.Offer(order...))
 		m := s.call("a", convene.Offer(order...)).ends(nil)
 		if s.policy != convene.CommitteeFair { // which takes committees in turn

@@ -89,7 +89,7 @@ func (s Site) Start(name string, argv ...string) *Process {
 	}
 	go func() {
 		defer close(p.gone)
-		_ = p.cmd.Wait() // Wait gives the status
+		_ = p.cmd.Wait() // Process.Wait reports the exit status
 	}()
 	s.T.Cleanup(func() { <-p.gone })
 	return p

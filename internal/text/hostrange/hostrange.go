@@ -128,7 +128,7 @@ func Parse(text string) (Pattern, error) {
 	return p, nil
 }
 
-// isRange tells what was meant as a range, if perhaps a wrong one, from text.
+// isRange reports whether the text in brackets was meant as a range, even a malformed one.
 func isRange(inside string) bool {
 	if strings.Contains(inside, ":") {
 		if _, err := netip.ParseAddr(inside); err == nil {

@@ -1,4 +1,4 @@
-// Package lookalike finds members that are probably one, spelt in two ways. Such a
+// Package lookalike finds names that probably spell one member in two ways. Such a
 // member could be in two meetings at once.
 package lookalike
 
@@ -19,8 +19,8 @@ func Warning(g *hypergraph.Graph) string {
 	})
 }
 
-// Among is [Warning] for any distinct names, given what they name and a test for
-// being one of them.
+// Among is [Warning] for any distinct names. The noun what is their plural in the
+// message, and has reports whether a name is among them.
 func Among(what string, names []string, has func(string) bool) string {
 	var warning string
 	further := 0

@@ -1,4 +1,4 @@
-// Package phrase has the turns of phrase that several commands print.
+// Package phrase formats counts, lists and untrusted text for messages.
 package phrase
 
 import (

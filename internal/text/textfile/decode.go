@@ -36,7 +36,7 @@ func sniff(head []byte) (encoding.Encoding, error) {
 			return nil, errors.New("the file is " + c.advice)
 		}
 	}
-	// Without a mark, UTF-16 shows in the zero high bytes of ASCII characters.
+	// Without a byte-order mark, UTF-16 shows in the zero high bytes of ASCII characters.
 	var zeros [2]int
 	for i, b := range head {
 		if b == 0 {
@@ -53,7 +53,7 @@ func sniff(head []byte) (encoding.Encoding, error) {
 		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), nil
 	case begins("\xfe\xff"), mostly(0):
 		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), nil
-	case zeros[0]+zeros[1] > 2: // a stray one gets its line from decode
+	case zeros[0]+zeros[1] > 2: // one or two zero bytes are left for decode, which names the line
 		return nil, errors.New("the file is binary data, not text")
 	}
 	return nil, nil
@@ -69,7 +69,7 @@ func decode(text string, wide encoding.Encoding) (string, error) {
 			return "", err
 		}
 	}
-	// Files joined end to end have a mark at the start of each.
+	// Files joined end to end have a byte-order mark at the start of each.
 	text = strings.ReplaceAll(text, "\ufeff", "")
 	// A terminal, or a second conversion, doubles the carriage return.
 	for _, end := range []string{"\r\r\n", "\r\n", "\r"} {

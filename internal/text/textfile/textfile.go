@@ -1,6 +1,6 @@
 // Package textfile reads text however it was saved, and returns it as UTF-8
 // with "\n" line ends and no byte-order mark. It undoes gzip, UTF-16, UTF-32
-// and Windows-1252, and leaves every line at its number.
+// and Windows-1252, and keeps the line numbers.
 package textfile
 
 import (
@@ -61,8 +61,8 @@ func Read(r io.Reader, limit int) (string, error) {
 	return decode(raw, wide)
 }
 
-// readAll gathers a stream in chunks, so that one that is refused has cost no
-// more than its length. A file of known size is a single chunk.
+// readAll reads in chunks instead of growing one buffer, so that a stream over the
+// limit costs no more memory than was read. A file of known size is a single chunk.
 func readAll(r io.Reader, size, limit int) (string, error) {
 	var chunks []string
 	buffer := make([]byte, 4<<10)

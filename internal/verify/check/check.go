@@ -48,7 +48,7 @@ type Options struct {
 	Limits
 
 	// Smaller searches, for tests.
-	soundTree   bool // Any spares the token module's tree
+	soundTree   bool // even with Start Any, the token module's tree starts correct
 	sameUrgency bool
 	exactWakeUp bool // see stepper.wakeUp
 

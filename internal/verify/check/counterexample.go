@@ -38,7 +38,7 @@ func counterexample[S search.State](m Model[S], expectation Claim, f search.Find
 		}
 		before = after
 		if step.Moves == nil && step.Changes == nil && step.Notes == nil {
-			continue // the run rests for a step
+			continue // nothing happened in this step
 		}
 		step.Time, step.Loop = float64(len(c.Steps)), i >= len(f.Stem) && !looped
 		c.Steps, looped = append(c.Steps, step), looped || step.Loop
@@ -91,7 +91,7 @@ func (c *Counterexample) write(table io.Writer) {
 			}
 		}
 		for _, note := range step.Notes {
-			if !lasso || note.Kind != trace.Violation || i < len(c.Steps)-1 { // that one is the heading
+			if !lasso || note.Kind != trace.Violation || i < len(c.Steps)-1 { // a lasso's final violation is already in the heading
 				row("", "", "("+note.Text+")")
 			}
 		}

@@ -45,7 +45,7 @@ func (d *daemon) add(m move) {
 }
 
 // steps appends every combination of moves, and then every event. The first
-// combination is the empty one, by which a run rests where nobody has to move.
+// combination is the empty one, which lets a run stay in a state where nobody has to move.
 func (d *daemon) steps(from packed, facts, avoid marks, steps []search.Step[packed]) []search.Step[packed] {
 	first := len(steps)
 	steps = append(steps, search.Step[packed]{To: from, Marks: facts})
@@ -65,7 +65,7 @@ func (d *daemon) steps(from packed, facts, avoid marks, steps []search.Step[pack
 	return steps
 }
 
-// picks returns what happens in the i-th of the steps, when none was avoided.
+// picks returns the moves of the i-th step that steps appended, given an avoid of 0.
 func (d *daemon) picks(i int) (moves []move) {
 	combinations := 1
 	for _, own := range d.moves {

@@ -9,7 +9,7 @@ import (
 	"github.com/convene-go/convene/internal/verify/spec"
 )
 
-// Model is a system that can be searched, and can put what is found into words.
+// Model is a system that can be searched, and can describe its states and steps for a report.
 type Model[S search.State] interface {
 	search.Model[S]
 	Graph() *hypergraph.Graph
@@ -35,7 +35,7 @@ type Refutation struct {
 	Text string
 }
 
-// Decide searches a model and reports on its expectations. It returns an error only if
+// Decide searches a model and reports on its properties. It returns an error only if
 // the limits name a property that is not among them.
 func Decide[S search.State](ctx context.Context, subject string, m Model[S], limits Limits) (*Report, error) {
 	expectations, err := limits.choose(m.Claims())

@@ -7,7 +7,7 @@ import (
 	"github.com/convene-go/convene/internal/verify/spec"
 )
 
-// judge holds single steps to the safety properties, by way of the monitor.
+// judge checks single steps for safety, by replaying each to a spec.Monitor.
 type judge struct {
 	*model
 	sys   *cc.System
@@ -19,7 +19,7 @@ type judge struct {
 
 type ruling struct {
 	from, to packed
-	marks    marks // unasked, which is part of the question, and the answer
+	marks    marks // the step's unasked mark, which is part of the key, and the violations found
 }
 
 func newJudge(m *model) judge {
@@ -27,7 +27,7 @@ func newJudge(m *model) judge {
 	return judge{m, sys, m.rulesOn(sys), make([]ruling, 1<<min(16, 4*len(m.members)))}
 }
 
-// mark adds their violations to all the steps that the daemon allows from a state.
+// mark marks each of the steps from a state with the properties that it violates.
 func (j *judge) mark(from packed, steps []search.Step[packed], d *daemon) {
 	from &= j.judged
 	seed := packed(from.Hash())
@@ -65,7 +65,7 @@ func (j *judge) violations(from, to packed, moves []move) []*spec.Violation {
 	return found
 }
 
-// load returns a member that is not Correct in state, or -1.
+// load puts state into j.sys, and returns a member that is not Correct in it, or -1.
 func (j *judge) load(state packed) (incorrect cc.Member) {
 	for p := range j.members {
 		j.sys.State[p] = j.members[p].get(state)
@@ -79,7 +79,7 @@ func (j *judge) load(state packed) (incorrect cc.Member) {
 }
 
 // prime returns a monitor that knows the calls of the loaded state, and those of
-// its meetings that carry a promise.
+// its meetings that convened after the last fault.
 func (j *judge) prime(state packed) *spec.Monitor {
 	monitor := spec.New(j.graph)
 	var present []cc.Member

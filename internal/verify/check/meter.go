@@ -46,7 +46,7 @@ func (m *Meter) Show(p search.Progress) {
 	}
 }
 
-// Close makes room for the result.
+// Close erases the progress line from a terminal.
 func (m *Meter) Close() {
 	if m.terminal {
 		fmt.Fprint(m.out, eraseLine)

@@ -16,7 +16,7 @@ type model struct {
 	graph      *hypergraph.Graph
 	members    []member
 	committees []committee
-	parts      []part // under the token's contract only
+	parts      []part // only without RealToken
 
 	// judged is the bits on which safety and Correct depend.
 	judged packed
@@ -30,7 +30,7 @@ type model struct {
 	incorrect, erratic marks
 }
 
-// member is where one member's variables and marks are.
+// member locates one member's variables in a packed state, and names its marks.
 type member struct {
 	status          variable[cc.Status]
 	shows, locked   variable[bool]
@@ -39,26 +39,26 @@ type member struct {
 	urgency         variable[int]
 	mask            packed // of all the above
 
-	// attends says that it is in a meeting that convened after the last fault. The
-	// algorithm cannot read it.
+	// attends says that the member is in a meeting that convened after the last fault. The
+	// algorithm cannot read this flag.
 	attends    variable[bool]
 	passedOver variable[bool]
 	token      tokenVariables
 	part       int
 
-	// Weak fairness: each marks the steps that do the thing or find it impossible.
+	// Weak fairness: each marks the steps that take the action, or in which it is disabled.
 	runs      marks // a committee action that needs no input
 	runsToken marks // an action of the token module
 	ends      marks // finish the essential discussion, and leave
 	returns   marks // call again, or with the extensions call or lapse
 	withdraws marks
-	notices   marks // that it is being passed over
+	notices   marks // become passed over
 
-	receives                 marks // the contract's token
+	receives                 marks // the token arrives here; only without RealToken
 	blocked, active, resting marks // idle and not Heard; not idle; not calling
 }
 
-// committee is where one committee's marks are.
+// committee holds one committee's bit masks and marks.
 type committee struct {
 	meetMask, meetBits packed // it meets where state&meetMask == meetBits
 	attendance         packed

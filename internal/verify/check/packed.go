@@ -18,7 +18,7 @@ type (
 // layout hands out the bits of a packed state and of a set of marks.
 type layout struct{ bits, marks int }
 
-// fits reports whether all that was handed out exists.
+// fits reports whether the bits and the marks handed out each fit into 64 bits.
 func (l *layout) fits() bool { return l.bits <= 64 && l.marks <= 64 }
 
 // mark returns a new mark if it is wanted, and else none.

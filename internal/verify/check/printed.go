@@ -39,7 +39,7 @@ var repairs = []struct {
 	{"R6", []cc.Algorithm{cc.CC3}, func(a altered) rules { return withoutR6{a} }},
 }
 
-// Repairs returns those of an algorithm. Without them all, it is as printed.
+// Repairs lists an algorithm's repairs. Undoing them all gives the paper's printed form.
 func Repairs(algorithm cc.Algorithm) (names []Repair) {
 	for _, r := range repairs {
 		if slices.Contains(r.algorithms, algorithm) {

@@ -8,19 +8,19 @@ import (
 	"github.com/convene-go/convene/internal/verify/spec"
 )
 
-// The properties that the paper has no need of.
+// The properties that our extensions and the parked token add to the paper's.
 const (
 	Admission  spec.Property = "admission"  // a call that Heard holds back is let in
 	Withdrawal spec.Property = "withdrawal" // a member that asks to withdraw ends its call or meets
 	Silence    spec.Property = "silence"    // when requests stop, so do all actions
 )
 
-// fairness is what a run must do to count.
+// fairness is the marks that an endless run must keep having to be fair.
 type fairness struct {
 	daemon marks // every member runs its enabled actions, and notices if it is passed over
 	ends   marks // every meeting ends
 	// returns says that every member calls again. With the extensions it may lapse
-	// instead, and that much is always assumed.
+	// instead, and progress and concurrency then assume this mark too.
 	returns marks
 	token   []search.Pair
 }
@@ -74,8 +74,8 @@ func (m *model) Claims() []Claim {
 	refute(&stabilization, 0, m.incorrect, "%s is incorrect again and again", "some member")
 	for c, k := range m.committees {
 		name := m.graph.CommitteeName(cc.Committee(c))
-		// The first mark implies the rest. With them, the search sees that fairness
-		// includes progress, and need not look twice.
+		// A cycle that avoids k.incomplete avoids the other marks too. Naming them lets
+		// the search see that fairness implies progress, and skip one of the two.
 		served := k.incomplete | k.unsteady
 		for _, p := range m.graph.MembersOf(cc.Committee(c)) {
 			served |= meets[p]
@@ -87,7 +87,7 @@ func (m *model) Claims() []Claim {
 	for p, v := range m.members {
 		name, own := m.graph.MemberName(cc.Member(p)), m.graph.CommitteesOf(cc.Member(p))
 		for i, c := range own {
-			if i == 0 || m.Extensions { // any one steady committee earns it the promise
+			if i == 0 || m.Extensions { // a member is owed fairness if any one of its committees is steady
 				refute(&members, m.committees[c].unsteady|meets[p], f.ends|f.returns, "%s never meets again, though it keeps calling", name)
 			}
 		}
@@ -100,7 +100,7 @@ func (m *model) Claims() []Claim {
 	if m.Extensions {
 		expectations = append(expectations, admission, withdrawal)
 	}
-	if m.RealToken { // the contract's token never rests
+	if m.RealToken { // only the real token parks
 		expectations = append(expectations, silence)
 	}
 	return expectations

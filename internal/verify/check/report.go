@@ -43,7 +43,7 @@ func (r *Report) Add(property spec.Property, promised bool, verdict search.Verdi
 	}
 }
 
-// Verdict is that on the promised properties together, or Unknown if none is
+// Verdict is the worst verdict on a promised property, or Unknown if none is
 // promised and the search did not finish.
 func (r *Report) Verdict() search.Verdict {
 	verdict := search.Holds

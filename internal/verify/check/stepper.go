@@ -30,9 +30,9 @@ func (m *model) newStepper() *stepper {
 	return s
 }
 
-// inputsOf lists what the environment may ask of a member in each status, the
-// least first. An input is not remembered: it is chosen anew for every step,
-// which allows all that a real caller can do and a little more.
+// inputsOf lists the inputs that a member may get in each status, starting with the
+// one that requests least. An input is not remembered: it is chosen anew for every
+// step, which allows all that a real caller can do and a little more.
 func (m *model) inputsOf(v *member) (inputs [cc.Done + 1][]cc.Input) {
 	least := cc.Input{RequestIn: !m.idles(), Offers: cc.Everything, PassedOver: true}
 	discussed, out, withdraw, lapse := least, least, least, least
@@ -56,8 +56,8 @@ func (m *model) inputsOf(v *member) (inputs [cc.Done + 1][]cc.Input) {
 	}
 	inputs[cc.Idle], inputs[cc.Looking] = append(inputs[cc.Idle], lapse), append(inputs[cc.Looking], withdraw)
 	inputs[cc.Done] = append(inputs[cc.Done], lapse)
-	// The real module makes PassedOver a variable. Without it, a member of CC1 that
-	// has been served is not passed over, and one of CC3 may or may not be.
+	// With RealToken, PassedOver is part of the state. Otherwise it is an input: in
+	// a meeting it is false under CC1, and under CC3 a done member may have either value.
 	if m.Algorithm == cc.CC1 {
 		for i := range inputs[cc.Waiting] {
 			inputs[cc.Waiting][i].PassedOver, inputs[cc.Done][i].PassedOver = false, false
@@ -108,7 +108,7 @@ func (s *stepper) load(state packed) {
 	}
 }
 
-// facts returns the marks of the loaded state, fairness aside.
+// facts returns the marks of the loaded state, except those of weak fairness.
 func (s *stepper) facts(state packed, care marks) (facts marks) {
 	for i := range s.parts {
 		switch s.parts[i].holder.get(state) {
@@ -144,7 +144,7 @@ func (s *stepper) facts(state packed, care marks) (facts marks) {
 	return facts
 }
 
-// holds reports Token(p), or that it may be either.
+// holds reports Token(p), and whether the token is erratic, so that both values must be tried.
 func (s *stepper) holds(state packed, p cc.Member) (holds, either bool) {
 	if s.RealToken {
 		return s.module.Token(p), false
@@ -154,7 +154,7 @@ func (s *stepper) holds(state packed, p cc.Member) (holds, either bool) {
 }
 
 // committeeMoves adds p's committee actions under every input, and returns the
-// marks of fairness that p earns without moving.
+// weak-fairness marks of the actions that are disabled at p.
 func (s *stepper) committeeMoves(state packed, p cc.Member) (excused marks) {
 	v := &s.members[p]
 	holds, either := s.holds(state, p)
@@ -175,7 +175,7 @@ func (s *stepper) committeeMoves(state packed, p cc.Member) (excused marks) {
 				excused &^= v.returns
 			}
 		case cc.Lapse:
-			if s.sys.State[p].S == cc.Idle { // only an idle member must
+			if s.sys.State[p].S == cc.Idle { // fairness obliges only an idle member to lapse
 				excused &^= v.returns
 			}
 		case cc.Withdraw:
@@ -243,8 +243,8 @@ func (s *stepper) release(state packed, p cc.Member) packed {
 	return 0
 }
 
-// served reports whether a move ends the wait that PassedOver speaks of: for a
-// meeting, or under CC3 for the cursor to move on.
+// served reports whether a move clears PassedOver: the member stops looking or,
+// under CC3, its cursor moves on or it offers nothing any more.
 func (s *stepper) served(action cc.Action, in *cc.Input, old, next *cc.State) bool {
 	if s.Algorithm != cc.CC3 {
 		return next.S != cc.Looking
@@ -252,8 +252,8 @@ func (s *stepper) served(action cc.Action, in *cc.Input, old, next *cc.State) bo
 	return next.Offers == nil || action == cc.Step4 && old.P == old.C && (in.Token || !in.PassedOver)
 }
 
-// tokenMoves adds p's action in the real module and its wake-up signal, and
-// returns the marks of fairness that p earns without them.
+// tokenMoves adds p's action in the token module and the event that p is passed
+// over. It returns the weak-fairness marks of whichever is disabled.
 func (s *stepper) tokenMoves(state packed, p cc.Member) (excused marks) {
 	v := &s.members[p]
 	passedOver := v.passedOver.get(state)
@@ -280,7 +280,8 @@ func (s *stepper) arrivals(state packed, t *part) {
 	}
 }
 
-// convene marks the steps in which a meeting begins, which no move can tell alone.
+// convene marks the steps in which a meeting begins. That depends on all the moves
+// of a step together, so act cannot do it.
 func (s *stepper) convene(from packed, steps []search.Step[packed]) {
 	for _, k := range s.committees {
 		if k.meets(from) {

@@ -12,15 +12,15 @@ import (
 	"github.com/convene-go/convene/internal/verify/spec"
 )
 
-// Property 1, in three parts. None of the first two assumes that anybody releases
-// the token: that is its third clause.
+// Property 1, in three parts. The first two hold even if nobody ever releases the
+// token, as the property's third clause demands.
 const (
 	StableTree  spec.Property = "stable_tree"  // every connected part ends up under its least member
 	SingleToken spec.Property = "single_token" // then it has at most one token, which stays until it is released
 	Circulation spec.Property = "circulation"  // if holders release, a member that keeps asking gets it
 )
 
-// tokenVariables is where one member's token.State is.
+// tokenVariables locates one member's token.State in a packed state.
 type tokenVariables struct {
 	root, parent, slot variable[token.Member]
 	dist               variable[uint32]
@@ -28,10 +28,9 @@ type tokenVariables struct {
 	mask               packed
 }
 
-// newTokenVariables leaves no room for the tree unless it may be wrong.
-//
-// A wrong one has any member or an identifier below them all for its root, and any
-// distance that a neighbour would tell from a greater one.
+// newTokenVariables spends bits on Root, Parent and Dist only if wrongTree is set.
+// Root is then any member or an identifier below them all, and Dist is below the
+// number of members, since neighbours treat all greater distances like the last.
 func newTokenVariables(l *layout, g *hypergraph.Graph, p token.Member, wrongTree bool) tokenVariables {
 	near := slices.Compact(slices.Sorted(token.Neighbours(g, p)))
 	right := token.New(g).State[p]
@@ -80,12 +79,12 @@ type tokenModel struct {
 
 type tokenMember struct {
 	tokenVariables
-	// Weak fairness: it moves, or need not, under some input, while it asks for the
-	// token, and while it does not.
+	// Weak fairness: the member moves or is disabled under any input (runs), while
+	// it asks for the token (runsAsking), and while it does not (runsQuiet).
 	runs, runsAsking, runsQuiet marks
-	releases                    marks // or has nothing to release
+	releases                    marks // it releases the token, or does not hold it
 	holds                       marks
-	relents                     marks // it moves as only one that does not ask would
+	relents                     marks // it makes a move that shows it has stopped asking
 }
 
 func newTokenModel(g *hypergraph.Graph, o Options) *tokenModel {
@@ -188,7 +187,7 @@ func (s *tokenStepper) Steps(from packed, _, avoid marks, steps []search.Step[pa
 	return s.steps(from, facts, avoid, steps)
 }
 
-// memberMoves adds p's moves, and returns the marks that it earns without moving.
+// memberMoves adds p's moves, and returns the marks that hold even if p does not move.
 func (s *tokenStepper) memberMoves(state packed, p token.Member) (facts marks) {
 	v, holds := &s.members[p], s.module.Token(p)
 	offer := func(action token.Action, next token.State, own, only marks) {

@@ -154,15 +154,15 @@ func (m *Monitor) Done(p member) {
 // AskOut records that p asks to leave.
 func (m *Monitor) AskOut(p member) { m.members[p].asking = true }
 
-// Break records that p's meeting is broken, which excuses its essential discussion.
+// Break records that p's meeting is broken, so members may leave before all are done.
 func (m *Monitor) Break(p member) {
 	if in := m.members[p].in; in != nil {
 		in.broken = true
 	}
 }
 
-// Leave records that p is out of its meeting. One that began before the last
-// fault carries no promise.
+// Leave records that p is out of its meeting. Nothing is checked for a meeting
+// that began before the last fault.
 func (m *Monitor) Leave(p member) (err error) {
 	s := &m.members[p]
 	switch in := s.in; {
@@ -176,7 +176,7 @@ func (m *Monitor) Leave(p member) (err error) {
 	return err
 }
 
-// Forget makes p idle and asks nothing of how it got there, as after a fault.
+// Forget makes p idle without checking any property, as after a fault.
 func (m *Monitor) Forget(p member) {
 	s := &m.members[p]
 	if in := s.in; in != nil {

@@ -14,7 +14,7 @@ type program struct {
 	n       int
 	runners search.Marks // bit i is process i; as a mark, it says that i has won
 	places  [][]place    // by process, all that it can reach
-	// split reads a bit in one step and sets it in another, which must go wrong.
+	// split reads a bit in one step and sets it in another: a deliberate bug, for tests.
 	split bool
 }
 

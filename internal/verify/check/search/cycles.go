@@ -69,8 +69,8 @@ func (s *search[S]) findCycles(questions []*question, starts int) {
 		}
 		return s.ctx.Err() == nil
 	}
-	// Where most states are starts, most are on no fair cycle of any kind, and one
-	// pass spares all the others from looking at them.
+	// If most states are starts, few are on a fair cycle of any kind. One pass finds
+	// those few, and the search for each kind then skips the rest.
 	var live set
 	if len(jobs) > 1 && 2*starts > s.store.states.len && ready(0) {
 		live = walkers[0].recurrent(common)
@@ -123,8 +123,8 @@ func (c Cycle) care() Marks {
 	return care
 }
 
-// unfair returns the marks that strong fairness forbids to a cycle that can have
-// no others than these.
+// unfair returns the marks that a strongly fair cycle must avoid in a component
+// with the given marks: the If of each pair whose Then the component lacks.
 func (c Cycle) unfair(marks Marks) (forbidden Marks) {
 	for _, pair := range c.Strong {
 		if pair.Then&^marks != 0 {

@@ -34,7 +34,7 @@ func (r *reached) firstWith(marks Marks) (id, bool) {
 	return first, first != none
 }
 
-// share is a run of the queue that one goroutine expands.
+// share is a stretch of the queue that one goroutine expands.
 type share[S State] struct {
 	from, to id
 	steps    int64
@@ -52,7 +52,7 @@ type arrival[S State] struct {
 const stepsPerShare = 4096
 
 // reach finds every reachable state. The goroutines expand a batch of the queue
-// while the store stands still, and then what they found is added in the queue's
+// while nothing is added to the store, and then what they found is added in the queue's
 // order. So there are no locks, and the states are numbered as by one goroutine.
 func (s *search[S]) reach(starts iter.Seq[S]) (r reached) {
 	for start := range starts {

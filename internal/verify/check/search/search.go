@@ -86,7 +86,7 @@ type Pair struct{ If, Then Marks }
 // Verdict says whether a property holds.
 type Verdict string
 
-// The verdicts.
+// A verdict is Unknown if the search ended before it was settled.
 const (
 	Holds   Verdict = "holds"
 	Fails   Verdict = "fails"

@@ -79,8 +79,8 @@ func (s set) has(i id) bool { return s == nil || s[i/64]>>(i%64)&1 != 0 }
 // store numbers states. Any number of goroutines may find while none adds.
 type store[S State] struct {
 	states  pile[S]
-	parents pile[id] // whence each state was first reached; none for a start
-	slots   []id     // open addressing, at most half full; zero is empty, so id+1
+	parents pile[id] // the state from which each was first reached; none for a start
+	slots   []id     // open addressing, at most half full; holds id+1, so that zero is empty
 	memory  *meter
 }
 

@@ -34,8 +34,8 @@ func (s *search[S]) stemThrough(last id, marks Marks) []Link[S] {
 	return append(s.stemTo(last), s.firstLink(last, func(l Link[S]) bool { return l.Marks&marks != 0 }))
 }
 
-// lasso goes to a trap's entry, then each time to the nearest mark that the loop
-// still lacks, and home.
+// lasso builds a counterexample: a stem to the trap's entry, then a loop that keeps
+// going to the nearest step with a mark that it still needs, and ends at the entry.
 func (s *search[S]) lasso(t *trap, c Cycle) Finding[S] {
 	f := Finding[S]{Verdict: Fails, Stem: s.stemTo(t.entry), Cycle: t.cycle}
 	home := s.store.state(t.entry)
@@ -62,8 +62,8 @@ func (s *search[S]) lasso(t *trap, c Cycle) Finding[S] {
 	}
 }
 
-// pathWithin returns a shortest path inside a trap whose last step is worth
-// something, and of those the one worth most. There must be one.
+// pathWithin returns a shortest path inside a trap whose last step has a positive
+// worth, preferring the highest. There must be one.
 func (s *search[S]) pathWithin(t *trap, from S, worth func(Link[S]) int) []Link[S] {
 	start, _ := s.store.find(from)
 	parents := map[id]id{start: none}
