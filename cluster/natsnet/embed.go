@@ -173,7 +173,6 @@ func ownAddresses(ctx context.Context, candidates []string) []string {
 	return slices.DeleteFunc(own, func(address string) bool { return address == "" })
 }
 
-// address returns that of the running server, or "".
 func (e *embedder) address() string {
 	if s := e.running.Load(); s != nil {
 		return s.address

@@ -138,7 +138,7 @@ func (s *searcher) hardest(need, useful set) int32 {
 	return hardest
 }
 
-// set is a set of a part's committees.
+// set is a bit set of a part's committees.
 type set []uint64
 
 func (p *part) setOf(committees []int32) set {

@@ -133,7 +133,6 @@ func (w *walk) block(c int32) {
 	w.toggle(best)
 }
 
-// release ends m's meeting, if any.
 func (w *walk) release(m int32) {
 	if c := w.meeting[m]; c != none {
 		w.toggle(c)

@@ -122,7 +122,6 @@ func (j *Job) startProbe(probe Command) *Job {
 	return j.probe
 }
 
-// await waits for event, unless the job or the context ends first.
 func await[E any](ctx context.Context, j *Job, event <-chan E) error {
 	select {
 	case <-event:
@@ -134,7 +133,6 @@ func await[E any](ctx context.Context, j *Job, event <-chan E) error {
 	}
 }
 
-// brief is the verdict with the last line of output.
 func (o Outcome) brief() string {
 	if o.Tail == "" {
 		return o.String()

@@ -147,7 +147,6 @@ func (s *server) handle(r request) {
 	}
 }
 
-// reap collects every child that has exited.
 func (s *server) reap() {
 	for {
 		var status syscall.WaitStatus

@@ -108,7 +108,6 @@ func (s *Supervisor) Close() {
 	s.watchers.Wait()
 }
 
-// connect starts a supervisor process unless there is one.
 func (s *Supervisor) connect() error {
 	if s.link != nil {
 		return nil

@@ -59,7 +59,6 @@ func (s *server) sweep(now Instant) {
 	s.lookAt = Now().Add(pollInterval)
 }
 
-// isLive reports whether m marks a live tree.
 func (s *server) isLive(m mark) bool {
 	t := s.tasks[m&^1]
 	return t != nil && (m == t.main.mark && t.main.live() || t.cleanup.live() && m == t.cleanup.mark)

@@ -111,7 +111,6 @@ func (s *Survey) countCommittees(g *hypergraph.Graph) {
 	}
 }
 
-// shownNames is how many names a line lists.
 const shownNames = 8
 
 // WriteText writes the counts as a table, without the notes and warnings.

@@ -94,12 +94,11 @@ func theorem1(s *stage) {
 	}
 	brief := func(meeting) {}
 	ms := s.convene("1+2")
-	var met map[string]int
 	var wg sync.WaitGroup
 	wg.Go(func() { s.attend(20*time.Second, regular{"3", pair(1)}, regular{"4", brief}, regular{"5", brief}) })
 	time.Sleep(10 * time.Millisecond)
 	s.adjourn(ms...)
-	met = s.attend(19*time.Second, regular{"1", pair(0)}, regular{"2", brief})
+	met := s.attend(19*time.Second, regular{"1", pair(0)}, regular{"2", brief})
 	wg.Wait()
 	if starved := met["1+3+5"] == 0; starved != (s.policy == convene.Concurrent) || met["1+2"] < 10 {
 		s.Fatalf("meetings of member 1: %v", met)

@@ -58,7 +58,6 @@ type member struct {
 	blocked, active, resting marks // idle and not Heard; not idle; not calling
 }
 
-// committee holds one committee's bit masks and marks.
 type committee struct {
 	meetMask, meetBits packed // it meets where state&meetMask == meetBits
 	attendance         packed

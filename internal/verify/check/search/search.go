@@ -145,7 +145,6 @@ var (
 	ErrMemory = errors.New("the budget of memory ran out")
 )
 
-// search is one run of [Run].
 type search[S State] struct {
 	ctx      context.Context
 	stop     context.CancelCauseFunc

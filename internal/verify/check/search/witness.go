@@ -5,7 +5,6 @@ import (
 	"slices"
 )
 
-// links returns all the steps from a state.
 func (s *search[S]) links(from id) []Link[S] {
 	state := s.store.state(from)
 	var links []Link[S]
