@@ -69,7 +69,6 @@ func parse(path, text string, readErr error) (*Plan, error) {
 			return nil, &Error{File: path, Cause: "this is a file of committees, not a plan",
 				Remedy: "write a plan with 'convene init', and name this file in it as 'committees: {file: NAME}'"}
 		}
-		r.blameFalseSpace()
 		return nil, r.err
 	}
 	p.Warnings = r.warnings

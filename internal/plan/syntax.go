@@ -2,11 +2,8 @@ package plan
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"math/bits"
 	"regexp"
-	"sort"
 	"strconv"
 	"strings"
 
@@ -43,11 +40,10 @@ func (r *reader) document() *yaml.Node {
 		r.failAt(line, moveToFile, "the plan has more than %d values", maxValues)
 		return nil
 	}
-	text := hostRange.ReplaceAllStringFunc(r.text, maskRange.Replace)
-	docs, err := decode(text)
+	docs, err := decode(hostRange.ReplaceAllStringFunc(r.text, maskRange.Replace))
 	switch {
 	case err != nil:
-		r.failSyntax(text, err)
+		r.failSyntax(err)
 	case len(docs) == 0:
 		r.failAt(0, "'convene init' writes one to start from", "the plan is empty")
 	case len(docs) > 1:
@@ -125,7 +121,8 @@ func (r *reader) vet(n, alias *yaml.Node, depth int, left *budget) {
 	case len(n.Value) > maxText:
 		r.failAt(line, "put a long script or list in a file of its own", "a value is longer than %d MiB", maxText>>20)
 	case depth > maxDepth:
-		r.failTooDeep(line)
+		r.failAt(line, "no key needs that: look for stray brackets, or an alias inside its own anchor",
+			"the plan is nested more than %d levels deep", maxDepth)
 	case n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str":
 		r.failAt(line, "put quotes around text that begins with !", "YAML reads %q as a tag", clip(n.Tag))
 	case alias == nil:
@@ -138,68 +135,15 @@ func (r *reader) vet(n, alias *yaml.Node, depth int, left *budget) {
 	}
 }
 
-func (r *reader) failTooDeep(line int) {
-	r.failAt(line, "no key needs that: look for stray brackets, or an alias inside its own anchor",
-		"the plan is nested more than %d levels deep", maxDepth)
-}
-
 var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
-// failSyntax reports the parser's complaint about text with its line and a remedy.
-func (r *reader) failSyntax(text string, err error) {
+// failSyntax reports the parser's error. Its line, if it gives one, is often where
+// the enclosing block starts.
+func (r *reader) failSyntax(err error) {
 	parts := yamlError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
-	line, cause := max(line, 1), parts[2]
-	// The parser often names the start of the enclosing block, or no line. The
-	// shortest beginning of the text that draws the same complaint is exact.
-	where := " here or below"
-	if breaks := strings.Count(text, "\n"); len(text)*bits.Len(uint(breaks)) < 1<<20 {
-		lines := strings.SplitAfter(text, "\n")
-		where, line = "", 1+sort.Search(breaks, func(i int) bool {
-			_, again := decode(strings.Join(lines[:i+1], ""))
-			return again != nil && again.Error() == err.Error()
-		})
-	}
-	if strings.Contains(cause, "max depth") {
-		r.failTooDeep(line)
-		return
-	}
-	r.failAt(line, syntaxRemedy(cause, r.line(line)), "not valid YAML%s: %s", where, printable(cause))
-}
-
-var (
-	commandLine = regexp.MustCompile(`^[ -]*(command|cleanup|ready): *[^|> ]`)
-	tabIndent   = regexp.MustCompile(`^ *\t`)
-)
-
-func syntaxRemedy(cause, line string) string {
-	switch command := commandLine.FindStringSubmatch(line); {
-	case tabIndent.MatchString(line):
-		return "indent with spaces, not tabs"
-	case strings.HasPrefix(line, "```"):
-		return "remove the ``` lines, which are Markdown"
-	case command != nil:
-		return fmt.Sprintf("write '%s: |' and the command indented on the next line, where it needs no quotes", command[1])
-	case strings.Contains(cause, "unknown anchor"):
-		return "define the anchor first, or put quotes around text that begins with *"
-	case strings.Contains(cause, "expected ','"):
-		return "close the bracket, and put quotes around any item with [ ] { } or a comma in it"
-	}
-	return "check the indentation, and put quotes around text that contains ': ' or begins with punctuation"
-}
-
-var falseSpace = regexp.MustCompile(`(?m)^[ -]*([\w.-]+: *)?\x{a0}`)
-
-// blameFalseSpace replaces a refusal with its likely cause, if there is a no-break
-// space where YAML needs a space. Text from a web page has them, and looks right.
-func (r *reader) blameFalseSpace() {
-	if !strings.Contains(r.text, "\u00a0") {
-		return
-	}
-	if at := falseSpace.FindStringIndex(r.text); at != nil {
-		r.err = nil
-		r.failAt(1+strings.Count(r.text[:at[0]], "\n"), "type the line's spaces again", "found a no-break space (U+00A0)")
-	}
+	r.failAt(line, "from there on, check the brackets, indent with spaces, and put quotes around text that contains ': ' or begins with punctuation",
+		"not valid YAML: %s", printable(parts[2]))
 }
 
 // line returns a line of the plan's text, counting from 1.
