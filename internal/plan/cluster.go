@@ -17,7 +17,7 @@ const (
 	defaultPort        = "7400"
 	defaultLease       = 6 * time.Second
 	defaultAbsentAfter = 2 * time.Minute
-	maxServers         = 32 // as many as natsnet takes
+	maxServers         = 32 // the limit of package natsnet
 )
 
 // readCluster opens none of the files that it names: "convene run" needs none,
@@ -61,7 +61,7 @@ func readServers(v value) (servers []string) {
 		if strings.Contains(texts[0], "://") {
 			item.fail("for an existing NATS cluster use url; here, "+remedy, "found a URL")
 		}
-		if !strings.HasPrefix(texts[0], "[") { // or the brackets are IPv6's, not a range's
+		if !strings.HasPrefix(texts[0], "[") { // a leading bracket opens an IPv6 address, not a range
 			texts = item.expand(texts[0], true)
 		}
 		for _, text := range texts {
@@ -98,7 +98,8 @@ func readURL(v value) string {
 	var urls []string
 	for _, item := range v.items() {
 		for text := range strings.SplitSeq(item.scalar(remedy), ",") {
-			if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
+			text = strings.TrimSpace(text)
+			if !strings.Contains(text, "://") {
 				text = "nats://" + text
 			}
 			u, err := url.Parse(text)

@@ -14,7 +14,7 @@ import (
 
 const committeesRemedy = "under committees, write one of 'combinations: 2', 'permutations: 2', 'list: [[a, b], [b, c]]' or 'file: NAME'"
 
-// noPriority marks a committee that has none of its own, until readPriorities.
+// noPriority marks a committee without a priority of its own. readPriorities replaces it.
 const noPriority = math.MinInt32
 
 func (p *Plan) readGraph(members, committees value) {
@@ -49,7 +49,7 @@ func (p *Plan) readGraph(members, committees value) {
 	if members.given() && (kind == "list" || kind == "file") {
 		p.matchMembers(members, names)
 	}
-	if source.given() && kind != "file" && !members.is(yaml.MappingNode) { // a file has had its warning
+	if source.given() && kind != "file" && !members.is(yaml.MappingNode) { // package format has already checked names from a file
 		if warning := lookalike.Warning(p.Graph); warning != "" {
 			committees.warn("%s", warning)
 		}
@@ -164,8 +164,8 @@ func readHeader(v value) format.Header {
 	}
 }
 
-// matchMembers holds committees that name their members to the plan's own list,
-// and keeps those on the list that are in no committee.
+// matchMembers refuses a committee with a member that the members key does not
+// list, and adds to the graph the listed members that are in no committee.
 func (p *Plan) matchMembers(v value, members []string) {
 	listed := make([]bool, p.Graph.NumMembers())
 	var idle []string
@@ -197,8 +197,8 @@ func (p *Plan) matchMembers(v value, members []string) {
 	p.Graph = b.Graph()
 }
 
-// readPriorities gives each committee the first that there is of: the priority
-// of its name, that of its list entry, and the highest of its members'.
+// readPriorities gives each committee the priority set for its name, or else the
+// one in its list entry, or else the highest of its members'.
 func (p *Plan) readPriorities(v value) {
 	entries := v.entries("write names of committees or members with numbers, such as {node07: 10}")
 	if entries == nil && p.priorities == nil {
@@ -226,8 +226,9 @@ func (p *Plan) readPriorities(v value) {
 				priority = max(priority, ofMember[m])
 			}
 		}
-		if p.priorities[c] = priority; priority == noPriority {
-			p.priorities[c] = 0
+		if priority == noPriority {
+			priority = 0
 		}
+		p.priorities[c] = priority
 	}
 }

@@ -43,9 +43,9 @@ func (p *Plan) Identity(c hypergraph.CommitteeID) result.Digest {
 	return f.digest()
 }
 
-// CommandDigest covers what a success stands for: the command and who runs it, or
-// the roles' names and commands. Probes, cleanup and time limits are left out, so
-// that they can be tuned between runs.
+// CommandDigest identifies the work that a recorded success did: the command and who
+// runs it, or the roles' names and commands. Probes, cleanup and time limits are
+// left out, so that they can be tuned between runs.
 func (p *Plan) CommandDigest() result.Digest {
 	f := fields{}.with(string(p.RunOn)).with(p.Command...)
 	for _, role := range p.Roles {

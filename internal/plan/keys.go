@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// The keys of each mapping in a plan. Tests hold schema.json and docs/plan.md to them.
+// The keys of each mapping in a plan. Tests check schema.json and docs/plan.md against them.
 var (
 	planKeys = []string{
 		"name", "members", "committees", "policy", "priority", "command", "run_on", "roles",
@@ -58,7 +58,7 @@ func keyRemedy(key string, keys []string) string {
 	return suggest(key, keys, "the keys here are "+strings.Join(keys, ", "))
 }
 
-// suggest returns "did you mean" with the option that text is a slip for, if any.
+// suggest returns "did you mean" with the option that text misspells, if any.
 func suggest(text string, options []string, otherwise string) string {
 	if len(text) > 40 {
 		return otherwise

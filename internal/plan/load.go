@@ -75,8 +75,8 @@ func parse(path, text string, readErr error) (*Plan, error) {
 	return p, nil
 }
 
-// isDump reports whether text is what another program says of its groups.
-// Nearly anything passes for a list or a table, so those do not count.
+// isDump reports whether text is a file of committees, such as Kafka's or Ceph's
+// output. Lists and CSV do not count, since nearly any text parses as one.
 func isDump(text string) bool {
 	if strings.Contains(text, "committees") {
 		return false
@@ -85,7 +85,7 @@ func isDump(text string) bool {
 	return err == nil && slices.Contains([]format.Format{format.Kafka, format.Ceph, format.Describering, format.HIF}, result.Format)
 }
 
-// read takes the cheap keys first, so that a slip is reported before a large
+// read takes the cheap keys first, so that a typo is reported before a large
 // graph is built.
 func (p *Plan) read(root value) {
 	get := root.fields(planKeys, "a plan has keys such as committees and command; 'convene init' writes one")

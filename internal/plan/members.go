@@ -12,7 +12,7 @@ import (
 	"github.com/convene-go/convene/internal/text/hostrange"
 )
 
-// What all of a plan's ranges together may stand for.
+// Limits on what all the host ranges of a plan expand to.
 const (
 	maxRangeNames = 250_000
 	maxRangeBytes = 16 << 20
@@ -68,7 +68,7 @@ func (v value) names() (names []string) {
 	return names
 }
 
-// admit refuses a name that a command could not tell from two.
+// admit refuses a name with a comma, which would read as two in CONVENE_MEMBERS.
 func (v value) admit(member string) {
 	if strings.Contains(member, ",") {
 		v.fail("rename it, since commas separate the names in CONVENE_MEMBERS", "member %q has a comma in its name", clip(member))
@@ -76,7 +76,7 @@ func (v value) admit(member string) {
 }
 
 // expand returns the names that text stands for: one pattern, or several if split
-// is set. It counts before it expands.
+// is set. It checks the limits first, so that a huge range allocates nothing.
 func (v value) expand(text string, split bool) (names []string) {
 	texts := []string{text}
 	if split {

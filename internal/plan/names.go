@@ -62,7 +62,7 @@ var ownVariables = []string{
 }
 
 // variable returns the environment variable for an attribute. One that would
-// pose as a variable of our own gets a longer prefix.
+// collide with a variable that convene sets gets a longer prefix.
 func variable(attribute string) string {
 	name := []byte(strings.ToUpper(attribute))
 	for i, c := range name {

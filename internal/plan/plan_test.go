@@ -280,7 +280,8 @@ func TestFileNamesAreHarmlessAndDistinct(t *testing.T) {
 		if !filepath.IsLocal(file) || len(file) > 120 || strings.ContainsAny(file, "/$() ") || strings.ContainsAny(file[:1], ".-") {
 			t.Errorf("%q becomes %q", name, file)
 		}
-		if file = strings.ToLower(file); slices.Contains(files, file) {
+		file = strings.ToLower(file)
+		if slices.Contains(files, file) {
 			t.Errorf("%q and another name both become %q", name, file)
 		}
 		files = append(files, file)

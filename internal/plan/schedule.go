@@ -26,7 +26,7 @@ type Schedule struct {
 // the first time after that it shows To or later. So it opens at most once a day,
 // even if the clocks go back.
 type Window struct {
-	From, To time.Duration // on the clock's face; To <= From means the next day
+	From, To time.Duration // wall-clock time since midnight; To <= From means the next day
 	Zone     *time.Location
 	Days     [7]bool // by time.Weekday: the days on which it opens
 }
@@ -72,7 +72,7 @@ func (s Schedule) Bounds(t time.Time) (start, end time.Time) {
 	}
 	face := floor(w.face(t), monday.Add(w.From), s.Every)
 	if next := face.Add(s.Every); !w.instant(next).After(t) {
-		face = next // the clock has shown it already, and was put back
+		face = next // the next period began before the clocks went back
 	}
 	return w.instant(face), w.instant(face.Add(s.Every))
 }

@@ -34,7 +34,7 @@ func WriteStarter(path string) (string, error) {
 		return "", err
 	}
 	_, err = f.WriteString(starter)
-	if err = errors.Join(err, f.Close()); err != nil {
+	if err := errors.Join(err, f.Close()); err != nil {
 		return "", errors.Join(err, os.Remove(path))
 	}
 	return path, nil

@@ -18,7 +18,7 @@ const (
 	maxDepth  = 16
 	maxKeys   = 50_000  // in one mapping
 	maxText   = 1 << 20 // bytes in one value
-	// What the text may come to once aliases are replaced by what they stand for.
+	// Limits on the text with its aliases expanded.
 	maxAliasedValues = 4 * maxValues
 	maxAliasedBytes  = 4 * maxBytes
 )
@@ -98,8 +98,8 @@ func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!
 
 type budget struct{ values, bytes int }
 
-// vet walks n as it will be read, so that reading is bounded, and restores its
-// ranges. The outermost alias on the way takes the blame for what is behind it.
+// vet checks the limits on n with its aliases expanded, and unmasks its host ranges.
+// A fault inside an alias is reported at the line of the outermost alias.
 func (r *reader) vet(n, alias *yaml.Node, depth int, left *budget) {
 	if n.Kind == yaml.AliasNode {
 		if alias == nil {

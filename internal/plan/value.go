@@ -22,10 +22,10 @@ type reader struct {
 	dir      string // absolute
 	text     string
 	lines    []string // text, split when first needed
-	expanded budget   // what ranges have given so far
+	expanded budget   // the names and bytes that host ranges have expanded to so far
 	warnings []string
 
-	variables map[string]value // those that commands use, each with one such command
+	variables map[string]value // each CONVENE_ variable in use, and a command that uses it
 	err       *Error
 }
 
@@ -120,7 +120,8 @@ func (v value) entries(remedy string) []entry {
 
 func subkey(parent, name string) string { return strings.TrimPrefix(parent+"."+printable(name), ".") }
 
-// fields reads a mapping that may have the given keys, and returns its look-up.
+// fields reads a mapping that may have only the given keys, and returns a function
+// that looks one up.
 func (v value) fields(keys []string, remedy string) func(key string) value {
 	entries := v.entries(remedy)
 	for _, e := range entries {
@@ -141,7 +142,7 @@ func (v value) fields(keys []string, remedy string) func(key string) value {
 	}
 }
 
-// scalar returns v's text, which an environment variable or an argument can carry.
+// scalar returns v's text. It refuses NUL, which no argument or environment variable can hold.
 func (v value) scalar(remedy string) string {
 	if !v.expect(yaml.ScalarNode, remedy) {
 		return ""
@@ -251,7 +252,8 @@ func (v value) command() Command {
 func (v value) negated() bool {
 	line, column := v.line(v.node.Line), 0
 	for i := range line {
-		if column++; column == v.node.Column {
+		column++
+		if column == v.node.Column {
 			return strings.HasPrefix(line[i:], "! ")
 		}
 	}

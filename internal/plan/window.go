@@ -75,9 +75,10 @@ func readDays(v value) (days [7]bool) {
 				item.fail(remedy, "%q is not a day", clip(span))
 				return days
 			}
-			for days[first] = true; first != last; days[first] = true {
-				first = (first + 1) % 7
+			for d := first; d != last; d = (d + 1) % 7 {
+				days[d] = true
 			}
+			days[last] = true
 		}
 	}
 	if days == [7]bool{} {
