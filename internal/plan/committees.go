@@ -35,6 +35,11 @@ func (p *Plan) readGraph(members, committees value) {
 			get(key).fail("remove it", "it applies only to a file")
 		}
 	}
+	p.source.externalGraph = p.Graph != nil || kind == "file" || members.is(yaml.MappingNode)
+	if p.Graph != nil { // a stored graph lacks only the priorities of a list's entries
+		p.readList(get("list"))
+		return
+	}
 	names, source := readMembers(members), get(kind)
 	switch kind {
 	case "combinations":
@@ -42,7 +47,7 @@ func (p *Plan) readGraph(members, committees value) {
 	case "permutations":
 		p.Graph = arrange(source, names, hypergraph.Permutations)
 	case "list":
-		p.readList(source)
+		p.Graph = p.readList(source)
 	case "file":
 		p.Graph = readCommitteeFile(get)
 	}
@@ -78,9 +83,10 @@ func arrange(v value, members []string, every func([]string, int) (*hypergraph.G
 	return g
 }
 
-func (p *Plan) readList(v value) {
+// readList also sets p.priorities to those of the entries.
+func (p *Plan) readList(v value) *hypergraph.Graph {
 	if !v.expect(yaml.SequenceNode, "write a list of committees, such as [[a, b], [b, c]]") {
-		return
+		return nil
 	}
 	if len(v.node.Content) == 0 {
 		v.fail("add a committee, such as [a, b]", "there are no committees")
@@ -102,12 +108,12 @@ func (p *Plan) readList(v value) {
 			}
 		}
 		if v.err != nil {
-			return
+			return nil
 		}
 		item.check(b.Add(committee), "")
 		named[committee.Name], p.priorities = item.at, append(p.priorities, priority)
 	}
-	p.Graph = b.Graph()
+	return b.Graph()
 }
 
 func readEntry(v value) (c hypergraph.Committee, priority int32) {

@@ -17,6 +17,9 @@ import (
 	"github.com/convene-go/convene/internal/text/textfile"
 )
 
+// stateFolders, beside a plan, holds a default state folder for each name.
+const stateFolders = ".convene"
+
 // Error is a reason why a plan is refused.
 type Error struct {
 	File   string
@@ -40,16 +43,17 @@ func (e *Error) Error() string {
 // from. A fault in any of them is an [*Error].
 func Load(path string) (*Plan, error) {
 	text, err := textfile.ReadFile(path, maxBytes)
-	return parse(path, text, err)
+	return parse(path, text, nil, err)
 }
 
 // Parse is like [Load] for a plan whose bytes are at hand; path need not exist.
 func Parse(path string, data []byte) (*Plan, error) {
 	text, err := textfile.Read(bytes.NewReader(data), maxBytes)
-	return parse(path, text, err)
+	return parse(path, text, nil, err)
 }
 
-func parse(path, text string, readErr error) (*Plan, error) {
+// parse takes the graph from the text and the files that it names, unless g is given.
+func parse(path, text string, g *hypergraph.Graph, readErr error) (*Plan, error) {
 	abs, err := filepath.Abs(path)
 	switch err := cmp.Or(readErr, err); {
 	case errors.Is(err, fs.ErrNotExist):
@@ -59,7 +63,7 @@ func parse(path, text string, readErr error) (*Plan, error) {
 	case err != nil:
 		return nil, &Error{File: path, Cause: err.Error()}
 	}
-	p := &Plan{Path: abs, Dir: filepath.Dir(abs)}
+	p := &Plan{Path: abs, Dir: filepath.Dir(abs), Graph: g, source: source{text: text}}
 	r := &reader{file: path, dir: p.Dir, text: text, variables: map[string]value{}}
 	if root := r.document(); root != nil {
 		p.read(value{reader: r, node: root, at: root.Line})
@@ -90,7 +94,7 @@ func isDump(text string) bool {
 func (p *Plan) read(root value) {
 	get := root.fields(planKeys, "a plan has keys such as committees and command; 'convene init' writes one")
 	p.Name = readName(get("name"), p.Path)
-	p.StateDir = filepath.Join(p.Dir, ".convene", FileName(p.Name))
+	p.StateDir = filepath.Join(p.Dir, stateFolders, FileName(p.Name))
 	p.Schedule = Schedule{Every: get("every").duration(0, time.Millisecond), Window: readWindow(get("window"))}
 	p.Policy = readPolicy(get("policy"), p.Schedule)
 	p.Metrics = readMetrics(get("metrics"))

@@ -49,6 +49,13 @@ type Plan struct {
 
 	priorities []int32           // per committee; nil if all are 0
 	hostOf     map[string]string // Hosts, inverted
+	source     source
+}
+
+// source is what a plan was made from, for [Plan.Store].
+type source struct {
+	text          string
+	externalGraph bool // the text alone does not give the graph
 }
 
 // Command is a program and its arguments, to run as they are in [Plan.Dir].

@@ -30,6 +30,7 @@ func mustParse(t *testing.T, text string) *Plan {
 	if err != nil {
 		t.Fatal(err)
 	}
+	p.source = source{} // so that plans which are worded differently can be equal
 	return p
 }
 
