@@ -84,9 +84,9 @@ func (f *Fleet) predecessors(stateDir string) (all []predecessor, err error) {
 		if path == f.path {
 			continue
 		}
-		switch header, err := journal.ReadHeader(path); {
+		switch contents, err := journal.ReadNotes(path); {
 		case err == nil:
-			all = append(all, predecessor{header, !modified(path).Before(own)})
+			all = append(all, predecessor{contents.Header, !modified(path).Before(own)})
 		case !errors.Is(err, journal.ErrLocked):
 			f.log.Warn("fences may be lower than those in another journal", "error", err)
 		case f.alone || isRun(path):

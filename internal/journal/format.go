@@ -35,12 +35,13 @@ var (
 
 type index struct {
 	Version int           `cbor:"1,keyasint"`
-	Entries int           `cbor:"2,keyasint"` // notes and records, since no checksum shows that one is missing
+	Entries int           `cbor:"2,keyasint"` // counts notes and records, since no checksum shows that one is missing
 	Header  result.Header `cbor:"3,keyasint"`
+	Nonce   uint64        `cbor:"4,keyasint,omitempty"` // random, and new in each commit
 }
 
-func (ix *index) read(b *bolt.Bucket) error {
-	if err := unseal(indexKey, b.Get(indexKey), ix); err != nil {
+func (ix *index) read(value []byte) error {
+	if err := unseal(indexKey, value, ix); err != nil {
 		return err
 	}
 	if ix.Version != version {
@@ -88,65 +89,59 @@ func initialize(tx *bolt.Tx) error {
 	return b.Put(indexKey, seal(indexKey, &index{Version: version}))
 }
 
-func view(db *bolt.DB, read func(*bolt.Bucket) error) error {
-	return guarded(func() error {
-		return db.View(func(tx *bolt.Tx) error {
-			b := tx.Bucket(bucketName)
-			if b == nil {
-				return damage("it is not a journal")
-			}
-			return read(b)
-		})
-	})
+func (s snapshot) index() (ix index, err error) {
+	if len(s.entries) == 0 || !bytes.Equal(s.entries[0].key, indexKey) {
+		return ix, damage("it is not a journal")
+	}
+	err = ix.read(s.entries[0].value)
+	return ix, err
 }
 
-func load(db *bolt.DB, visit func(*result.Record)) (contents result.Contents, err error) {
-	err = view(db, func(b *bolt.Bucket) error {
-		var ix index
-		if err := ix.read(b); err != nil {
+func (s snapshot) mark() (mark, error) {
+	ix, err := s.index()
+	return mark{s.commit, ix.Nonce}, err
+}
+
+// decode fills in the header and the notes, and passes each record to visit.
+func (s snapshot) decode(contents *result.Contents, visit func(*result.Record)) error {
+	ix, err := s.index()
+	if err != nil {
+		return err
+	}
+	if entries := len(s.entries) - 1; entries != ix.Entries && !s.partial {
+		return damage(fmt.Sprintf("it has %d entries of %d", entries, ix.Entries))
+	}
+	contents.Header = ix.Header
+	for _, e := range s.entries[1:] {
+		if e.key[0] == notePrefix { // no key is empty, since all follow the index's
+			var n result.Note
+			if err := unseal(e.key, e.value, &n); err != nil {
+				return err
+			}
+			contents.Notes = append(contents.Notes, n)
+			continue
+		}
+		r := new(result.Record)
+		if err := unseal(e.key, e.value, r); err != nil {
 			return err
 		}
-		contents.Header = ix.Header
-		entries := 0
-		c := b.Cursor()
-		for key, value := c.First(); key != nil; key, value = c.Next() {
-			switch {
-			case bytes.Equal(key, indexKey):
-				continue
-			case len(key) > 0 && key[0] == notePrefix:
-				var n result.Note
-				if err := unseal(key, value, &n); err != nil {
-					return err
-				}
-				contents.Notes = append(contents.Notes, n)
-			default:
-				r := new(result.Record)
-				if err := unseal(key, value, r); err != nil {
-					return err
-				}
-				visit(r)
-			}
-			entries++
-		}
-		if entries != ix.Entries {
-			return damage(fmt.Sprintf("it has %d entries of %d", entries, ix.Entries))
-		}
-		return nil
-	})
-	return contents, err
+		visit(r)
+	}
+	return nil
 }
 
-// writer changes the bucket and keeps the index true.
+// writer changes the bucket and keeps the index up to date. It stops at its first error.
 type writer struct {
 	bucket *bolt.Bucket
 	index  index
 	err    error
 }
 
-func store(tx *bolt.Tx, batches []result.Batch) error {
+func store(tx *bolt.Tx, nonce uint64, batches []result.Batch) error {
 	w := writer{bucket: tx.Bucket(bucketName)}
 	w.bucket.FillPercent = 0.9 // keys mostly ascend
-	w.err = w.index.read(w.bucket)
+	w.err = w.index.read(w.bucket.Get(indexKey))
+	w.index.Nonce = nonce
 	for _, b := range batches {
 		w.apply(b)
 	}

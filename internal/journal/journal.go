@@ -1,111 +1,113 @@
 // Package journal keeps on disk what has been done.
 //
 // A journal is one bbolt file that one process holds at a time. It stores
-// [result.Record]s, [result.Note]s and a [result.Header], each with a checksum, and gives them no
-// meaning: package fleet does. A damaged file is reported and left as it is.
+// [result.Record]s, [result.Note]s and a [result.Header], each with a checksum, and
+// does not interpret them. A damaged file is reported and left as it is.
 package journal
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/convene-go/convene/internal/result"
 )
 
-// What can be wrong with a journal. Test for these with [errors.Is].
-var (
-	ErrLocked  = errors.New("is in use by another process")
-	ErrDamaged = errors.New("is damaged")
-)
-
-// Journal is an open journal. It is safe for concurrent use.
+// Journal is an open journal. It is safe for concurrent use; its calls take turns.
 type Journal struct {
 	path string
-	db   *bolt.DB
+	file *os.File // the descriptor that db uses
 
-	committing sync.Mutex // held during a commit, while the next group gathers
-	mu         sync.Mutex
-	gathering  *group
+	mu    sync.Mutex
+	db    *bolt.DB // nil once closed, or after a panic that may have left it locked
+	last  mark     // the last commit known to be in the file
+	tried mark     // the last commit that was begun
+	err   error    // why the journal can no longer be used
 }
-
-// group is the batches that share one commit.
-type group struct {
-	batches []result.Batch
-	done    chan struct{}
-	err     error
-}
-
-// patience outlasts a writer that is just closing, or that only leaves a note.
-const patience = time.Second
 
 // Open locks the journal at path, creating it and its folder if need be. It
 // checks the whole file and passes each record to visit.
 func Open(path string, visit func(*result.Record)) (*Journal, result.Contents, error) {
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		if err := create(path); err != nil {
-			return nil, result.Contents{}, fmt.Errorf("cannot create the journal %s: %w", path, err)
+			return nil, result.Contents{}, notKept{fmt.Errorf("cannot create the journal %s: %w", path, err)}
 		}
 	}
-	db, err := lock(path)
-	if err != nil {
-		return nil, result.Contents{}, explain(path, err)
+	j, contents := &Journal{path: path}, result.Contents{Holder: holder(path)}
+	if err := j.open(&contents, visit); err != nil {
+		j.file.Close()
+		err = explain(path, err)
+		if _, system := errors.AsType[syscall.Errno](err); system {
+			err = notKept{err}
+		}
+		return nil, result.Contents{}, err
 	}
-	contents, err := load(db, visit)
-	if err != nil {
-		db.Close()
-		return nil, result.Contents{}, explain(path, err)
-	}
-	return &Journal{path: path, db: db}, contents, nil
+	_ = os.WriteFile(path+holderSuffix, []byte(thisHolder()), 0o666) // only a hint to readers
+	return j, contents, nil
 }
 
-// lock opens the file for writing. It soon gives up on another writer, but waits
-// longer for readers, such as "convene status".
-func lock(path string) (db *bolt.DB, err error) {
-	for range 30 {
-		// Opening to write trusts the file's pages, so they are checked before that.
-		if db, err = openChecked(path, patience); err != nil {
-			return nil, err
-		}
-		db.Close()
+func (j *Journal) open(contents *result.Contents, visit func(*result.Record)) (err error) {
+	if j.file, err = os.OpenFile(j.path, os.O_RDWR, 0); err != nil {
+		return err
+	}
+	if err := lock(j.file); err != nil {
+		return err
+	}
+	s, err := readPages(j.file, nil)
+	if err != nil {
+		return err
+	}
+	if j.last, err = s.mark(); err != nil {
+		return err
+	}
+	if err := s.decode(contents, visit); err != nil {
+		return err
+	}
+	return guarded(func() (err error) {
 		// Without a stored list of free pages a commit writes less, and there is no
 		// list whose damage could hand out a page that is in use.
-		db, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: patience, NoFreelistSync: true, FreelistType: bolt.FreelistMapType})
-		if !errors.Is(err, bolterrors.ErrTimeout) {
-			break
+		j.db, err = bolt.Open(j.path, 0, &bolt.Options{
+			NoFreelistSync: true, FreelistType: bolt.FreelistMapType,
+			OpenFile: func(string, int, fs.FileMode) (*os.File, error) { return j.file, nil },
+		})
+		return err
+	})
+}
+
+// patience is how long Open waits for another writer, which may be about to close.
+// It waits 30 times as long for readers, such as "convene status".
+const patience = time.Second
+
+func lock(file *os.File) error {
+	const step = patience / 20
+	for left := 30 * patience; left > 0; left -= step {
+		if err := flock(file, syscall.LOCK_EX); !errors.Is(err, ErrLocked) {
+			return err
 		}
+		if flock(file, syscall.LOCK_SH) != nil { // only a writer keeps a reader out
+			left -= 29 * step
+		}
+		_ = flock(file, syscall.LOCK_UN) // or two that wait would keep each other out
+		time.Sleep(step)
 	}
-	return db, err
+	return ErrLocked
 }
 
-// Read is like [Open] for one who only looks. It does not wait for a lock.
-func Read(path string, visit func(*result.Record)) (result.Contents, error) {
-	db, err := openChecked(path, time.Nanosecond)
-	if err != nil {
-		return result.Contents{}, explain(path, err)
+func flock(file *os.File, how int) error {
+	err := syscall.Flock(int(file.Fd()), how|syscall.LOCK_NB)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return ErrLocked
 	}
-	defer db.Close()
-	contents, err := load(db, visit)
-	return contents, explain(path, err)
-}
-
-// ReadHeader is like [Read] for one who needs nothing else.
-func ReadHeader(path string) (result.Header, error) {
-	db, err := openChecked(path, time.Nanosecond)
-	if err != nil {
-		return result.Header{}, explain(path, err)
-	}
-	defer db.Close()
-	var ix index
-	err = view(db, ix.read)
-	return ix.Header, explain(path, err)
+	return err
 }
 
 // create builds the file under another name, so that a crash or a full disk
@@ -128,13 +130,17 @@ func create(path string) error {
 	if err := errors.Join(db.Update(initialize), db.Close()); err != nil {
 		return err
 	}
-	// A link never replaces the journal of a process that was quicker, but not
-	// every file system has links.
+	// Unlike a rename, a link never replaces a journal that another process has just
+	// created. But not every file system has links.
 	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
 		if err := os.Rename(draft.Name(), path); err != nil {
 			return err
 		}
 	}
+	return syncFolder(dir)
+}
+
+func syncFolder(dir string) error {
 	folder, err := os.Open(dir)
 	if err != nil {
 		return err
@@ -143,41 +149,61 @@ func create(path string) error {
 	return folder.Sync()
 }
 
-// Write returns once b is on disk. Writes that arrive during a commit share the
-// next one, and a lone write waits for nobody. After an error the journal holds
-// what it held before.
-func (j *Journal) Write(b result.Batch) error {
+// Write applies the batches in order in one commit, and returns once that is on
+// disk. It does what [Journal.Check] does, both before and after. A failure never
+// leaves part of a commit, and is [ErrNotKept].
+func (j *Journal) Write(batches ...result.Batch) error {
 	j.mu.Lock()
-	g, leads := j.gathering, j.gathering == nil
-	if leads {
-		g = &group{done: make(chan struct{})}
-		j.gathering = g
+	defer j.mu.Unlock()
+	if err := j.check(); err != nil {
+		return err
 	}
-	g.batches = append(g.batches, b)
-	j.mu.Unlock()
+	err := j.transact(true, func(tx *bolt.Tx) error {
+		j.tried = mark{uint64(tx.ID()), rand.Uint64()}
+		if err := store(tx, j.tried.nonce, batches); err != nil {
+			return err
+		}
+		return tx.Commit()
+	})
+	switch {
+	case err == nil:
+		j.last = j.tried
+	case errors.Is(err, ErrDamaged): // it was sound when opened, so something else has written to it
+		err = notKept{explain(j.path, err)}
+	default:
+		err = notKept{fmt.Errorf("cannot write the journal %s: %w; it keeps what was recorded before, so make room or repair the disk and run again", j.path, err)}
+	}
+	return cmp.Or(j.check(), err)
+}
 
-	if leads {
-		j.committing.Lock()
-		j.mu.Lock()
-		j.gathering = nil
-		j.mu.Unlock()
-		g.err = guarded(func() error {
-			return j.db.Update(func(tx *bolt.Tx) error { return store(tx, g.batches) })
-		})
-		j.committing.Unlock()
-		close(g.done)
+// transact runs do in a transaction, which it rolls back unless do commits it. After
+// a panic it abandons the database instead: bbolt's own rollback would read the bad
+// pages again in a goroutine where nothing recovers.
+func (j *Journal) transact(writable bool, do func(*bolt.Tx) error) (err error) {
+	panicked := guarded(func() error {
+		var tx *bolt.Tx
+		if tx, err = j.db.Begin(writable); err == nil {
+			err = do(tx)
+			_ = tx.Rollback() // fails only after a commit
+		}
+		return nil
+	})
+	if panicked != nil {
+		j.db, j.err = nil, cmp.Or[error](j.check(), notKept{explain(j.path, panicked)})
 	}
-	<-g.done
-	if g.err != nil && !errors.Is(g.err, ErrDamaged) {
-		return fmt.Errorf("cannot write the journal %s: %w; it keeps what was recorded before, so make room or repair the disk and run again", j.path, g.err)
-	}
-	return explain(j.path, g.err)
+	return cmp.Or(panicked, err)
 }
 
 // Records returns the records of those keys that have one, in order.
 func (j *Journal) Records(keys []result.Key) ([]*result.Record, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if err := j.check(); err != nil {
+		return nil, err
+	}
 	records := make([]*result.Record, 0, len(keys))
-	err := view(j.db, func(b *bolt.Bucket) error {
+	err := j.transact(false, func(tx *bolt.Tx) error {
+		b := tx.Bucket(bucketName)
 		for _, k := range keys {
 			key := recordKey(k)
 			if value := b.Get(key); value != nil {
@@ -190,8 +216,26 @@ func (j *Journal) Records(keys []result.Key) ([]*result.Record, error) {
 		}
 		return nil
 	})
-	return records, explain(j.path, err)
+	return records, cmp.Or(j.check(), explain(j.path, err))
 }
 
-// Close releases the journal.
-func (j *Journal) Close() error { return j.db.Close() }
+// Close does what [Journal.Check] does, and releases the journal whatever it finds.
+// A second call does nothing.
+func (j *Journal) Close() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.file == nil {
+		return nil
+	}
+	err := j.check()
+	if text, _ := os.ReadFile(j.path + holderSuffix); string(text) == thisHolder() {
+		os.Remove(j.path + holderSuffix)
+	}
+	if j.db != nil {
+		err = cmp.Or(err, j.db.Close())
+	} else { // the abandoned database's memory map would keep the lock
+		err = cmp.Or(err, flock(j.file, syscall.LOCK_UN), j.file.Close())
+	}
+	j.file, j.db, j.err = nil, nil, fmt.Errorf("the journal %s is closed", j.path)
+	return err
+}

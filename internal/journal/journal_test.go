@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
-	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -79,6 +78,9 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 	if got, err := read(path); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("read %+v, %v", got, err)
 	}
+	if got, err := ReadNotes(path); err != nil || !reflect.DeepEqual(got, result.Contents{Header: *want.Header, Notes: want.Notes}) {
+		t.Errorf("ReadNotes = %+v, %v", got, err)
+	}
 	if files, _ := os.ReadDir(filepath.Dir(path)); len(files) != 1 {
 		t.Errorf("left behind: %v", files)
 	}
@@ -111,7 +113,7 @@ func TestALaterVersionIsRefused(t *testing.T) {
 	must(t, j.db.Update(func(tx *bolt.Tx) error {
 		return tx.Bucket(bucketName).Put(indexKey, seal(indexKey, &index{Version: 2}))
 	}))
-	must(t, j.Close())
+	j.Close() // it reports the write that went past it
 	if _, err := read(path); err == nil || !strings.Contains(err.Error(), "format version 2") {
 		t.Errorf("got %v", err)
 	}
@@ -120,8 +122,7 @@ func TestALaterVersionIsRefused(t *testing.T) {
 func TestForgettingKeepsTheFenceAndTheNotes(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "j.db")
 	j := open(t, path)
-	must(t, j.Write(sample()))
-	must(t, j.Write(result.Batch{Forget: true, Header: &result.Header{Clean: true}, Fence: 3}))
+	must(t, j.Write(sample(), result.Batch{Forget: true, Header: &result.Header{Clean: true}, Fence: 3}))
 	must(t, j.Close())
 	got, err := read(path)
 	if err != nil || len(got.Records) != 0 || len(got.Notes) != 2 || got.Header.Fence != 9 {
@@ -146,42 +147,149 @@ func TestASlowReaderKeepsNoWriterOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "j.db")
 		must(t, open(t, path).Close())
-		reader, err := openChecked(path, patience)
+		reader, err := os.Open(path)
 		must(t, err)
+		must(t, flock(reader, syscall.LOCK_SH))
 		time.AfterFunc(5*patience, func() { reader.Close() })
 		open(t, path)
 	})
 }
 
-func TestWritersThatWaitShareOneCommit(t *testing.T) {
-	j := open(t, filepath.Join(t.TempDir(), "j.db"))
-	commits := func() (id int) {
-		must(t, j.db.View(func(tx *bolt.Tx) error { id = tx.ID(); return nil }))
-		return id
+func one(i int) result.Batch { return result.Batch{Records: []*result.Record{numbered(i)}} }
+
+// filled returns an open journal with records 0 to n-1.
+func filled(t testing.TB, n int) *Journal {
+	j, batches := open(t, filepath.Join(t.TempDir(), "state", "j.db")), make([]result.Batch, n)
+	for i := range batches {
+		batches[i] = one(i)
 	}
-	before := commits()
-	j.committing.Lock()
-	var writers sync.WaitGroup
-	var keys []result.Key
-	for i := range 50 {
-		keys = append(keys, numbered(i).Key)
-		writers.Go(func() {
-			if err := j.Write(result.Batch{Records: []*result.Record{numbered(i)}}); err != nil {
+	must(t, j.Write(batches...))
+	return j
+}
+
+func TestAJournalThatIsTakenAwayIsNoticedAndNotWritten(t *testing.T) {
+	takers := map[string]struct {
+		saved bool
+		take  func(j *Journal, backup string) error
+	}{
+		"deleted":        {true, func(j *Journal, _ string) error { return os.Remove(j.path) }},
+		"folder deleted": {true, func(j *Journal, _ string) error { return os.RemoveAll(filepath.Dir(j.path)) }},
+		"moved":          {true, func(j *Journal, backup string) error { return os.Rename(j.path, backup) }},
+		"replaced":       {true, func(j *Journal, backup string) error { return os.Rename(backup, j.path) }},
+		"emptied":        {false, func(j *Journal, _ string) error { return os.Truncate(j.path, 0) }},
+		"cut short":      {false, func(j *Journal, _ string) error { return os.Truncate(j.path, 20_000) }},
+		"overwritten":    {false, func(j *Journal, backup string) error { return copyFile(backup, j.path) }},
+		"overwritten by a copy with as many commits": {false, func(j *Journal, backup string) error {
+			return errors.Join(open(t, backup).Write(one(61)), copyFile(backup, j.path))
+		}},
+		"second writer": {false, func(j *Journal, _ string) error {
+			return errors.Join(flock(j.file, syscall.LOCK_UN), open(t, j.path).Write(one(61)))
+		}},
+	}
+	write := func(j *Journal) error { return j.Write(one(99)) }
+	records := func(j *Journal) error { _, err := j.Records([]result.Key{numbered(1).Key}); return err }
+	for name, c := range takers {
+		for _, notice := range []func(*Journal) error{(*Journal).Check, write, records, (*Journal).Close} {
+			j, backup := filled(t, 60), filepath.Join(t.TempDir(), "backup")
+			must(t, errors.Join(copyFile(j.path, backup), j.Write(one(60)), j.Check(), c.take(j, backup)))
+			before, _ := os.ReadFile(j.path)
+			err := notice(j)
+			if !errors.Is(err, ErrNotKept) || errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), j.path) || write(j) == nil {
+				t.Fatalf("%s: %v", name, err)
+			}
+			j.Close()
+			after, _ := os.ReadFile(j.path)
+			copies, _ := filepath.Glob(j.path + ".saved-*")
+			if !bytes.Equal(before, after) || len(copies) > 1 || c.saved != (len(copies) == 1) {
+				t.Fatalf("%s: the file was written, or the copies are wrong: %v", name, copies)
+			}
+			for _, saved := range copies {
+				if got, failed := read(saved); len(got.Records) != 61 || !strings.Contains(err.Error(), saved) {
+					t.Errorf("%s: %v; the copy has %d records, %v", name, err, len(got.Records), failed)
+				}
+			}
+		}
+	}
+}
+
+func copyFile(from, to string) error {
+	data, err := os.ReadFile(from)
+	return errors.Join(err, os.WriteFile(to, data, 0o600))
+}
+
+func TestAFileEmptiedDuringATransactionHangsNothing(t *testing.T) {
+	j := filled(t, 60)
+	_ = j.transact(true, func(tx *bolt.Tx) error {
+		must(t, os.Truncate(j.path, 0))
+		return store(tx, 0, nil)
+	})
+	if err := j.Close(); !errors.Is(err, ErrNotKept) {
+		t.Error(err)
+	}
+}
+
+func TestAReaderThatMissesTheLockSeesWholeCommits(t *testing.T) {
+	j := filled(t, 300)
+	must(t, flock(j.file, syscall.LOCK_UN))
+	j.db.NoSync = true // so that many commits fall within one read
+	done := make(chan struct{})
+	var writer sync.WaitGroup
+	defer writer.Wait()
+	writer.Go(func() {
+		defer close(done)
+		for i := 1; i <= 3000; i++ { // each commit leaves the records from Fence to Fence+299
+			if err := j.Write(one(i+299), result.Batch{Drop: []result.Key{numbered(i - 1).Key}, Fence: uint64(i)}); err != nil {
 				t.Error(err)
 			}
-		})
-	}
-	for waiting := 0; waiting < 50; {
-		j.mu.Lock()
-		if j.gathering != nil {
-			waiting = len(j.gathering.batches)
 		}
-		j.mu.Unlock()
+	})
+	for writing := true; writing; {
+		select {
+		case <-done:
+			writing = false
+		default:
+		}
+		got, err := read(j.path)
+		if writing && errors.Is(err, ErrLocked) {
+			continue
+		}
+		if err != nil || len(got.Records) != 300 || got.Records[0].Fence != got.Header.Fence || got.Records[299].Fence != got.Header.Fence+299 {
+			t.Fatalf("%d records, %v", len(got.Records), err)
+		}
 	}
-	j.committing.Unlock()
-	writers.Wait()
-	if records, _ := j.Records(keys); len(records) != 50 || commits() != before+1 {
-		t.Errorf("%d records in %d commits", len(records), commits()-before)
+}
+
+func TestAJournalHeldOnAnotherHostIsNeverCalledDamaged(t *testing.T) {
+	j := filled(t, 60)
+	must(t, flock(j.file, syscall.LOCK_UN))
+	for _, host := range []string{"", "elsewhere"} {
+		if got, err := ReadNotes(j.path); err != nil || got.Holder != host {
+			t.Errorf("held by %q, want %q; %v", got.Holder, host, err)
+		}
+		must(t, os.WriteFile(j.path+holderSuffix, []byte("elsewhere\n1\n"), 0o600))
+	}
+	must(t, j.Close())
+	must(t, os.Truncate(j.path, 20_000)) // as a cached size would make it look
+	if _, err := read(j.path); !errors.Is(err, ErrLocked) || errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), "elsewhere") {
+		t.Error(err)
+	}
+	must(t, os.Remove(j.path+holderSuffix))
+	if _, err := read(j.path); !errors.Is(err, ErrDamaged) {
+		t.Error(err)
+	}
+}
+
+// On this file bbolt overflows the stack, which cannot be recovered.
+func TestAPageThatIsItsOwnChildIsDamage(t *testing.T) {
+	j := filled(t, 60)
+	must(t, j.db.View(func(tx *bolt.Tx) error {
+		root := uint64(tx.Bucket(bucketName).Root())
+		_, err := j.file.WriteAt(native.AppendUint64(nil, root), int64(root)*int64(j.db.Info().PageSize)+pageHeader+8)
+		return err
+	}))
+	j.Close()
+	if _, _, err := Open(j.path, func(*result.Record) {}); !errors.Is(err, ErrDamaged) {
+		t.Error(err)
 	}
 }
 
@@ -203,7 +311,7 @@ func TestDamageIsReportedOrHarmless(t *testing.T) {
 
 	r := rand.New(rand.NewPCG(1, 2))
 	reported := 0
-	for trial := range 400 {
+	for trial := range 800 {
 		data := bytes.Clone(sound)
 		page := r.IntN(len(data)/size) * size
 		switch {
@@ -233,7 +341,7 @@ func TestDamageIsReportedOrHarmless(t *testing.T) {
 			t.Fatalf("trial %d: %v; file unchanged: %v", trial, err, bytes.Equal(after, data))
 		}
 	}
-	if reported < 200 {
+	if reported < 400 {
 		t.Errorf("only %d trials did damage", reported)
 	}
 }
@@ -260,7 +368,7 @@ func TestAFullDiskDestroysNothing(t *testing.T) {
 	restore := limitFiles(t, 10_000)
 	_, _, err := Open(path, func(*result.Record) {})
 	restore()
-	if files, _ := os.ReadDir(filepath.Dir(path)); err == nil || len(files) > 0 {
+	if files, _ := os.ReadDir(filepath.Dir(path)); !errors.Is(err, ErrNotKept) || len(files) > 0 {
 		t.Fatalf("creating gave %v and left %v", err, files)
 	}
 
@@ -270,7 +378,7 @@ func TestAFullDiskDestroysNothing(t *testing.T) {
 		err = j.Write(result.Batch{Records: []*result.Record{numbered(1000 + written)}})
 	}
 	restore()
-	if !strings.Contains(err.Error(), "cannot write the journal "+path) {
+	if !errors.Is(err, ErrNotKept) || !strings.Contains(err.Error(), "cannot write the journal "+path) {
 		t.Errorf("writing gave %v", err)
 	}
 	must(t, j.Write(result.Batch{Records: []*result.Record{numbered(1)}}))
@@ -281,20 +389,15 @@ func TestAFullDiskDestroysNothing(t *testing.T) {
 }
 
 func BenchmarkWrite(b *testing.B) {
-	for _, writers := range []int{1, 256} {
-		b.Run(fmt.Sprint(writers, " writers"), func(b *testing.B) {
-			j := open(b, filepath.Join(b.TempDir(), "j.db"))
-			var wg sync.WaitGroup
-			for w := range writers {
-				wg.Go(func() {
-					for i := w; i < b.N; i += writers {
-						if err := j.Write(result.Batch{Records: []*result.Record{{Key: result.Key{Fence: uint64(i)}, Began: time.Now()}}}); err != nil {
-							b.Error(err)
-						}
-					}
-				})
-			}
-			wg.Wait()
-		})
+	j := filled(b, 0)
+	for i := uint64(0); b.Loop(); i++ {
+		must(b, j.Write(result.Batch{Records: []*result.Record{{Key: result.Key{Fence: i}}}}))
+	}
+}
+
+func BenchmarkCheck(b *testing.B) {
+	j := filled(b, 5000)
+	for b.Loop() {
+		must(b, j.Check())
 	}
 }

@@ -14,6 +14,9 @@ type Batch struct {
 type Contents struct {
 	Header Header
 	Notes  []Note
+	// Holder is the host that last opened the journal and has not closed it, if
+	// that is not this host. Its process may have crashed since.
+	Holder string
 }
 
 // Header is what a journal says of its owner.
