@@ -40,7 +40,7 @@ func (n *networkFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&n.duplication, "duplicate", "0%", "with --network: the `percentage` of frames that arrive twice")
 	flags.StringVar(&n.lease, "lease", netsim.DefaultLease.Clock(), "with --network: the `time` of silence after which a partner is suspected")
 	flags.StringVar(&n.chaos, "chaos", "", "with --network: crash, freeze, partition or heal something once in this `time`, on average")
-	flags.IntVar(&n.options.Window, "offers", 0, "with --network --once: offer only the next `N` committees (default: all)")
+	flags.IntVar(&n.options.Breadth, "offers", 0, "with --network --once: offer only the next `N` committees (default: all)")
 	flags.IntVar(&n.runs, "runs", 0, "with --network: try `N` random schedules of faults, with seeds from --seed up")
 }
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/timetable"
+	"github.com/convene-go/convene/internal/schedule"
 )
 
 // none stands for no member or no committee.
@@ -26,7 +26,7 @@ type part struct {
 func split(g *hypergraph.Graph) []*part {
 	var parts []*part
 	local := make([]int32, g.NumMembers())
-	rosterOf, known := timetable.Rosters(g), make([]bool, g.NumCommittees())
+	rosterOf, known := schedule.Rosters(g), make([]bool, g.NumCommittees())
 	for _, members := range g.Components() {
 		if len(g.CommitteesOf(members[0])) == 0 {
 			continue

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/timetable"
+	"github.com/convene-go/convene/internal/schedule"
 )
 
 var full = flag.Bool("full", false, "measure makespans on the slow inputs too")
@@ -140,11 +140,11 @@ func busiestLoad(g *hypergraph.Graph, lengths []time.Duration) (most time.Durati
 	return most
 }
 
-// lockStep follows the timetable, and waits for the longest job of each round.
+// lockStep follows the timetable, and waits for the longest job of each slot.
 func lockStep(g *hypergraph.Graph, lengths []time.Duration) (total time.Duration) {
 	longest := map[int32]time.Duration{}
-	for c, round := range timetable.Rounds(g) {
-		longest[round] = max(longest[round], lengths[c])
+	for c, slot := range schedule.New(g).Slot {
+		longest[slot] = max(longest[slot], lengths[c])
 	}
 	for _, d := range longest {
 		total += d

@@ -35,12 +35,12 @@ func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Word]) erro
 	}
 
 	m.refresh()
-	p := m.backlog.plan
+	p := m.order.plan
 	c, known := p.Graph.FindCommittee(meeting.Committee())
 	var mine Word
-	if t := m.backlog.tasks[c]; known && t != nil && admitted && ctx.Err() == nil && slices.Equal(p.Graph.Committee(c).Members, members) {
+	if t := m.backlog.Task(c); known && t.Ready && admitted && ctx.Err() == nil && slices.Equal(p.Graph.Committee(c).Members, members) {
 		identity := p.Identity(c)
-		mine = Word{Version: wordVersion, Identity: binary.BigEndian.Uint32(identity[:]), Period: t.period, Failures: t.failures}
+		mine = Word{Version: wordVersion, Identity: binary.BigEndian.Uint32(identity[:]), Period: t.Period, Failures: t.Failures}
 	}
 	words, err := meeting.Exchange(context.Background(), mine)
 	if err != nil {
@@ -83,7 +83,7 @@ func unlessLost(meeting convene.Meeting[Word], err error) error {
 
 // admit waits until the meeting's commands in this process fit under the limit.
 func (m *Member) admit(ctx context.Context, meeting convene.Meeting[Word]) (release func(), ok bool) {
-	p := m.backlog.plan
+	p := m.order.plan
 	var commands int64
 	spansHosts := false
 	for i, name := range meeting.Members() {

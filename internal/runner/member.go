@@ -12,6 +12,7 @@ import (
 	"github.com/convene-go/convene/cluster"
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/schedule"
 )
 
 // Seat is a member's way to its partners.
@@ -41,7 +42,8 @@ type Member struct {
 	// These belong to Serve.
 	graph   *hypergraph.Graph // the one that the seat has now
 	watcher *fleet.Watcher
-	backlog *backlog
+	order   *order
+	backlog *schedule.Backlog
 	typical time.Duration // a moving average of the length of its attempts
 
 	mu       sync.Mutex
@@ -64,9 +66,9 @@ func (r *Runner) Member(seat Seat) *Member {
 func (m *Member) Serve(ctx context.Context) error {
 	m.watcher = m.config.Fleet.Watch(m.name)
 	defer m.report(fleet.Activity{Phase: fleet.Draining})
-	for w := m.firstWindow(); ctx.Err() == nil; {
+	for w := m.narrowest(); ctx.Err() == nil; {
 		m.refresh()
-		if g := m.backlog.plan.Graph; g != m.graph {
+		if g := m.order.plan.Graph; g != m.graph {
 			if _, stays := g.FindMember(m.name); !stays || m.seat.Reload == nil {
 				return nil
 			}
@@ -75,14 +77,14 @@ func (m *Member) Serve(ctx context.Context) error {
 			}
 			m.graph = g
 		}
-		offered := m.backlog.offer(w)
-		if len(offered.tasks) == 0 {
+		offered := m.backlog.Offer(w)
+		if len(offered.Committees) == 0 {
 			m.report(fleet.Activity{Phase: fleet.Idle})
 			select {
 			case <-m.watcher.C:
 			case <-ctx.Done():
 			}
-			w = m.firstWindow()
+			w = m.narrowest()
 			continue
 		}
 		switch meeting, err := m.call(ctx, offered, &w); {
@@ -90,7 +92,7 @@ func (m *Member) Serve(ctx context.Context) error {
 			if err := m.attend(ctx, meeting); err != nil {
 				return err
 			}
-			w = m.firstWindow()
+			w = m.narrowest()
 		case errors.Is(err, convene.ErrInDoubt):
 			m.config.Log.Warn("lost a partner while a meeting was being agreed", "member", m.name)
 		case !errors.Is(err, context.Canceled):
@@ -100,7 +102,9 @@ func (m *Member) Serve(ctx context.Context) error {
 	return nil
 }
 
-func (m *Member) firstWindow() window { return firstWindow(m.seat.Reload != nil, m.typical) }
+func (m *Member) networked() bool { return m.seat.Reload != nil }
+
+func (m *Member) narrowest() schedule.Breadth { return schedule.Narrowest(m.networked(), m.typical) }
 
 // refresh takes in what has changed since it was last called.
 func (m *Member) refresh() {
@@ -109,22 +113,30 @@ func (m *Member) refresh() {
 	default:
 	}
 	p, changes := m.watcher.Changes()
-	if m.backlog == nil || m.backlog.plan != p {
-		m.backlog = newBacklog(m.orderOf(p))
+	if m.order == nil || m.order.plan != p {
+		m.order = m.orderOf(p)
+		m.backlog = m.order.timetable.Backlog(m.name)
 	}
-	m.backlog.apply(changes)
+	m.backlog.Apply(m.order.tasks(changes)...)
 	if id, ok := p.Graph.FindMember(m.name); ok {
-		m.backlog.left[id].Store(int32(len(m.backlog.tasks)))
+		m.order.left[id].Store(int32(m.backlog.Len()))
 	}
 }
 
 // call makes one call, and widens w while that stalls. Once the member would
 // offer something else, it withdraws the call with [context.Canceled],
 // unless a meeting has taken it by then.
-func (m *Member) call(ctx context.Context, offered offer, w *window) (convene.Meeting[Word], error) {
-	committees, urgency := m.backlog.terms(offered, w.wire)
+func (m *Member) call(ctx context.Context, offered schedule.Offer, w *schedule.Breadth) (convene.Meeting[Word], error) {
+	ranked := offered.Committees
+	if !m.networked() {
+		ranked = m.backlog.BusiestFirst(offered, m.order.workLeft)
+	}
+	committees := make([]string, len(ranked))
+	for i, c := range ranked {
+		committees[i] = m.graph.CommitteeName(c)
+	}
 	activity := fleet.Activity{Phase: fleet.Calling}
-	if offered.partial {
+	if len(committees) < m.backlog.Len() {
 		activity.Offers = committees[:min(len(committees), 32)]
 	}
 	m.report(activity)
@@ -137,15 +149,15 @@ func (m *Member) call(ctx context.Context, offered offer, w *window) (convene.Me
 	})
 	defer watching.Wait()
 	defer withdraw()
-	return m.seat.Meet(ctx, Word{}, convene.Offer(committees...), convene.Urgency(urgency))
+	return m.seat.Meet(ctx, Word{}, convene.Offer(committees...), convene.Urgency(offered.Urgency))
 }
 
-func (m *Member) awaitChange(ctx context.Context, offered offer, w *window) {
-	stalled := time.NewTimer(w.patience)
+func (m *Member) awaitChange(ctx context.Context, offered schedule.Offer, w *schedule.Breadth) {
+	stalled := time.NewTimer(w.Patience)
 	defer stalled.Stop()
 	for now := offered; ; {
 		widen := stalled.C
-		if now.widest && now.same(offered) {
+		if now.Widest && slices.Equal(now.Committees, offered.Committees) {
 			widen = nil
 		}
 		select {
@@ -154,16 +166,16 @@ func (m *Member) awaitChange(ctx context.Context, offered offer, w *window) {
 		case <-m.watcher.C:
 			m.refresh()
 		case <-widen:
-			*w = w.wider()
-			stalled.Reset(w.patience)
+			*w = w.Wider()
+			stalled.Reset(w.Patience)
 		}
-		if now = m.backlog.offer(*w); m.backlog.plan.Graph != m.graph {
+		if now = m.backlog.Offer(*w); m.order.plan.Graph != m.graph {
 			return
 		}
-		if !now.same(offered) {
+		if !slices.Equal(now.Committees, offered.Committees) {
 			// Withdrawing would void the claim of a committee whose turn it is.
 			reserved, ok := m.graph.FindCommittee(m.Status().Reserved)
-			if !ok || !slices.ContainsFunc(now.tasks, func(t *task) bool { return t.id == reserved }) {
+			if !ok || !slices.Contains(now.Committees, reserved) {
 				return
 			}
 			stalled.Reset(pulse)

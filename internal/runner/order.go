@@ -4,33 +4,41 @@ import (
 	"sync/atomic"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/fleet"
 	"github.com/convene-go/convene/internal/plan"
-	"github.com/convene-go/convene/internal/timetable"
+	"github.com/convene-go/convene/internal/schedule"
 )
 
-// order is what every host derives alike from a plan, so that members who never
-// talked still reach for the same committees.
+// order is what the members of one process share to schedule a plan.
 type order struct {
-	plan *plan.Plan
-	// round is each committee's place in a timetable for jobs of equal length.
-	// Nobody waits for a round: it only says what to prefer.
-	round []int32
-	// roster gives committees with the same set of members the same number.
-	roster []int32
-	// left counts each member's ready committees. It is a hint that the members
-	// of one process leave for each other, and no decision's safety rests on it.
+	plan      *plan.Plan
+	timetable *schedule.Timetable
+	// left counts each member's ready committees. It is only a hint for the other
+	// members of the process: no decision's safety rests on it.
 	left []atomic.Int32
 }
 
 func newOrder(p *plan.Plan) *order {
 	g := p.Graph
-	o := &order{plan: p, round: timetable.Rounds(g), roster: timetable.Rosters(g), left: make([]atomic.Int32, g.NumMembers())}
+	o := &order{plan: p, timetable: schedule.New(g), left: make([]atomic.Int32, g.NumMembers())}
 	for m := range o.left {
 		o.left[m].Store(int32(len(g.CommitteesOf(hypergraph.MemberID(m)))))
 	}
 	return o
 }
 
-func (o *order) pressure(c hypergraph.CommitteeID) int64 {
-	return timetable.Pressure(o.plan.Graph.MembersOf(c), func(m hypergraph.MemberID) int { return int(o.left[m].Load()) })
+func (o *order) workLeft(m hypergraph.MemberID) int { return int(o.left[m].Load()) }
+
+func (o *order) tasks(changes []fleet.Change) []schedule.Task {
+	tasks := make([]schedule.Task, len(changes))
+	for i, c := range changes {
+		tasks[i] = schedule.Task{
+			Committee: c.Committee, Ready: c.State == fleet.Ready, First: c.First, Overdue: c.Overdue,
+			Priority: o.plan.Priority(c.Committee), Period: c.Period, Failures: c.Failures,
+		}
+		if !c.LastSuccess.IsZero() {
+			tasks[i].LastSuccess = c.LastSuccess.Unix()
+		}
+	}
+	return tasks
 }

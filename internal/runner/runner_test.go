@@ -116,7 +116,10 @@ func TestAFailureStopsThePartnersAndIsBlamedOnItsMember(t *testing.T) {
 func TestARerunDoesOnlyWhatFailedUnderAGreaterFence(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, "members: n[1-4]\ncommittees: {combinations: 2}\ncommand: x\nrun_on: first", func(env environment) act {
-			return act{lasts: time.Second, exit: bit(env["COMMITTEE"] == "n2+n4")}
+			if env["COMMITTEE"] == "n2+n4" {
+				return act{lasts: time.Second, exit: 1}
+			}
+			return act{lasts: time.Second}
 		})
 		wantTally(t, r.start().finish(), fleet.Tally{Succeeded: 5, Failed: 1})
 		earlier := r.jobs

@@ -11,8 +11,8 @@ import (
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/hypergraph/format"
+	"github.com/convene-go/convene/internal/schedule"
 	"github.com/convene-go/convene/internal/text/phrase"
-	"github.com/convene-go/convene/internal/timetable"
 )
 
 // Survey is the result of "convene inspect".
@@ -105,7 +105,7 @@ func (s *Survey) countCommittees(g *hypergraph.Graph) {
 	for c := range hypergraph.CommitteeID(s.Committees) {
 		s.Size.add(len(g.MembersOf(c)), int(c)+1)
 	}
-	s.Distinct = int(slices.Max(timetable.Rosters(g))) + 1
+	s.Distinct = int(slices.Max(schedule.Rosters(g))) + 1
 	if s.Degree.Max == s.Committees && s.Committees > 1 {
 		s.Notes = append(s.Notes, fmt.Sprintf("%q is in every committee, so they can only meet one at a time", s.Busiest))
 	}

@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"cluster", "testkit/membertest", "verify/netspec"},
 	{"."},
 	{"algo/cc", "algo/wire", "hypergraph/format", "hypergraph/matching", "show/trace"},
-	{"algo/token", "verify/spec", "timetable", "text/hostrange", "text/lookalike", "text/textfile"},
+	{"algo/token", "verify/spec", "schedule", "text/hostrange", "text/lookalike", "text/textfile"},
 	{"hypergraph", "elect", "seat", "result", "text/phrase", "verify/check/search", "testkit/proctest", "testkit/repotest", "testkit/seeded"},
 }
 

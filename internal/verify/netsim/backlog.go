@@ -4,82 +4,62 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/timetable"
+	"github.com/convene-go/convene/internal/schedule"
 	"github.com/convene-go/convene/internal/verify/sim"
 )
 
-// backlog is the work left when each committee meets once. What one member has seen
-// complete, all know at once: between agents that news travels outside the protocol.
+// backlog makes the calls of a workload. What one member has seen complete, all know
+// at once: between agents that news travels outside the protocol.
 type backlog struct {
-	g          *hypergraph.Graph
-	length     []rounds // per committee
-	longest    rounds
-	done       []bool
-	unfinished int
-	ended      rounds // the latest meeting to complete
+	*sim.Workload
+	longest rounds // of the meetings' lengths
+	ended   rounds // when the latest meeting completed
 
-	window   int           // committees that a call first offers; 0 for all
-	patience rounds        // after which it is made again with twice as many
-	queues   [][]committee // per member, in the timetable's order
-	stalls   []int         // per member, its calls since it last met
+	breadth  int    // of a member's first call after a meeting
+	patience rounds // after which the call is made again, twice as broad
+	stalls   []int  // per member, its calls since it last met
 }
 
-func newBacklog(g *hypergraph.Graph, window int, patience rounds, draw func() rounds) *backlog {
-	n, m := g.NumMembers(), g.NumCommittees()
-	b := &backlog{
-		g: g, length: make([]rounds, m), done: make([]bool, m), unfinished: m,
-		window: window, patience: patience, queues: make([][]committee, n), stalls: make([]int, n),
+func newBacklog(work *sim.Workload, breadth int, patience rounds) *backlog {
+	return &backlog{
+		Workload: work, longest: slices.Max(work.Length),
+		breadth: breadth, patience: patience, stalls: make([]int, len(work.Backlogs)),
 	}
-	for c := range b.length {
-		b.length[c] = draw()
-	}
-	b.longest = slices.Max(b.length)
-	round := timetable.Rounds(g)
-	for p := range b.queues {
-		b.queues[p] = slices.SortedFunc(slices.Values(g.CommitteesOf(member(p))), func(c, d committee) int {
-			return cmp.Or(cmp.Compare(round[c], round[d]), cmp.Compare(c, d))
-		})
-	}
-	return b
 }
 
 func (b *backlog) work(name string) rounds {
-	c, _ := b.g.FindCommittee(name)
-	return b.length[c]
+	c, _ := b.Graph.FindCommittee(name)
+	return b.Length[c]
 }
 
 // offer returns the terms of h's next call: no seats if it has no work left.
 func (b *backlog) offer(h *host, now rounds) (seats []int, urgency int, cancel rounds) {
-	queue, cancel := b.queues[h.id], endless
-	urgency = len(queue)
 	stalls := min(b.stalls[h.id], 20)
-	if width := b.window << stalls; 0 < width && width < len(queue) {
-		queue, cancel = queue[:width], now+b.patience<<stalls
-	}
 	b.stalls[h.id]++
-	for _, c := range queue {
-		i, _ := h.FindSeat(b.g.CommitteeName(c))
+	offer := b.Backlogs[h.id].Offer(schedule.Breadth{Rosters: cmp.Or(b.breadth<<stalls, b.Unfinished)})
+	for _, c := range offer.Committees {
+		i, _ := h.FindSeat(b.Graph.CommitteeName(c))
 		seats = append(seats, i)
 	}
-	return seats, urgency, cancel
+	if offer.Widest {
+		return seats, offer.Urgency, endless
+	}
+	return seats, offer.Urgency, now + b.patience<<stalls
 }
 
 // crossOff records that h has seen a committee's meeting complete.
 func (w *world) crossOff(h *host, name string) {
 	b := w.backlog
-	c, _ := b.g.FindCommittee(name)
-	if b.stalls[h.id] = 0; b.done[c] {
+	b.stalls[h.id] = 0
+	c, _ := b.Graph.FindCommittee(name)
+	if !b.Finish(c) {
 		return
 	}
-	b.done[c], b.ended = true, w.now
-	b.unfinished--
-	for _, p := range b.g.MembersOf(c) {
-		b.queues[p] = slices.DeleteFunc(b.queues[p], func(d committee) bool { return d == c })
-		if partner := w.hosts[p]; partner.stage == calling { // it lost the meeting, and offers it again
+	b.ended = w.now
+	for _, p := range b.Graph.MembersOf(c) {
+		// A partner that saw the meeting break is offering it again, and must call afresh.
+		if partner := w.hosts[p]; partner.stage == calling {
 			w.behave(partner, partner.manner)
 		}
 	}
 }
-
-func (b *backlog) report() *sim.Once { return sim.NewOnce(b.g, b.length, b.unfinished, b.ended) }

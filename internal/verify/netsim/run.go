@@ -30,9 +30,9 @@ type Options struct {
 	// Chaos, unless zero, is the mean time between faults: crashes, freezes, partitions
 	// and their ends. Clocks then drift, too.
 	Chaos sim.Rounds
-	// Window, with Once, is how many committees a call offers; zero means all. It
-	// doubles whenever a call has stalled for a lease.
-	Window int
+	// Breadth, with Once, is how many committees a call offers, one for each roster;
+	// zero means all. It doubles whenever a call has stalled for a lease.
+	Breadth int
 }
 
 // DefaultLease is that of package cluster.
@@ -87,8 +87,8 @@ func (o *Options) validate(g *hypergraph.Graph) error {
 		return err
 	case o.tick() == 0:
 		return fmt.Errorf("the lease must be at least %dms", wire.Lease)
-	case o.Window < 0 || o.Window > wire.MaxOffers:
-		return fmt.Errorf("the window must be from 1 to %d committees, or 0 for all", wire.MaxOffers)
+	case o.Breadth < 0 || o.Breadth > wire.MaxOffers:
+		return fmt.Errorf("an offer must have from 1 to %d committees, or 0 for all", wire.MaxOffers)
 	case o.For > 0 && lastFault >= o.For:
 		return fmt.Errorf("the fault at %s would never strike, since the run ends at %s", lastFault.Text(), o.For.Text())
 	case o.For == 0 && !o.Once:
@@ -113,7 +113,7 @@ func Run(ctx context.Context, g *hypergraph.Graph, o Options) (*sim.Report, erro
 	w.think = func() rounds { return o.Think.Draw(times) }
 	w.work = func(string) rounds { return o.Meet.Draw(times) }
 	if o.Once {
-		w.backlog = newBacklog(g, o.Window, w.lease(), func() rounds { return o.Meet.Draw(times) })
+		w.backlog = newBacklog(sim.NewWorkload(g, o.Meet, times), o.Breadth, w.lease())
 		w.work = w.backlog.work
 	}
 	for _, h := range w.hosts {
@@ -129,14 +129,14 @@ func Run(ctx context.Context, g *hypergraph.Graph, o Options) (*sim.Report, erro
 	r.Interrupted = ctx.Err() != nil && w.now != o.For && !w.finished()
 	r.Network = &sim.Network{Traffic: w.counts, Delay: o.Delay}
 	if o.Once {
-		r.Once = w.backlog.report()
+		r.Once = w.backlog.Report(w.backlog.ended)
 	} else {
 		r.Network.WorstGap = w.gaps.worstBy(w.now)
 	}
 	return r, nil
 }
 
-func (w *world) finished() bool { return w.backlog != nil && w.backlog.unfinished == 0 }
+func (w *world) finished() bool { return w.backlog != nil && w.backlog.Unfinished == 0 }
 
 // measure runs to the end, injecting the faults as they fall due.
 func (w *world) measure(o *Options) {
@@ -154,8 +154,8 @@ func (w *world) measure(o *Options) {
 		if w.backlog == nil || o.For > 0 {
 			return false
 		}
-		if left != w.backlog.unfinished {
-			progress, left = w.now, w.backlog.unfinished
+		if left != w.backlog.Unfinished {
+			progress, left = w.now, w.backlog.Unfinished
 		}
 		return w.now-progress > w.backlog.longest+100*w.lease()
 	}

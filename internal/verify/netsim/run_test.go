@@ -71,10 +71,10 @@ func TestEverybodyMeetsFourDelaysAfterCallingTogether(t *testing.T) {
 	}
 }
 
-func TestANarrowWindowFinishesTheWorkUnderFaults(t *testing.T) {
+func TestANarrowOfferFinishesTheWorkUnderFaults(t *testing.T) {
 	r := measure(t, "pairs:6", Options{
 		Options: sim.Options{Seed: 1, Once: true, Meet: sim.Uniform(50, 150)},
-		Window:  2, Loss: 0.05, Lease: 120, Chaos: 150,
+		Breadth: 2, Loss: 0.05, Lease: 120, Chaos: 150,
 	})
 	if r.Once.Unfinished > 0 || r.Network.Lost == 0 {
 		t.Errorf("%d committees are unfinished, and %d meetings were lost", r.Once.Unfinished, r.Network.Lost)
@@ -95,7 +95,7 @@ func TestAnInterruptedRunSaysSo(t *testing.T) {
 func TestOptionsThatMakeNoSenseAreRefused(t *testing.T) {
 	for want, o := range map[string]Options{
 		"at least 60ms": {Lease: 59},
-		"window":        {Window: -1},
+		"an offer":      {Breadth: -1},
 		"never strike":  {Options: sim.Options{For: 5, Faults: []sim.Fault{{At: 5}}}},
 	} {
 		if _, err := Run(t.Context(), generate(t, "ring:4"), o); err == nil || !strings.Contains(err.Error(), want) {

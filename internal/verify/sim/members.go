@@ -112,7 +112,7 @@ func (s *simulation) convene(c committee) {
 
 	var length Rounds
 	if s.Once {
-		length = s.backlog.length[s.backlog.head(c)]
+		length = s.backlog.Length[s.backlog.head[c]]
 	} else {
 		length = s.Meet.Draw(s.times)
 	}

@@ -24,7 +24,7 @@ func (s *simulation) recordPointer(p member, to committee) {
 		if s.aims == nil {
 			s.aims = map[member]committee{}
 		}
-		s.aims[p] = s.backlog.head(to)
+		s.aims[p] = s.backlog.head[to]
 		s.recordChange(p)
 	}
 }

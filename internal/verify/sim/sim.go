@@ -142,7 +142,7 @@ func newSimulation(g *hypergraph.Graph, o Options) (*simulation, error) {
 	var work *backlog
 	if o.Once {
 		var err error
-		if work, err = newBacklog(g, o.Meet, times); err != nil {
+		if work, err = newBacklog(NewWorkload(g, o.Meet, times)); err != nil {
 			return nil, err
 		}
 		g = work.rosters
@@ -189,12 +189,12 @@ func (s *simulation) run(ctx context.Context) *Report {
 	r.Steps, r.Actions, r.Recoveries = s.steps, s.actions, s.recoveries
 	r.Interrupted = ctx.Err() != nil && s.now < s.For && !s.finished()
 	if s.Once {
-		r.Once, r.Committees = s.backlog.report(s.now), s.backlog.g.NumCommittees()
+		r.Once, r.Committees = s.backlog.Report(s.now), s.backlog.Graph.NumCommittees()
 	}
 	return r
 }
 
-func (s *simulation) finished() bool { return s.Once && s.backlog.unfinished == 0 }
+func (s *simulation) finished() bool { return s.Once && s.backlog.Unfinished == 0 }
 
 // skip moves the clock over the rounds in which nothing is enabled, and reports
 // whether anything will happen again.

@@ -1,0 +1,212 @@
+package schedule
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/convene-go/convene/hypergraph"
+)
+
+// Task is what a backlog is told of a committee.
+type Task struct {
+	Committee hypergraph.CommitteeID
+	// Ready is false for a committee that leaves the backlog.
+	Ready bool
+
+	First, Overdue bool
+	Priority       int
+	LastSuccess    int64 // in Unix seconds; 0 if never
+
+	// These are kept for the caller, and play no part in the order.
+	Period   int64
+	Failures int
+}
+
+// entry is one of the member's committees, ready or not.
+type entry struct {
+	Task
+	slot int32
+	// roster has the ready committees with these members. All their entries share it.
+	roster *queue
+}
+
+// tier is the part of the order that the operator has asked for.
+type tier struct {
+	first, overdue bool
+	level          int
+}
+
+// tier ignores the priority of overdue work, which goes by age. Whatever is passed
+// over then comes first in the end and is offered in every call, as a fair policy needs.
+func (t *Task) tier() tier {
+	if t.Overdue {
+		return tier{t.First, true, 0}
+	}
+	return tier{t.First, false, t.Priority}
+}
+
+func bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// byNeed returns a negative number if a goes before b whatever the timetable says.
+func byNeed(a, b *entry) int {
+	x, y := a.tier(), b.tier()
+	return cmp.Or(bit(y.first)-bit(x.first), bit(y.overdue)-bit(x.overdue), cmp.Compare(y.level, x.level),
+		cmp.Compare(a.LastSuccess, b.LastSuccess), cmp.Compare(b.Priority, a.Priority))
+}
+
+// commonOrder is the same for all members of a committee. So however few committees
+// each offers, all members of the very first one offer it. It is total, since a
+// member has one committee at most in each slot.
+func commonOrder(a, b *entry) int {
+	if a.First == b.First && a.Overdue == b.Overdue && a.Priority == b.Priority && a.LastSuccess == b.LastSuccess {
+		return int(a.slot - b.slot) // the usual case, and most of the time spent here
+	}
+	return cmp.Or(byNeed(a, b), int(a.slot-b.slot))
+}
+
+// queue holds entries in the common order, stored backwards: most leave from the
+// front, and removing the end of a slice moves no memory.
+type queue []*entry
+
+func backwards(a, b *entry) int { return commonOrder(b, a) }
+
+func (q queue) at(i int) *entry { return q[len(q)-1-i] }
+
+func (q *queue) add(e *entry) {
+	i, _ := slices.BinarySearchFunc(*q, e, backwards)
+	*q = slices.Insert(*q, i, e)
+}
+
+func (q *queue) remove(e *entry) {
+	i, _ := slices.BinarySearchFunc(*q, e, backwards)
+	*q = slices.Delete(*q, i, i+1)
+}
+
+// Backlog is a member's ready committees. Those of one roster can meet at just the
+// same moments, so the first stands for them all, and the cost of a call does not
+// depend on how many there are.
+type Backlog struct {
+	graph      *hypergraph.Graph
+	committees []hypergraph.CommitteeID // the member's, ascending
+	entries    []entry                  // beside committees
+	rosters    []queue
+	heads      queue // the first entry of each roster
+	ready      int
+}
+
+// Backlog returns an empty backlog for the named member. If the graph has no such
+// member, it stays empty.
+func (t *Timetable) Backlog(member string) *Backlog {
+	b := &Backlog{graph: t.graph}
+	if m, ok := t.graph.FindMember(member); ok {
+		b.committees = t.graph.CommitteesOf(m)
+	}
+	b.entries, b.rosters = make([]entry, len(b.committees)), make([]queue, 0, len(b.committees))
+	for i, c := range b.committees {
+		b.entries[i].slot = t.Slot[c]
+		if first := t.first[t.Roster[c]]; first != c {
+			b.entries[i].roster = b.entry(first).roster
+		} else {
+			b.rosters = append(b.rosters, nil) // within its capacity, so pointers stay valid
+			b.entries[i].roster = &b.rosters[len(b.rosters)-1]
+		}
+	}
+	return b
+}
+
+// entry returns nil if the member is not in c.
+func (b *Backlog) entry(c hypergraph.CommitteeID) *entry {
+	if i, ok := slices.BinarySearch(b.committees, c); ok {
+		return &b.entries[i]
+	}
+	return nil
+}
+
+// Len returns the number of ready committees.
+func (b *Backlog) Len() int { return b.ready }
+
+// Task returns what the backlog was last told of c, or the zero Task.
+func (b *Backlog) Task(c hypergraph.CommitteeID) Task {
+	if e := b.entry(c); e != nil {
+		return e.Task
+	}
+	return Task{}
+}
+
+// Head returns the first ready committee that has the same members as c.
+func (b *Backlog) Head(c hypergraph.CommitteeID) (head hypergraph.CommitteeID, ok bool) {
+	if e := b.entry(c); e != nil && len(*e.roster) > 0 {
+		return e.roster.at(0).Committee, true
+	}
+	return 0, false
+}
+
+// Fill makes all the member's committees ready, and equally wanted.
+func (b *Backlog) Fill() {
+	for i, c := range b.committees {
+		b.entries[i].Task = Task{Committee: c, Ready: true}
+	}
+	b.ready = len(b.entries)
+	b.sort()
+}
+
+// Apply brings the backlog up to date. It ignores committees that the member is not in.
+func (b *Backlog) Apply(tasks ...Task) {
+	// Past this share, sorting everything is cheaper than moving each entry.
+	wholesale := len(tasks) > 8+len(b.entries)/8
+	for _, t := range tasks {
+		e := b.entry(t.Committee)
+		if e == nil {
+			continue
+		}
+		b.ready += bit(t.Ready) - bit(e.Ready)
+		if wholesale {
+			e.Task = t
+		} else {
+			b.move(e, t)
+		}
+	}
+	if wholesale {
+		b.sort()
+	}
+}
+
+// move gives e a new task, and keeps the queues in order.
+func (b *Backlog) move(e *entry, t Task) {
+	q := e.roster
+	if len(*q) > 0 {
+		b.heads.remove(q.at(0))
+	}
+	if e.Ready {
+		q.remove(e)
+	}
+	e.Task = t
+	if e.Ready {
+		q.add(e)
+	}
+	if len(*q) > 0 {
+		b.heads.add(q.at(0))
+	}
+}
+
+func (b *Backlog) sort() {
+	clear(b.rosters)
+	for i := range b.entries {
+		if e := &b.entries[i]; e.Ready {
+			*e.roster = append(*e.roster, e)
+		}
+	}
+	b.heads = make(queue, 0, len(b.rosters))
+	for _, q := range b.rosters {
+		if len(q) > 0 {
+			slices.SortFunc(q, backwards)
+			b.heads = append(b.heads, q.at(0))
+		}
+	}
+	slices.SortFunc(b.heads, backwards)
+}

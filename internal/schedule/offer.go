@@ -1,0 +1,158 @@
+package schedule
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/convene-go/convene/hypergraph"
+)
+
+const (
+	// maxOffer is the most that a call may offer between machines.
+	maxOffer = 2000
+	// A call is announced to everybody to whom it offers something, so over a
+	// network it begins with few rosters. In a Hall a wide offer costs little.
+	networkRosters = 8
+	hallRosters    = 64
+	// The least time for which an offer stands before it is widened: enough for
+	// the partners of the last meeting to call again.
+	networkPatience = 50 * time.Millisecond
+	hallPatience    = 10 * time.Millisecond
+)
+
+// Breadth says how much of the backlog a call offers. It starts narrow and is
+// widened whenever the call stalls.
+type Breadth struct {
+	// Rosters is how many rosters are offered, each by its first committee.
+	Rosters int
+	// Patience is the time after which a call counts as stalled.
+	Patience time.Duration
+
+	// topOnly keeps to the best tier. Else whoever happens to call a moment sooner
+	// would win a member from a committee of higher priority.
+	topOnly bool
+	// depth, if above 1, is the number of committees of each roster. More than one
+	// are needed only while hosts disagree on which comes first.
+	depth   int
+	network bool
+}
+
+// Narrowest returns the breadth with which a call begins. Typical is the length of
+// the member's recent jobs: widening costs frames, which pays only once the wait is
+// a fair share of a job.
+func Narrowest(network bool, typical time.Duration) Breadth {
+	if network {
+		return Breadth{Rosters: networkRosters, Patience: min(max(networkPatience, typical/16), time.Second), topOnly: true, depth: 1, network: true}
+	}
+	return Breadth{Rosters: hallRosters, Patience: hallPatience, topOnly: true}
+}
+
+// Wider returns the breadth that follows a stall.
+func (w Breadth) Wider() Breadth {
+	w.topOnly = false
+	w.Rosters = min(2*w.Rosters, maxOffer)
+	if w.network && w.Rosters >= 8*networkRosters { // only now: a stall is more often due to busy partners
+		w.depth = min(4*w.depth, maxOffer)
+	}
+	w.Patience = min(2*w.Patience, time.Minute)
+	return w
+}
+
+// Offer is what one call offers.
+type Offer struct {
+	// Committees is in the order that all members share, most wanted first.
+	Committees []hypergraph.CommitteeID
+	// Urgency ranks the member by its best tier, then by the work that it has left.
+	Urgency int
+	// Widest says that widening would add nothing.
+	Widest bool
+}
+
+// Offer returns the part of the backlog that fits w. Its cost depends on w alone.
+func (b *Backlog) Offer(w Breadth) Offer {
+	if len(b.heads) == 0 {
+		return Offer{Widest: true}
+	}
+	top := b.heads.at(0).tier()
+	chosen := b.choose(w, top)
+	reach := len(b.heads)
+	if w.network {
+		reach = b.ready
+	}
+	o := Offer{
+		Committees: make([]hypergraph.CommitteeID, len(chosen)), Urgency: urgency(top, b.ready),
+		Widest: len(chosen) == reach || len(chosen) >= maxOffer || w.Rosters >= maxOffer,
+	}
+	for i, e := range chosen {
+		o.Committees[i] = e.Committee
+	}
+	return o
+}
+
+func (b *Backlog) choose(w Breadth, top tier) []*entry {
+	rosters := min(w.Rosters, len(b.heads))
+	chosen := make([]*entry, 0, rosters)
+	for i := range rosters {
+		head := b.heads.at(i)
+		// A member waits for a committee that the operator has put first. If it took
+		// other work meanwhile, its partners might never be free together with it.
+		if w.topOnly && head.tier() != top || top.first && !head.First {
+			break
+		}
+		chosen = append(chosen, head)
+	}
+	if w.depth <= 1 {
+		return chosen
+	}
+	for _, head := range chosen {
+		q := *head.roster
+		for i := 1; i < min(w.depth, len(q)) && len(chosen) < maxOffer && q.at(i).First == top.first; i++ {
+			chosen = append(chosen, q.at(i))
+		}
+	}
+	slices.SortFunc(chosen, commonOrder)
+	return chosen
+}
+
+func urgency(top tier, left int) int {
+	const span = 1 << 24
+	level := min(max(top.level, -span/2), span/2-1) + span/2
+	return ((2*bit(top.first)+bit(top.overdue))*span+level)*span + min(left, span-1)
+}
+
+// BusiestFirst returns the committees of the backlog's latest offer in the order for
+// a Hall, where each member's work left is known. Of committees that are equally
+// needed, those of the busiest members go first: a plan ends when the last of them does.
+func (b *Backlog) BusiestFirst(o Offer, left func(hypergraph.MemberID) int) []hypergraph.CommitteeID {
+	type weighed struct {
+		pressure int64
+		place    int // in the offer, which among equals in need is the order of the slots
+	}
+	all := make([]weighed, len(o.Committees))
+	for i, c := range o.Committees {
+		var most, sum int64
+		for _, m := range b.graph.MembersOf(c) {
+			n := int64(left(m))
+			most, sum = max(most, n), sum+n
+		}
+		all[i] = weighed{most<<32 + sum, i}
+	}
+	// The offer is sorted by need, so each run of equal need is sorted by itself.
+	for start, end := 0, 0; start < len(all); start = end {
+		first, rest := b.entry(o.Committees[start]), o.Committees[start+1:]
+		end = start + 1 + sort.Search(len(rest), func(i int) bool { return byNeed(first, b.entry(rest[i])) < 0 })
+		slices.SortFunc(all[start:end], func(x, y weighed) int {
+			if x.pressure != y.pressure {
+				return cmp.Compare(y.pressure, x.pressure)
+			}
+			return x.place - y.place
+		})
+	}
+	sorted := make([]hypergraph.CommitteeID, len(all))
+	for i, each := range all {
+		sorted[i] = o.Committees[each.place]
+	}
+	return sorted
+}
