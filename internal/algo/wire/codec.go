@@ -1,13 +1,16 @@
 package wire
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+
+	"github.com/fxamacker/cbor/v2"
 )
 
 // Version is the first byte of every frame; a CBOR map follows, whose keys are
-// numbers in ascending order. A reader ignores those that it does not know, so only a
-// change of meaning needs a new version.
+// the numbers in the fields' tags. A reader ignores those that it does not know, so
+// only a change of meaning needs a new version.
 const Version = 1
 
 // The limits of a frame. The first two, with every name at its longest, fit the third.
@@ -20,12 +23,37 @@ const (
 // MaxValue returns the most bytes that each member of a committee may bring.
 func MaxValue(members int) int { return MaxValues/members - 3 }
 
+// Strings travel as byte strings, since keys and values are not text. The options are
+// constants that the tests exercise, so building the modes cannot fail.
+var (
+	encoder, _ = cbor.EncOptions{String: cbor.StringToByteString}.UserBufferEncMode()
+	decoder, _ = cbor.DecOptions{
+		ByteStringToString: cbor.ByteStringToStringAllowed, DupMapKey: cbor.DupMapKeyEnforcedAPF, MaxNestedLevels: 5,
+		IndefLength: cbor.IndefLengthForbidden, TagsMd: cbor.TagsForbidden, SimpleValues: onlyBooleans(),
+	}.DecMode()
+)
+
+// onlyBooleans refuses CBOR's other simple values, such as null, which the library
+// would take for numbers or for zero.
+func onlyBooleans() *cbor.SimpleValueRegistry {
+	var rejected []func(*cbor.SimpleValueRegistry) error
+	for v := range 256 {
+		if v < 20 || v == 22 || v == 23 || v > 31 { // 20 and 21 are false and true; 24 to 31 are never well-formed
+			rejected = append(rejected, cbor.WithRejectedSimpleValue(cbor.SimpleValue(v)))
+		}
+	}
+	registry, _ := cbor.NewSimpleValueRegistryFromDefaults(rejected...)
+	return registry
+}
+
 // Encode returns the frame's bytes.
 func (f *Frame) Encode() []byte {
 	const usual = 192
-	c := coder{out: append(make([]byte, 0, usual+len(f.Offers)+len(f.Value)+len(f.Values)), Version)}
-	f.code(&c)
-	return c.out
+	out := bytes.NewBuffer(append(make([]byte, 0, usual+len(f.Offers)+len(f.Value)+len(f.Values)), Version))
+	if err := encoder.MarshalToBuffer(f, out); err != nil {
+		panic(err) // a frame holds only numbers, strings and flags
+	}
+	return out.Bytes()
 }
 
 // Decode reads a frame from bytes of any origin.
@@ -37,8 +65,7 @@ func Decode(data []byte) (Frame, error) {
 	case data[0] != Version:
 		return f, fmt.Errorf("a frame of version %d, where this build speaks %d", data[0], Version)
 	}
-	c := coder{reading: true, in: string(data[1:])} // the one copy, which all the frame's strings share
-	if f.code(&c); c.bad || c.in != "" {
+	if decoder.Unmarshal(data[1:], &f) != nil {
 		return Frame{}, errors.New("a malformed frame")
 	}
 	if f.From == "" || f.To == "" || f.Phase > Over || len(f.Offers)%KeySize != 0 ||
@@ -46,61 +73,4 @@ func Decode(data []byte) (Frame, error) {
 		return Frame{}, errors.New("a frame with a field out of range")
 	}
 	return f, nil
-}
-
-// code writes or reads the fields, as their tags describe them to a CBOR library. The
-// tests compare it with one, whose reflection took a fifth of a member's time.
-func (f *Frame) code(c *coder) {
-	outer := c.open()
-	text(c, 1, &f.From, always)
-	text(c, 2, &f.To, always)
-	number(c, 3, &f.Ver, always)
-	number(c, 4, &f.Ack, always)
-	number(c, 5, &f.Ping, always)
-	number(c, 6, &f.Pong, always)
-	number(c, 7, &f.Clock, always)
-	c.flag(8, &f.Ask)
-
-	number(c, 10, &f.Boot, always)
-	text(c, 11, &f.Offers, ifSet)
-	number(c, 12, &f.Call, ifSet)
-	c.signed(13, &f.Urgency)
-	text(c, 14, &f.Chair, ifSet)
-	if c.field(15, f.At != Attempt{}) {
-		frame := c.open()
-		number(c, 1, &f.At.ID, always)
-		text(c, 2, &f.At.Chair, always)
-		text(c, 3, &f.At.Key, always)
-		c.close(frame)
-	}
-	number(c, 16, &f.Phase, ifSet)
-	number(c, 17, &f.Round, ifSet)
-	text(c, 18, &f.Value, ifSet)
-	text(c, 19, &f.Values, ifSet)
-	number(c, 20, &f.For, ifSet)
-	number(c, 21, &f.Fence, ifSet)
-	c.flag(22, &f.Closed)
-	number(c, 23, &f.Gone, ifSet)
-	number(c, 24, &f.Last, ifSet)
-	c.flag(25, &f.Complete)
-	number(c, 26, &f.Ballot, ifSet)
-	number(c, 27, &f.Ruling, ifSet)
-	c.flag(28, &f.Won)
-
-	text(c, 40, &f.Root, ifSet)
-	number(c, 41, &f.Dist, ifSet)
-	c.flag(42, &f.Child)
-	c.flag(43, &f.Want)
-	number(c, 44, &f.Returned, ifSet)
-	number(c, 45, &f.Grant, ifSet)
-
-	if c.field(50, f.Claim != Claim{}) {
-		frame := c.open()
-		text(c, 1, &f.Claim.Key, always)
-		number(c, 2, &f.Claim.Age, always)
-		c.close(frame)
-	}
-	text(c, 51, &f.Lock, ifSet)
-	c.flag(52, &f.Retired)
-	c.close(outer)
 }
