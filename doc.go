@@ -16,7 +16,7 @@
 //	fmt.Println(m.Members(), m.Values())
 //	err = m.Leave(ctx)
 //
-// A [Hall] hosts members in one process. Package cluster gives the same [Member]
+// A [Hall] serves members in one process. Package cluster gives the same [Member]
 // across machines.
 //
 // The algorithms are CC1, CC2 and CC3 of Bonakdarpour, Devismes and Petit,

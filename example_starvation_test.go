@@ -44,7 +44,7 @@ func Example_starvation() {
 
 		call("1", "2", "3", "4", "5")
 		starving := func() bool { return must(hall.Status("5")).Calling }
-		for round := 0; starving() && (policy != convene.Concurrent || round < 1000); round++ {
+		for i := 0; starving() && (policy != convene.Concurrent || i < 1000); i++ {
 			again("1", "2")
 			again("3", "4")
 			runtime.Gosched()

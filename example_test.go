@@ -60,10 +60,10 @@ func Example_transfer() {
 // A meal is a meeting of a philosopher and two forks. Nobody ever holds one fork
 // and waits for another, so there is no deadlock to avoid.
 func Example_diningPhilosophers() {
-	const seats = 5
+	const diners = 5
 	var table [][]string
-	for i := range seats {
-		table = append(table, []string{fmt.Sprint("philosopher", i), fmt.Sprint("fork", i), fmt.Sprint("fork", (i+1)%seats)})
+	for i := range diners {
+		table = append(table, []string{fmt.Sprint("philosopher", i), fmt.Sprint("fork", i), fmt.Sprint("fork", (i+1)%diners)})
 	}
 	g := must(hypergraph.FromLists(table))
 	hall := must(convene.New[struct{}](g, convene.WithPolicy(convene.MemberFair)))
@@ -82,7 +82,7 @@ func Example_diningPhilosophers() {
 		return meetings
 	}
 
-	var meals [seats]int
+	var meals [diners]int
 	var dinner sync.WaitGroup
 	for i, place := range table {
 		go attend(place[1], -1)

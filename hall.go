@@ -10,7 +10,7 @@ import (
 	"github.com/convene-go/convene/internal/algo/cc"
 )
 
-// Hall hosts the members of a graph in one process, where they exchange values of
+// Hall serves the members of a graph in one process, where they exchange values of
 // type T. It is safe for concurrent use.
 //
 // A Hall has no goroutine of its own. Its callers do the work, each under locks

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/internal/algo/cc"
-	"github.com/convene-go/convene/internal/seat"
+	"github.com/convene-go/convene/internal/backend"
 )
 
 // phase is where a member's own program stands.
@@ -37,14 +37,14 @@ type hallMember[T any] struct {
 
 	value   T
 	room    *room[T] // cannot be used again until this member calls again
-	place   int32    // in the room's roster
+	place   int32    // in the room's members
 	elected verdict
 	fence   uint64
 
 	waiter[T]
 
-	named    *seat.Offer // the last offer, and
-	resolved *cc.Offer   // what it means in this graph
+	named    *backend.Offer // the last offer, and
+	resolved *cc.Offer      // what it means in this graph
 
 	idleSince time.Duration // after the Hall's epoch
 	timer     *time.Timer
@@ -62,7 +62,7 @@ func (m *hallMember[T]) Meet(ctx context.Context, value T, options ...CallOption
 	if m.use.Store(use); err != nil {
 		return Meeting[T]{}, err
 	}
-	return Meeting[T](seat.NewTicket[T](m, use/2)), nil
+	return Meeting[T](backend.NewTicket[T](m, use/2)), nil
 }
 
 func (m *hallMember[T]) call(ctx context.Context, value T, options []CallOption) error {
@@ -106,7 +106,7 @@ func (m *hallMember[T]) call(ctx context.Context, value T, options []CallOption)
 
 // resolve is called only by the goroutine that has marked the member as in use.
 func (m *hallMember[T]) resolve(options []CallOption) (*cc.Offer, int, error) {
-	named, urgency := seat.Merge(options)
+	named, urgency := backend.Merge(options)
 	g := m.hall.graph
 	own := g.CommitteesOf(m.id)
 	switch {

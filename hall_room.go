@@ -7,7 +7,7 @@ import (
 
 	"github.com/convene-go/convene/elect"
 	"github.com/convene-go/convene/internal/algo/cc"
-	"github.com/convene-go/convene/internal/seat"
+	"github.com/convene-go/convene/internal/backend"
 )
 
 // room holds a committee's present meeting. A committee cannot meet again before
@@ -15,8 +15,8 @@ import (
 // member's guards cover it.
 type room[T any] struct {
 	committee cc.Committee
-	roster    []cc.Member
-	facts     seat.Facts[T]
+	members   []cc.Member
+	facts     backend.Facts[T]
 
 	over      bool
 	someDone  bool
@@ -25,7 +25,7 @@ type room[T any] struct {
 	signal    chan struct{} // made only if somebody asks for it
 
 	// Exchange fills one slice while slow members still read the other.
-	rounds   [2][]T
+	buffers  [2][]T
 	gathered int
 	present  int
 	ballot   elect.Bits
@@ -49,15 +49,15 @@ func (h *Hall[T]) open(c cc.Committee, mv *move[T]) {
 	if r.ballot != nil {
 		clear(r.ballot)
 	}
-	r.present = len(r.roster)
+	r.present = len(r.members)
 	var fence uint64
-	for _, p := range r.roster {
+	for _, p := range r.members {
 		fence = max(fence, h.members[p].fence+1)
 	}
 	// A member's fences never repeat, so neither does this number.
-	r.facts.Fence, r.facts.ID = fence, (fence-1)*uint64(len(h.members))+uint64(r.roster[0])+1
+	r.facts.Fence, r.facts.ID = fence, (fence-1)*uint64(len(h.members))+uint64(r.members[0])+1
 	var zero T
-	for i, p := range r.roster {
+	for i, p := range r.members {
 		m := &h.members[p]
 		r.facts.Values[i], m.value = m.value, zero
 		m.room, m.place, m.fence, m.elected = r, int32(i), fence, notRun
@@ -66,9 +66,9 @@ func (h *Hall[T]) open(c cc.Committee, mv *move[T]) {
 }
 
 func (h *Hall[T]) newRoom(c cc.Committee) *room[T] {
-	r := &room[T]{committee: c, roster: h.graph.MembersOf(c)}
-	r.facts.Values, r.facts.Members = make([]T, len(r.roster)), make([]string, len(r.roster))
-	for i, p := range r.roster {
+	r := &room[T]{committee: c, members: h.graph.MembersOf(c)}
+	r.facts.Values, r.facts.Members = make([]T, len(r.members)), make([]string, len(r.members))
+	for i, p := range r.members {
 		r.facts.Members[i] = h.graph.MemberName(p)
 	}
 	h.rooms[c] = r
@@ -80,7 +80,7 @@ func (h *Hall[T]) end(r *room[T], err error, mv *move[T]) {
 	if r.over, r.err = true, err; r.signal != nil {
 		close(r.signal)
 	}
-	for _, p := range r.roster {
+	for _, p := range r.members {
 		switch m := &h.members[p]; m.phase {
 		case talking, exchanging:
 			m.resume(done, err, mv)
@@ -92,7 +92,7 @@ func (h *Hall[T]) end(r *room[T], err error, mv *move[T]) {
 
 // breakUp cuts every member's essential discussion short.
 func (h *Hall[T]) breakUp(r *room[T], mv *move[T]) {
-	for _, p := range r.roster {
+	for _, p := range r.members {
 		if h.members[p].phase < done {
 			h.engine.Finish(p, &mv.agenda)
 		}
@@ -108,7 +108,7 @@ func (m *hallMember[T]) finish(next phase, mv *move[T]) {
 		return
 	}
 	if r.someDone = true; r.gathered > 0 {
-		h.endRound(r, ErrDone, mv)
+		h.endExchange(r, ErrDone, mv)
 	}
 	if m.phase = next; h.engine.Finish(m.id, &mv.agenda) || r.forgotten && h.allDone(r) {
 		h.end(r, nil, mv)
@@ -116,12 +116,12 @@ func (m *hallMember[T]) finish(next phase, mv *move[T]) {
 }
 
 func (h *Hall[T]) allDone(r *room[T]) bool {
-	return !slices.ContainsFunc(r.roster, func(p cc.Member) bool { return h.members[p].phase < done })
+	return !slices.ContainsFunc(r.members, func(p cc.Member) bool { return h.members[p].phase < done })
 }
 
-func (h *Hall[T]) endRound(r *room[T], result error, mv *move[T]) {
+func (h *Hall[T]) endExchange(r *room[T], result error, mv *move[T]) {
 	r.gathered = 0
-	for _, p := range r.roster {
+	for _, p := range r.members {
 		if m := &h.members[p]; m.phase == exchanging {
 			m.resume(talking, result, mv)
 		}
@@ -140,8 +140,8 @@ func (m *hallMember[T]) depart(result error, mv *move[T]) {
 	if r := m.room; h.release && !m.closed {
 		if r.present--; r.present == 0 {
 			clear(r.facts.Values)
-			clear(r.rounds[0])
-			clear(r.rounds[1])
+			clear(r.buffers[0])
+			clear(r.buffers[1])
 		}
 	}
 	m.resume(idle, result, mv)
@@ -173,7 +173,7 @@ func (m *hallMember[T]) occupy(gen uint64) error {
 }
 
 // Describe needs no lock: the facts do not change while the member is in the room.
-func (m *hallMember[T]) Describe(gen uint64) *seat.Facts[T] {
+func (m *hallMember[T]) Describe(gen uint64) *backend.Facts[T] {
 	if !m.current(gen) {
 		return nil
 	}
@@ -190,7 +190,7 @@ func (m *hallMember[T]) Committee(gen uint64) string {
 func (m *hallMember[T]) Over(gen uint64) <-chan struct{} {
 	defer m.unlock()
 	if m.enter(gen) != nil || m.room.over {
-		return seat.Gone
+		return backend.Gone
 	}
 	if m.room.signal == nil {
 		m.room.signal = make(chan struct{})
@@ -235,14 +235,14 @@ func (m *hallMember[T]) Exchange(ctx context.Context, gen uint64, value T) ([]T,
 	}
 	var mv move[T]
 	if ctx.Err() == nil {
-		if r.rounds[0] == nil {
-			r.rounds[0] = make([]T, len(r.roster))
+		if r.buffers[0] == nil {
+			r.buffers[0] = make([]T, len(r.members))
 		}
-		values := r.rounds[0]
+		values := r.buffers[0]
 		values[m.place], m.phase, m.waitsIn = value, exchanging, exchanging
 		if r.gathered++; r.gathered == len(values) {
-			r.rounds[0], r.rounds[1] = r.rounds[1], values
-			m.hall.endRound(r, nil, &mv)
+			r.buffers[0], r.buffers[1] = r.buffers[1], values
+			m.hall.endExchange(r, nil, &mv)
 		}
 		if m.wait(ctx, &mv) {
 			if m.result != nil {
@@ -266,9 +266,9 @@ func (m *hallMember[T]) Elect(_ context.Context, gen uint64) (bool, error) {
 	}
 	if r := m.room; m.elected == notRun {
 		if r.ballot == nil {
-			r.ballot = make(elect.Bits, len(r.roster))
+			r.ballot = make(elect.Bits, len(r.members))
 		}
-		if m.elected = lost; elect.Run(r.ballot, len(r.roster), int(m.place)) {
+		if m.elected = lost; elect.Run(r.ballot, len(r.members), int(m.place)) {
 			m.elected = won
 		}
 	}

@@ -3,7 +3,7 @@ package convene
 import (
 	"context"
 
-	"github.com/convene-go/convene/internal/seat"
+	"github.com/convene-go/convene/internal/backend"
 )
 
 // Meeting is one member's handle on a meeting. It is a small value that may be
@@ -15,17 +15,17 @@ import (
 //
 // After [Meeting.Leave] the handle is stale: its methods return [ErrStale], or
 // zero values if they return no error.
-type Meeting[T any] seat.Ticket[T]
+type Meeting[T any] backend.Ticket[T]
 
-func (m Meeting[T]) open() (seat.Seat[T], uint64) { return seat.Ticket[T](m).Open() }
+func (m Meeting[T]) open() (backend.Member[T], uint64) { return backend.Ticket[T](m).Open() }
 
-func (m Meeting[T]) facts() *seat.Facts[T] {
+func (m Meeting[T]) facts() *backend.Facts[T] {
 	if s, gen := m.open(); s != nil {
 		if facts := s.Describe(gen); facts != nil {
 			return facts
 		}
 	}
-	return new(seat.Facts[T])
+	return new(backend.Facts[T])
 }
 
 // Committee returns the name of the committee that meets.
@@ -58,7 +58,7 @@ func (m Meeting[T]) Over() <-chan struct{} {
 	if s, gen := m.open(); s != nil {
 		return s.Over(gen)
 	}
-	return seat.Gone
+	return backend.Gone
 }
 
 // Err returns [ErrBroken] once the meeting has broken, and nil while it is sound.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/convene-go/convene/internal/seat"
+	"github.com/convene-go/convene/internal/backend"
 )
 
 // Member is one party to the rendezvous. It makes one call at a time and is in
@@ -31,16 +31,16 @@ type Member[T any] interface {
 
 // CallOption narrows or ranks one call of [Member.Meet]. Options are immutable:
 // keep a slice of them and pass it to every call, and calls in a Hall allocate nothing.
-type CallOption seat.Terms
+type CallOption backend.Terms
 
 // Offer limits a call to the named committees, most wanted first. The member
 // must belong to each of them. Without it a call offers all its committees.
 func Offer(committees ...string) CallOption {
-	return CallOption(seat.Offering(slices.Clone(committees)))
+	return CallOption(backend.Offering(slices.Clone(committees)))
 }
 
 // Urgency ranks a call among its neighbours' calls; the default is 0. When
 // several committees could convene, one with the most urgent caller does. In a Hall
 // that caller's order of preference then decides; between machines it may be a
 // partner's. Urgency never overrides the promise of the policy.
-func Urgency(urgency int) CallOption { return CallOption(seat.Urging(urgency)) }
+func Urgency(urgency int) CallOption { return CallOption(backend.Urging(urgency)) }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/internal/algo/wire"
-	"github.com/convene-go/convene/internal/seat"
+	"github.com/convene-go/convene/internal/backend"
 )
 
 // serve feeds the machine frames and ticks until the member is closed and has said so.
@@ -131,7 +131,7 @@ func (m *Member[T]) steer() {
 	case in == nil || in.ended:
 		w.Finish()
 	case in.done && w.Awaiting:
-		w.Retract() // were it done now, the meeting could end before it heard of the round
+		w.Retract() // were it done now, the meeting could end before it heard of the exchange
 		return
 	case in.done:
 		w.Finish()
@@ -160,12 +160,12 @@ func (m *Member[T]) steer() {
 			m.endCall(c.refusal)
 		}
 	case w.Phase == wire.Idle:
-		seats, err := m.seats(c)
+		committees, err := m.committees(c)
 		if err != nil {
 			m.endCall(err)
 			return
 		}
-		w.Call(seats, c.urgency, c.value)
+		w.Call(committees, c.urgency, c.value)
 		c.id = w.CallID
 	case w.CallID != c.id:
 		w.Cancel()
@@ -203,15 +203,15 @@ func (m *Member[T]) report(e *wire.Event) {
 }
 
 func (m *Member[T]) begin(c *call[T], e *wire.Event) error {
-	s := m.machine.Seat(e.At.Key)
+	s := m.machine.Committee(e.At.Key)
 	values, err := m.decode(s, e.Values)
 	if err != nil {
 		m.machine.Abandon()
 		return fmt.Errorf("%w: %w", convene.ErrInDoubt, err)
 	}
 	m.meeting = &meeting[T]{
-		seat: s, over: make(chan struct{}),
-		facts: seat.Facts[T]{ID: uint64(e.At.ID), Fence: e.Fence, Members: slices.Clone(s.Members), Values: values},
+		committee: s, over: make(chan struct{}),
+		facts: backend.Facts[T]{ID: uint64(e.At.ID), Fence: e.Fence, Members: slices.Clone(s.Members), Values: values},
 	}
 	c.met = m.meeting
 	return nil

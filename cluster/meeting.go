@@ -6,16 +6,16 @@ import (
 
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/internal/algo/wire"
-	"github.com/convene-go/convene/internal/seat"
+	"github.com/convene-go/convene/internal/backend"
 )
 
 // meeting is what the program has been told of a meeting, and has asked of it.
 type meeting[T any] struct {
-	seat  *wire.Seat
-	facts seat.Facts[T]
-	over  chan struct{}
-	ended bool
-	err   error // why it ended, if not because all were done
+	committee *wire.Committee
+	facts     backend.Facts[T]
+	over      chan struct{}
+	ended     bool
+	err       error // why it ended, if not because all were done
 
 	done    bool
 	leaving bool // it goes as soon as it has ended
@@ -33,7 +33,7 @@ func (in *meeting[T]) end(err error) {
 	}
 }
 
-// handle is the seat.Seat behind a Meeting. There is one for each meeting, so it
+// handle is the backend.Member behind a Meeting. There is one for each meeting, so it
 // needs no generation.
 type handle[T any] struct {
 	m  *Member[T]
@@ -84,7 +84,7 @@ func (h handle[T]) block(ctx context.Context, done func() bool) bool {
 	return h.m.await(ctx, done)
 }
 
-func (h handle[T]) Describe(uint64) *seat.Facts[T] {
+func (h handle[T]) Describe(uint64) *backend.Facts[T] {
 	h.m.mu.Lock()
 	defer h.m.mu.Unlock()
 	if h.in.left {
@@ -97,13 +97,13 @@ func (h handle[T]) Committee(gen uint64) string {
 	if h.Describe(gen) == nil {
 		return ""
 	}
-	return h.in.seat.Name
+	return h.in.committee.Name
 }
 
 func (h handle[T]) Over(uint64) <-chan struct{} {
 	defer h.m.mu.Unlock()
 	if h.enter() != nil {
-		return seat.Gone
+		return backend.Gone
 	}
 	return h.in.over
 }
@@ -121,7 +121,7 @@ func (h handle[T]) Exchange(ctx context.Context, _ uint64, value T) ([]T, error)
 	if err != nil {
 		return nil, fmt.Errorf("cluster: encoding the value: %w", err)
 	}
-	if err := fits(string(data), h.in.seat); err != nil {
+	if err := fits(string(data), h.in.committee); err != nil {
 		return nil, err
 	}
 	defer h.m.mu.Unlock()
@@ -138,7 +138,7 @@ func (h handle[T]) Exchange(ctx context.Context, _ uint64, value T) ([]T, error)
 	}
 	switch answer := h.in.answer; {
 	case answer != nil && answer.Kind == wire.Exchanged:
-		return h.m.decode(h.in.seat, answer.Values)
+		return h.m.decode(h.in.committee, answer.Values)
 	case h.interruption() != nil:
 		return nil, h.interruption()
 	case ctx.Err() == nil:
@@ -198,7 +198,7 @@ func (h handle[T]) Leave(ctx context.Context, _ uint64) error {
 	return ctx.Err()
 }
 
-func (m *Member[T]) decode(s *wire.Seat, encoded []string) ([]T, error) {
+func (m *Member[T]) decode(s *wire.Committee, encoded []string) ([]T, error) {
 	values := make([]T, len(encoded))
 	for i, data := range encoded {
 		var err error

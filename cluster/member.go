@@ -11,7 +11,7 @@ import (
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/algo/wire"
-	"github.com/convene-go/convene/internal/seat"
+	"github.com/convene-go/convene/internal/backend"
 )
 
 // Member is a [convene.Member] that meets over a [Transport]. Make one with [Join].
@@ -40,7 +40,7 @@ var _ convene.Member[int] = (*Member[int])(nil)
 
 // call is one Meet.
 type call[T any] struct {
-	offer      *seat.Offer
+	offer      *backend.Offer
 	urgency    int
 	value      string
 	id         wire.Stamp // once the machine has it
@@ -62,14 +62,14 @@ func (m *Member[T]) Meet(ctx context.Context, value T, options ...convene.CallOp
 		return convene.Meeting[T]{}, fmt.Errorf("cluster: encoding the value: %w", err)
 	}
 	c := &call[T]{value: string(data)}
-	c.offer, c.urgency = seat.Merge(options)
+	c.offer, c.urgency = backend.Merge(options)
 
 	m.lock()
 	defer m.mu.Unlock()
 	if err := m.meet(ctx, c); err != nil {
 		return convene.Meeting[T]{}, err
 	}
-	return convene.Meeting[T](seat.NewTicket[T](handle[T]{m, c.met}, 0)), nil
+	return convene.Meeting[T](backend.NewTicket[T](handle[T]{m, c.met}, 0)), nil
 }
 
 func (m *Member[T]) meet(ctx context.Context, c *call[T]) error {
@@ -79,7 +79,7 @@ func (m *Member[T]) meet(ctx context.Context, c *call[T]) error {
 	case m.busy || m.meeting != nil && !m.meeting.left:
 		return convene.ErrBusy
 	}
-	if _, err := m.seats(c); err != nil {
+	if _, err := m.committees(c); err != nil {
 		return err
 	}
 	m.busy = true
@@ -108,42 +108,42 @@ func (m *Member[T]) meet(ctx context.Context, c *call[T]) error {
 	return ctx.Err()
 }
 
-// seats returns the seats that c offers, nil for all, if their frames would fit.
-func (m *Member[T]) seats(c *call[T]) (seats []int, err error) {
-	roster := m.machine.Roster
-	offered := roster.Current
+// committees returns the committees that c offers, nil for all, if their frames would fit.
+func (m *Member[T]) committees(c *call[T]) (committees []int, err error) {
+	neighbourhood := m.machine.Neighbourhood
+	offered := neighbourhood.Current
 	if c.offer != nil {
 		seen := make(map[int]bool, len(c.offer.Committees))
 		for _, name := range c.offer.Committees {
-			i, ok := roster.FindSeat(name)
+			i, ok := neighbourhood.FindCommittee(name)
 			if !ok {
 				return nil, fmt.Errorf("%w: %q is in no committee named %q", convene.ErrBadOffer, m.name, name)
 			}
 			if !seen[i] {
-				seen[i], seats = true, append(seats, i)
+				seen[i], committees = true, append(committees, i)
 			}
 		}
-		offered = seats
+		offered = committees
 	}
 	if len(offered) == 0 {
 		return nil, fmt.Errorf("%w: %q has no committee to offer", convene.ErrBadOffer, m.name)
 	}
-	shared := make([]int, len(roster.PeerNames))
+	shared := make([]int, len(neighbourhood.PeerNames))
 	for _, i := range offered {
-		if err := fits(c.value, &roster.Seats[i]); err != nil {
+		if err := fits(c.value, &neighbourhood.Committees[i]); err != nil {
 			return nil, err
 		}
-		for _, q := range roster.Seats[i].Others {
+		for _, q := range neighbourhood.Committees[i].Others {
 			if shared[q]++; shared[q] > wire.MaxOffers {
 				return nil, fmt.Errorf("%w: more than %d committees include %q; name fewer with convene.Offer",
-					convene.ErrBadOffer, wire.MaxOffers, roster.PeerNames[q])
+					convene.ErrBadOffer, wire.MaxOffers, neighbourhood.PeerNames[q])
 			}
 		}
 	}
-	return seats, nil
+	return committees, nil
 }
 
-func fits(value string, s *wire.Seat) error {
+func fits(value string, s *wire.Committee) error {
 	if limit := wire.MaxValue(len(s.Members)); len(value) > limit {
 		return fmt.Errorf("%w: it takes %d bytes, and each of the %d members of %q may bring %d",
 			ErrTooLarge, len(value), len(s.Members), s.Name, limit)
@@ -210,7 +210,7 @@ func (m *Member[T]) Reload(g *hypergraph.Graph) error {
 	m.machine.Reload(g)
 	if c := m.call; c != nil && c.offer == nil {
 		// It now offers what it did not before, which may not fit a frame.
-		if _, err := m.seats(c); err != nil {
+		if _, err := m.committees(c); err != nil {
 			c.cancelling, c.refusal = true, err
 		}
 	}
@@ -241,11 +241,11 @@ func (m *Member[T]) Status() Status {
 	s := Status{Hold: m.clock.after(w.HoldLeft()), Sent: m.sent, Received: m.received, Malformed: m.malformed}
 	s.Calling, s.Token = m.call != nil, w.Here
 	if in := m.meeting; in != nil {
-		if s.Meeting = in.seat.Name; in.err == nil {
+		if s.Meeting = in.committee.Name; in.err == nil {
 			s.Lease = m.clock.after(w.LeaseLeft())
 		}
 	}
-	if lock := w.Seat(w.Lock); lock != nil {
+	if lock := w.Committee(w.Lock); lock != nil {
 		s.Reserved = lock.Name
 	}
 	for q, name := range w.PeerNames {

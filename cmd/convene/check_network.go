@@ -28,7 +28,7 @@ func (n *checkNetworkFlags) register(cmd *cobra.Command) {
 	flags, o := cmd.Flags(), &n.options
 	flags.BoolVar(&n.on, "network", false, "check the protocol between machines; local-fair implies it")
 	flags.IntVar(&o.Calls, "calls", 0, "with --network: at most `N` calls in all (default: one for each member)")
-	flags.IntVar(&o.Attempts, "attempts", 2, "with --network: at most `N` attempts to convene")
+	flags.IntVar(&o.Proposals, "attempts", 2, "with --network: at most `N` attempts to convene")
 	flags.IntVar(&o.Cancels, "cancels", 1, "with --network: at most `N` cancelled calls")
 	flags.IntVar(&o.Faults, "faults", 1, "with --network: at most `N` restarts, suspicions and abandoned meetings")
 	flags.BoolVar(&o.Exchange, "exchange", false, "with --network: let the members of a meeting exchange values")

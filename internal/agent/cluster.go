@@ -84,7 +84,7 @@ func (a *Agent) join(p *plan.Plan, name string, hold bool, departures chan<- dep
 	if err != nil {
 		return err
 	}
-	loop := a.runner.Member(runner.Seat{Member: member, Graph: p.Graph, Status: member.Status, Reload: member.Reload, Leased: a.network != nil})
+	loop := a.runner.Member(runner.Endpoint{Member: member, Graph: p.Graph, Status: member.Status, Reload: member.Reload, Leased: a.network != nil})
 	a.mu.Lock()
 	a.loops[name] = loop
 	a.mu.Unlock()

@@ -22,7 +22,7 @@ func (a *Agent) serveHall() {
 }
 
 func (a *Agent) serveOneHall(p *plan.Plan, names []string) error {
-	hall, err := convene.New[runner.Word](p.Graph, convene.WithPolicy(p.Policy))
+	hall, err := convene.New[runner.Message](p.Graph, convene.WithPolicy(p.Policy))
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func (a *Agent) serveOneHall(p *plan.Plan, names []string) error {
 		if err != nil {
 			return err
 		}
-		loop := a.runner.Member(runner.Seat{Member: seat, Graph: p.Graph, Base: base, Status: func() cluster.Status {
+		loop := a.runner.Member(runner.Endpoint{Member: seat, Graph: p.Graph, Base: base, Status: func() cluster.Status {
 			status, _ := hall.Status(name) // a closed Hall has nothing to tell
 			return cluster.Status{Status: status}
 		}})

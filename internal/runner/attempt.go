@@ -20,12 +20,12 @@ const pulse = time.Second
 // attempt is one member's part in one attempt.
 //
 // The members go through a series of exchanges, in which each says how far it is.
-// All see the same words and draw the same conclusions: which stage may start,
+// All see the same messages and draw the same conclusions: which stage may start,
 // whether to stop, and the verdict. An exchange waits for everybody, so a member
 // holds it up only while the others can do nothing but wait for its command.
 type attempt struct {
 	*Member
-	meeting   convene.Meeting[Word]
+	meeting   convene.Meeting[Message]
 	plan      *plan.Plan
 	committee hypergraph.CommitteeID
 	position  int
@@ -38,41 +38,41 @@ type attempt struct {
 	halted context.Context
 	halt   context.CancelCauseFunc
 
-	mine    Word
+	mine    Message
 	command *command // nil unless it has been started and has not ended
 	err     error    // the journal's
 }
 
-// run returns the word that decides the attempt and, if somebody failed, who.
-func (a *attempt) run() (verdict Word, culprit string) {
-	a.mine = Word{Progress: pending}
+// run returns the message that decides the attempt and, if somebody failed, who.
+func (a *attempt) run() (verdict Message, culprit string) {
+	a.mine = Message{Progress: pending}
 	for {
-		words, err := a.meeting.Exchange(context.Background(), a.mine)
+		messages, err := a.meeting.Exchange(context.Background(), a.mine)
 		if err != nil {
 			a.abandon()
-			return Word{Outcome: result.Interrupted, Cause: errBroken.cause}, ""
+			return Message{Outcome: result.Interrupted, Cause: errBroken.cause}, ""
 		}
-		scene := a.survey(words)
-		if scene.over {
-			if verdict = words[scene.worst]; verdict.Outcome == result.Failed || verdict.Outcome == result.TimedOut {
-				culprit = a.meeting.Members()[scene.worst]
+		overview := a.assess(messages)
+		if overview.over {
+			if verdict = messages[overview.worst]; verdict.Outcome == result.Failed || verdict.Outcome == result.TimedOut {
+				culprit = a.meeting.Members()[overview.worst]
 			}
 			return verdict, culprit
 		}
-		if a.mine.Progress == ended && a.killed.Err() != nil && scene.elsewhere && !scene.failing {
+		if a.mine.Progress == ended && a.killed.Err() != nil && overview.elsewhere && !overview.failing {
 			// Nothing else would end the job that it waits for. Its partners find it
 			// done, and stop theirs before anybody is free.
-			return Word{Outcome: errKilled.outcome, Cause: errKilled.cause}, ""
+			return Message{Outcome: errKilled.outcome, Cause: errKilled.cause}, ""
 		}
-		a.step(scene)
+		a.step(overview)
 		if a.err != nil {
-			return Word{Outcome: result.Interrupted, Cause: "its result could not be recorded"}, ""
+			return Message{Outcome: result.Interrupted, Cause: "its result could not be recorded"}, ""
 		}
 	}
 }
 
-// scene is what one exchange shows.
-type scene struct {
+// overview is what one exchange shows.
+type overview struct {
 	over    bool // everybody has ended
 	worst   int  // the position whose outcome counts
 	failing bool // somebody has ended without success
@@ -85,28 +85,28 @@ type scene struct {
 // gravity ranks outcomes: the gravest is the attempt's.
 var gravity = []result.Outcome{"", result.Succeeded, result.Stopped, result.Interrupted, result.Failed, result.TimedOut, result.Aborted}
 
-func (a *attempt) survey(words []Word) scene {
-	s := scene{over: true, stage: -1, served: true}
-	for i, w := range words {
+func (a *attempt) assess(messages []Message) overview {
+	s := overview{over: true, stage: -1, served: true}
+	for i, said := range messages {
 		role := a.plan.RoleAt(i)
-		if w.Progress != ended {
+		if said.Progress != ended {
 			s.over = false
 			s.served = s.served && role.Server
 			s.elsewhere = s.elsewhere || !a.serves(a.meeting.Members()[i])
 		}
-		if w.Progress < running && (s.stage < 0 || role.Stage < s.stage) {
+		if said.Progress < running && (s.stage < 0 || role.Stage < s.stage) {
 			s.stage = role.Stage
 		}
-		s.failing = s.failing || w.Progress == ended && w.Outcome != result.Succeeded
-		if slices.Index(gravity, w.Outcome) > slices.Index(gravity, words[s.worst].Outcome) {
+		s.failing = s.failing || said.Progress == ended && said.Outcome != result.Succeeded
+		if slices.Index(gravity, said.Outcome) > slices.Index(gravity, messages[s.worst].Outcome) {
 			s.worst = i
 		}
 	}
 	return s
 }
 
-// step does what the scene asks of this member, until it is time for the next exchange.
-func (a *attempt) step(s scene) {
+// step does what the overview asks of this member, until it is time for the next exchange.
+func (a *attempt) step(s overview) {
 	if s.failing {
 		a.halt(errPartnerFailed)
 	}
@@ -132,7 +132,7 @@ func (a *attempt) step(s scene) {
 	}
 }
 
-func (a *attempt) start(s scene) {
+func (a *attempt) start(s overview) {
 	switch h := haltOf(a.halted); {
 	case a.role.Command == nil && (h == nil || h == errPartnerFailed):
 		a.end(result.Result{Outcome: result.Succeeded, Idle: true})
@@ -185,7 +185,7 @@ func (a *attempt) collect() {
 func (a *attempt) end(r result.Result) {
 	r.Role = a.role.Name
 	a.err = a.part.End(r)
-	a.mine = Word{Progress: ended, Outcome: r.Outcome}
+	a.mine = Message{Progress: ended, Outcome: r.Outcome}
 	if r.Outcome != result.Succeeded {
 		room := min(200, 4096/len(a.meeting.Members())) // everybody may have a cause to tell
 		a.mine.Cause = strings.ToValidUTF8(r.Cause[:min(len(r.Cause), room)], "")

@@ -58,7 +58,7 @@ func (a *attempt) launch() *command {
 	if !a.role.Server {
 		spec.Timeout = a.timeLeft()
 	}
-	if a.seat.Leased {
+	if a.endpoint.Leased {
 		spec.Deadline = a.deadline()
 	}
 	j := a.config.Start(spec)
@@ -67,7 +67,7 @@ func (a *attempt) launch() *command {
 		defer close(c.done)
 		var renewing sync.WaitGroup
 		defer renewing.Wait()
-		if a.seat.Leased {
+		if a.endpoint.Leased {
 			renewing.Go(func() { a.renew(j) })
 		}
 		defer context.AfterFunc(a.halted, func() { j.Stop(context.Cause(a.halted).Error()) })()

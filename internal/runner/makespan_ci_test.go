@@ -52,7 +52,7 @@ func TestCIMakespan(t *testing.T) {
 			for seed := range c.seeds {
 				synctest.Test(t, func(t *testing.T) { mean.add(measure(t, c.committees, c.wire, seed), c.seeds) })
 			}
-			t.Logf("over the busiest member's load %.3f, a central greedy scheduler %.3f, lock-step rounds %.3f; %.0f frames a meeting",
+			t.Logf("over the busiest member's load %.3f, a central greedy scheduler %.3f, lock-step slots %.3f; %.0f frames a meeting",
 				mean.load, mean.greedy, mean.lockStep, mean.frames)
 			if l := c.limit; l.load > 0 && mean.load > l.load || l.greedy > 0 && mean.greedy > l.greedy || l.lockStep > 0 && mean.lockStep > l.lockStep {
 				t.Errorf("the targets are %+v", l)

@@ -22,7 +22,7 @@ import (
 //
 // Exchanges take no deadline: a partner either answers or is lost, and then the
 // meeting breaks.
-func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Word]) error {
+func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Message]) error {
 	defer meeting.Leave(context.Background()) //nolint:errcheck // a break has been recorded, or came too late to matter
 
 	members := meeting.Members()
@@ -37,16 +37,16 @@ func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Word]) erro
 	m.refresh()
 	p := m.order.plan
 	c, known := p.Graph.FindCommittee(meeting.Committee())
-	var mine Word
+	var mine Message
 	if t := m.backlog.Task(c); known && t.Ready && admitted && ctx.Err() == nil && slices.Equal(p.Graph.Committee(c).Members, members) {
 		identity := p.Identity(c)
-		mine = Word{Version: wordVersion, Identity: binary.BigEndian.Uint32(identity[:]), Period: t.Period, Failures: t.Failures}
+		mine = Message{Version: messageVersion, Identity: binary.BigEndian.Uint32(identity[:]), Period: t.Period, Failures: t.Failures}
 	}
-	words, err := meeting.Exchange(context.Background(), mine)
+	messages, err := meeting.Exchange(context.Background(), mine)
 	if err != nil {
 		return unlessLost(meeting, err)
 	}
-	agreed, ok := m.agree(ctx, meeting, mine, words)
+	agreed, ok := m.agree(ctx, meeting, mine, messages)
 	if !ok {
 		return nil
 	}
@@ -55,8 +55,8 @@ func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Word]) erro
 		Member: m, meeting: meeting, plan: p, committee: c, position: slices.Index(members, m.name),
 		record: fleet.Attempt{
 			Plan: p, Member: m.name, Committee: meeting.Committee(), Period: agreed.Period, Number: agreed.Failures + 1,
-			Fence:   m.seat.Base + meeting.Fence(),
-			Meeting: m.seat.Base*hypergraph.MaxMembers + meeting.ID(),
+			Fence:   m.endpoint.Base + meeting.Fence(),
+			Meeting: m.endpoint.Base*hypergraph.MaxMembers + meeting.ID(),
 		},
 	}
 	a.role = p.RoleAt(a.position)
@@ -74,7 +74,7 @@ func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Word]) erro
 
 // unlessLost passes over the loss of a partner before anything was begun. Any other
 // error would only come again at the next meeting.
-func unlessLost(meeting convene.Meeting[Word], err error) error {
+func unlessLost(meeting convene.Meeting[Message], err error) error {
 	if errors.Is(err, convene.ErrBroken) || errors.Is(err, convene.ErrDone) {
 		return nil
 	}
@@ -82,7 +82,7 @@ func unlessLost(meeting convene.Meeting[Word], err error) error {
 }
 
 // admit waits until the meeting's commands in this process fit under the limit.
-func (m *Member) admit(ctx context.Context, meeting convene.Meeting[Word]) (release func(), ok bool) {
+func (m *Member) admit(ctx context.Context, meeting convene.Meeting[Message]) (release func(), ok bool) {
 	p := m.order.plan
 	var commands int64
 	spansHosts := false
@@ -97,8 +97,8 @@ func (m *Member) admit(ctx context.Context, meeting convene.Meeting[Word]) (rele
 		commands = 1
 	}
 	commands = min(commands, int64(m.config.MaxProcesses)) // a reload may have brought a larger committee
-	release = func() { m.slots.Release(commands) }
-	if commands == 0 || m.slots.TryAcquire(commands) {
+	release = func() { m.processes.Release(commands) }
+	if commands == 0 || m.processes.TryAcquire(commands) {
 		return release, true
 	}
 	m.report(fleet.Activity{Phase: fleet.Queued, Committee: meeting.Committee()})
@@ -108,7 +108,7 @@ func (m *Member) admit(ctx context.Context, meeting convene.Meeting[Word]) (rele
 		ctx, cancel = context.WithTimeout(ctx, time.Second+rand.N(time.Second))
 		defer cancel()
 	}
-	if m.slots.Acquire(ctx, commands) != nil {
+	if m.processes.Acquire(ctx, commands) != nil {
 		return func() {}, false
 	}
 	return release, true
@@ -116,22 +116,22 @@ func (m *Member) admit(ctx context.Context, meeting convene.Meeting[Word]) (rele
 
 // agree finds out whether all members still want the attempt, which they may have
 // offered before they learnt of a pause or a result, and which attempt it is.
-func (m *Member) agree(ctx context.Context, meeting convene.Meeting[Word], mine Word, words []Word) (agreed Word, ok bool) {
-	if slices.Contains(words, Word{}) {
-		return Word{}, false
+func (m *Member) agree(ctx context.Context, meeting convene.Meeting[Message], mine Message, messages []Message) (agreed Message, ok bool) {
+	if slices.Contains(messages, Message{}) {
+		return Message{}, false
 	}
 	agreed = mine
-	for i, w := range words {
-		if w.Version != mine.Version || w.Identity != mine.Identity {
+	for i, said := range messages {
+		if said.Version != mine.Version || said.Identity != mine.Identity {
 			m.config.Log.Warn("a partner has another plan or release", "member", m.name, "committee", meeting.Committee(), "partner", meeting.Members()[i])
 			select { // both will offer it again, and must not spin
 			case <-time.After(time.Second):
 			case <-ctx.Done():
 			}
-			return Word{}, false
+			return Message{}, false
 		}
-		if w.Period > agreed.Period || w.Period == agreed.Period && w.Failures > agreed.Failures {
-			agreed = w
+		if said.Period > agreed.Period || said.Period == agreed.Period && said.Failures > agreed.Failures {
+			agreed = said
 		}
 	}
 	return agreed, true

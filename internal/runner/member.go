@@ -15,10 +15,10 @@ import (
 	"github.com/convene-go/convene/internal/schedule"
 )
 
-// Seat is a member's way to its partners.
-type Seat struct {
-	convene.Member[Word]
-	// Graph is the one that the seat was made for.
+// Endpoint is a member's way to its partners.
+type Endpoint struct {
+	convene.Member[Message]
+	// Graph is the one that the endpoint was made for.
 	Graph *hypergraph.Graph
 	// Base is the fence after which a Hall goes on. Each Hall counts fences from 1,
 	// and has as many meeting numbers to a fence as it has members, which a later Hall may have fewer of.
@@ -36,11 +36,11 @@ type Seat struct {
 // Member is the loop of one member. Activity, Status and Abort may be called at any time.
 type Member struct {
 	*Runner
-	name string
-	seat Seat
+	name     string
+	endpoint Endpoint
 
 	// These belong to Serve.
-	graph   *hypergraph.Graph // the one that the seat has now
+	graph   *hypergraph.Graph // the one that the endpoint has now
 	watcher *fleet.Watcher
 	order   *order
 	backlog *schedule.Backlog
@@ -53,15 +53,15 @@ type Member struct {
 
 // Member returns the loop of a member that this process serves. A member has
 // one loop at a time.
-func (r *Runner) Member(seat Seat) *Member {
-	name := seat.Name()
-	return &Member{Runner: r, name: name, seat: seat, graph: seat.Graph, activity: fleet.Activity{Member: name, Phase: fleet.Idle, Since: time.Now()}}
+func (r *Runner) Member(endpoint Endpoint) *Member {
+	name := endpoint.Name()
+	return &Member{Runner: r, name: name, endpoint: endpoint, graph: endpoint.Graph, activity: fleet.Activity{Member: name, Phase: fleet.Idle, Since: time.Now()}}
 }
 
 // Serve takes part in meetings until ctx ends; a job under way is finished first.
 // It goes on when nothing is left to do, since a committee may fall due again.
 //
-// It also returns nil once the plan has a graph that the seat cannot take. An error
+// It also returns nil once the plan has a graph that the endpoint cannot take. An error
 // means that the member cannot go on, as when its journal has failed.
 func (m *Member) Serve(ctx context.Context) error {
 	m.watcher = m.config.Fleet.Watch(m.name)
@@ -69,10 +69,10 @@ func (m *Member) Serve(ctx context.Context) error {
 	for w := m.narrowest(); ctx.Err() == nil; {
 		m.refresh()
 		if g := m.order.plan.Graph; g != m.graph {
-			if _, stays := g.FindMember(m.name); !stays || m.seat.Reload == nil {
+			if _, stays := g.FindMember(m.name); !stays || m.endpoint.Reload == nil {
 				return nil
 			}
-			if err := m.seat.Reload(g); err != nil {
+			if err := m.endpoint.Reload(g); err != nil {
 				return fmt.Errorf("%s cannot take the new plan: %w", m.name, err)
 			}
 			m.graph = g
@@ -102,7 +102,7 @@ func (m *Member) Serve(ctx context.Context) error {
 	return nil
 }
 
-func (m *Member) networked() bool { return m.seat.Reload != nil }
+func (m *Member) networked() bool { return m.endpoint.Reload != nil }
 
 func (m *Member) narrowest() schedule.Breadth { return schedule.Narrowest(m.networked(), m.typical) }
 
@@ -126,7 +126,7 @@ func (m *Member) refresh() {
 // call makes one call, and widens w while that stalls. Once the member would
 // offer something else, it withdraws the call with [context.Canceled],
 // unless a meeting has taken it by then.
-func (m *Member) call(ctx context.Context, offered schedule.Offer, w *schedule.Breadth) (convene.Meeting[Word], error) {
+func (m *Member) call(ctx context.Context, offered schedule.Offer, w *schedule.Breadth) (convene.Meeting[Message], error) {
 	ranked := offered.Committees
 	if !m.networked() {
 		ranked = m.backlog.BusiestFirst(offered, m.order.workLeft)
@@ -149,7 +149,7 @@ func (m *Member) call(ctx context.Context, offered schedule.Offer, w *schedule.B
 	})
 	defer watching.Wait()
 	defer withdraw()
-	return m.seat.Meet(ctx, Word{}, convene.Offer(committees...), convene.Urgency(offered.Urgency))
+	return m.endpoint.Meet(ctx, Message{}, convene.Offer(committees...), convene.Urgency(offered.Urgency))
 }
 
 func (m *Member) awaitChange(ctx context.Context, offered schedule.Offer, w *schedule.Breadth) {
@@ -201,8 +201,8 @@ func (m *Member) Activity() fleet.Activity {
 	return m.activity
 }
 
-// Status says what the member's seat knows.
-func (m *Member) Status() cluster.Status { return m.seat.Status() }
+// Status says what the member's endpoint knows.
+func (m *Member) Status() cluster.Status { return m.endpoint.Status() }
 
 // Abort begins to stop the member's attempt if it is in that meeting, and reports
 // whether it is. The partners' jobs are stopped in turn.

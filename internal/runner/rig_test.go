@@ -29,14 +29,14 @@ type rig struct {
 	guest  string // a member with a Runner of its own, as on another host
 	script func(env environment) act
 
-	fleet   *fleet.Fleet
-	runner  *Runner
-	members map[string]*Member
-	seats   map[string]Seat
-	began   time.Time
-	drain   context.CancelFunc
-	loops   sync.WaitGroup
-	frames  func() uint64
+	fleet     *fleet.Fleet
+	runner    *Runner
+	members   map[string]*Member
+	endpoints map[string]Endpoint
+	began     time.Time
+	drain     context.CancelFunc
+	loops     sync.WaitGroup
+	frames    func() uint64
 
 	mu     sync.Mutex
 	jobs   []*fakeJob
@@ -90,11 +90,11 @@ func (r *rig) start() *rig {
 	}
 	r.runner = New(config)
 	config.Serves = func(member string) bool { return member == r.guest }
-	r.jobs, r.events, r.members, r.seats = nil, nil, map[string]*Member{}, map[string]Seat{}
+	r.jobs, r.events, r.members, r.endpoints = nil, nil, map[string]*Member{}, map[string]Endpoint{}
 	if r.wire {
-		r.seatOnWire()
+		r.joinCluster()
 	} else {
-		r.seatInHall()
+		r.joinHall()
 	}
 	var ctx context.Context
 	ctx, r.drain = context.WithCancel(context.Background())
@@ -104,7 +104,7 @@ func (r *rig) start() *rig {
 		if name == r.guest {
 			runner = New(config)
 		}
-		m := runner.Member(r.seats[name])
+		m := runner.Member(r.endpoints[name])
 		r.members[name] = m
 		r.loops.Go(func() {
 			if err := m.Serve(ctx); err != nil && !errors.Is(err, convene.ErrClosed) {
@@ -115,8 +115,8 @@ func (r *rig) start() *rig {
 	return r
 }
 
-func (r *rig) seatInHall() {
-	hall, err := convene.New[Word](r.plan.Graph, convene.WithPolicy(r.plan.Policy))
+func (r *rig) joinHall() {
+	hall, err := convene.New[Message](r.plan.Graph, convene.WithPolicy(r.plan.Policy))
 	if err != nil {
 		r.t.Fatal(err)
 	}
@@ -126,23 +126,23 @@ func (r *rig) seatInHall() {
 		if err != nil {
 			r.t.Fatal(err)
 		}
-		r.seats[name] = Seat{Member: member, Graph: r.plan.Graph, Base: r.fleet.Fence(), Status: func() cluster.Status {
+		r.endpoints[name] = Endpoint{Member: member, Graph: r.plan.Graph, Base: r.fleet.Fence(), Status: func() cluster.Status {
 			status, _ := hall.Status(name)
 			return cluster.Status{Status: status}
 		}}
 	}
 }
 
-func (r *rig) seatOnWire() {
+func (r *rig) joinCluster() {
 	transport := cluster.NewMemory()
-	var members []*cluster.Member[Word]
+	var members []*cluster.Member[Message]
 	for _, name := range r.plan.Graph.Members() {
 		member, err := cluster.Join(r.plan.Graph, name, transport, Codec{}, cluster.WithPolicy(r.plan.Policy), cluster.WithFence(r.fleet.Fence()), cluster.WithCleanStart())
 		if err != nil {
 			r.t.Fatal(err)
 		}
 		members = append(members, member)
-		r.seats[name] = Seat{Member: member, Graph: r.plan.Graph, Reload: member.Reload, Status: member.Status}
+		r.endpoints[name] = Endpoint{Member: member, Graph: r.plan.Graph, Reload: member.Reload, Status: member.Status}
 	}
 	r.frames = func() (sent uint64) {
 		for _, member := range members {
@@ -169,8 +169,8 @@ func (r *rig) stop() fleet.Tally {
 	r.t.Helper()
 	r.drain()
 	r.loops.Wait()
-	for _, seat := range r.seats {
-		seat.Close()
+	for _, endpoint := range r.endpoints {
+		endpoint.Close()
 	}
 	tally := r.fleet.Tally()
 	if err := r.fleet.Close(true); err != nil {

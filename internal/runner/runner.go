@@ -62,8 +62,8 @@ type Event struct {
 
 // Runner makes the members of one process.
 type Runner struct {
-	config Config
-	slots  *semaphore.Weighted
+	config    Config
+	processes *semaphore.Weighted
 
 	killed context.Context
 	kill   context.CancelCauseFunc
@@ -75,7 +75,7 @@ type Runner struct {
 
 // New returns a Runner with no members.
 func New(config Config) *Runner {
-	r := &Runner{config: config, slots: semaphore.NewWeighted(int64(config.MaxProcesses)), parts: map[uint64]int{}}
+	r := &Runner{config: config, processes: semaphore.NewWeighted(int64(config.MaxProcesses)), parts: map[uint64]int{}}
 	r.killed, r.kill = context.WithCancelCause(context.Background())
 	return r
 }

@@ -285,7 +285,7 @@ func TestAbortingOneMemberEndsTheWholeAttempt(t *testing.T) {
 func TestAJobStopsWhenItsMeetingBreaks(t *testing.T) {
 	everywhere(t, pair+"command: x", lasting(forever), func(t *testing.T, r *rig) {
 		time.Sleep(1200 * time.Millisecond)
-		r.seats["b"].Close()
+		r.endpoints["b"].Close()
 		_, end := r.span(r.jobsWith("MEMBER", "a")[0])
 		wantAbout(t, "the stop", end, 1200*time.Millisecond)
 		wantTally(t, r.stop(), fleet.Tally{Waiting: 1})

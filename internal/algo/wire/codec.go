@@ -16,7 +16,7 @@ const Version = 1
 // The limits of a frame. The first two, with every name at its longest, fit the third.
 const (
 	MaxOffers = 2000     // committees that one call offers with any one partner
-	MaxValues = 24 << 10 // bytes in all the values of one round, packed
+	MaxValues = 24 << 10 // bytes in all the values of one exchange, packed
 	MaxFrame  = 60 << 10
 )
 

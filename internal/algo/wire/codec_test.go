@@ -49,7 +49,7 @@ func FuzzDecode(f *testing.F) {
 func TestVersion1IsStable(t *testing.T) {
 	key := KeyOf("a+b", []string{"a", "b"})
 	frame := Frame{"a", "b", 1, 2, 3, 4, 5, true, State{
-		Word{6, Keys(key), 7, -8, "a", Attempt{9, "a", key}, Working, 10, "v", Pack([]string{"v", "w"}), 11, 12, true, 13, 14, true, 15, 16, true},
+		CoreState{6, Keys(key), 7, -8, "a", Proposal{9, "a", key}, Working, 10, "v", Pack([]string{"v", "w"}), 11, 12, true, 13, 14, true, 15, 16, true},
 		Branch{"a", 17, true, true, 18, 19}, Claim{key, 20}, key, true,
 	}}
 	odd := Frame{From: "a", To: "b"} // records that are partly zero, and a value that is not text
@@ -116,7 +116,7 @@ func TestTheLargestFrameFits(t *testing.T) {
 	value := strings.Repeat("v", MaxValue(2))
 	const most = 1<<64 - 1
 	frame := Frame{name, name, most, most, most, most, most, true, State{
-		Word{most, Keys(strings.Repeat(string(key), MaxOffers)), most, -1 << 31, name, Attempt{most, name, key}, Working,
+		CoreState{most, Keys(strings.Repeat(string(key), MaxOffers)), most, -1 << 31, name, Proposal{most, name, key}, Working,
 			most, "", Pack([]string{value, value}), most, most, true, most, most, true, most, most, true},
 		Branch{name, 15, true, true, most, most}, Claim{key, most}, key, true,
 	}}

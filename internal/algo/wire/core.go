@@ -21,7 +21,7 @@ const (
 	InDoubt         // this member has not met, but others may have
 	Complete        // everybody was done
 	Broken          // stop the job now
-	Exchanged       // a round has gathered Values
+	Exchanged       // an exchange has gathered Values
 	Unanswered      // it never will, as somebody is done
 	Elected         // see Won
 )
@@ -33,7 +33,7 @@ func (k Kind) String() string {
 // Event is what a member tells its program.
 type Event struct {
 	Kind   Kind
-	At     Attempt
+	At     Proposal
 	Values []string // in the committee's order
 	Fence  uint64
 	Won    bool
@@ -41,7 +41,7 @@ type Event struct {
 
 // Peer is what a core keeps for one neighbour.
 type Peer struct {
-	In        Word // from the frame that arrived last, however old
+	In        CoreState // from the frame that arrived last, however old
 	Suspected bool
 	Offers    Keys // ours that include it
 	Last      Stamp
@@ -49,11 +49,11 @@ type Peer struct {
 }
 
 // Core is the agreement on meetings. Whoever sees a committee free chairs an
-// attempt that names each member's call. A member that promises itself can be
+// proposal that names each member's call. A member that promises itself can be
 // released only by the chair, and the chair convenes once all have promised. An
-// attempt waits only for lower chairs, so there is no deadlock.
+// proposal waits only for lower chairs, so there is no deadlock.
 type Core struct {
-	*Roster
+	*Neighbourhood
 	Peers  []Peer
 	Stamp  func() Stamp // draws a fresh one, never 0
 	Events []Event      // not yet reported
@@ -62,7 +62,7 @@ type Core struct {
 
 	Phase      Phase
 	CallID     Stamp
-	Offered    []int // seats; it outlives the call, to say that another is likely
+	Offered    []int // committees; it outlives the call, to say that another is likely
 	Urgency    int
 	Value      string
 	Cancelling bool
@@ -70,39 +70,39 @@ type Core struct {
 	Sitting
 }
 
-// Sitting is the state of one attempt. It is zero outside one.
+// Sitting is the state of one proposal. It is zero outside one.
 type Sitting struct {
-	At        Attempt
+	At        Proposal
 	ChairBoot Stamp
-	Named     []Stamp // the chair's: a call for each of Seat.Others
+	Named     []Stamp // the chair's: a call for each of Committee.Others
 	Fence     uint64
-	Rounds
+	Exchanges
 	Election
 }
 
 // NewCore returns an idle core.
-func NewCore(roster *Roster, stamp func() Stamp) Core {
-	return Core{Roster: roster, Peers: make([]Peer, len(roster.PeerNames)), Stamp: stamp, Boot: stamp()}
+func NewCore(neighbourhood *Neighbourhood, stamp func() Stamp) Core {
+	return Core{Neighbourhood: neighbourhood, Peers: make([]Peer, len(neighbourhood.PeerNames)), Stamp: stamp, Boot: stamp()}
 }
 
 func (c *Core) waiting() bool { return c.Phase == Looking || c.Phase == Bound }
 func (c *Core) engaged() bool { return Bound <= c.Phase && c.Phase <= Done }
 func (c *Core) chairs() bool  { return c.At.Chair == c.Name }
 
-// Open makes a call, if the member is idle. It offers the given distinct seats.
-func (c *Core) Open(seats []int, urgency int, value string) {
+// Open makes a call, if the member is idle. It offers the given distinct committees.
+func (c *Core) Open(committees []int, urgency int, value string) {
 	if c.Phase == Idle {
 		c.Phase, c.CallID, c.Urgency, c.Value, c.Cancelling = Looking, c.Stamp(), urgency, value, false
-		c.offer(seats)
+		c.offer(committees)
 	}
 }
 
-func (c *Core) offer(seats []int) {
-	c.Offered = seats
+func (c *Core) offer(committees []int) {
+	c.Offered = committees
 	for q := range c.Peers {
 		c.Peers[q].Offers = ""
 	}
-	for q, keys := range c.sharedKeys(seats) {
+	for q, keys := range c.sharedKeys(committees) {
 		c.Peers[q].Offers = keys
 	}
 }
@@ -140,18 +140,18 @@ func (c *Core) Abandon() {
 }
 
 // Say returns what peer q is shown.
-func (c *Core) Say(q int) Word {
+func (c *Core) Say(q int) CoreState {
 	p := &c.Peers[q]
-	w := Word{Boot: c.Boot, Offers: p.Offers, Last: p.Last, Complete: p.Complete}
+	w := CoreState{Boot: c.Boot, Offers: p.Offers, Last: p.Last, Complete: p.Complete}
 	if c.waiting() && p.Offers != "" {
 		w.Call, w.Urgency, w.Chair = c.CallID, c.Urgency, c.At.Chair
 	}
 	if c.At.Chair == c.PeerNames[q] {
-		w.At, w.Phase, w.Round, w.Value, w.Closed = c.At, c.Phase, c.Entered, c.Value, c.Retracting
+		w.At, w.Phase, w.Exchange, w.Value, w.Closed = c.At, c.Phase, c.Entered, c.Value, c.Retracting
 	} else if c.chairs() {
-		if i := slices.Index(c.Seat(c.At.Key).Others, q); i >= 0 {
+		if i := slices.Index(c.Committee(c.At.Key).Others, q); i >= 0 {
 			w.At, w.Phase, w.For, w.Fence = c.At, c.Phase, c.Named[i], c.Fence
-			w.Round, w.Values, w.Closed = c.Gathered, c.Values, c.Closed
+			w.Exchange, w.Values, w.Closed = c.Gathered, c.Values, c.Closed
 		}
 	}
 	if p.In.At != w.At && !c.invitedBy(q) {
@@ -161,14 +161,14 @@ func (c *Core) Say(q int) Word {
 	return w
 }
 
-// invitedBy reports whether q chairs an open attempt that names this call.
+// invitedBy reports whether q chairs an open proposal that names this call.
 func (c *Core) invitedBy(q int) bool {
 	in := &c.Peers[q].In
 	return c.waiting() && in.Phase == Bound && in.For == c.CallID && in.At.ID != 0 && in.At.Chair == c.PeerNames[q]
 }
 
 // Choose binds a looking member: to the highest chair that invites it, or else to
-// an attempt of its own. That is for the free seat with the most urgent member, and
+// a proposal of its own. That is for the free committee with the most urgent member, and
 // among those for the first in order. It reports whether the member is now bound.
 func (c *Core) Choose(gate Gate, order []int) bool {
 	if c.Phase != Looking {
@@ -178,10 +178,10 @@ func (c *Core) Choose(gate Gate, order []int) bool {
 		c.Phase, c.Sitting = Bound, Sitting{At: c.Peers[q].In.At, ChairBoot: c.Peers[q].In.Boot}
 		return true
 	}
-	var best *Seat
+	var best *Committee
 	var bestUrgency int
 	for _, i := range order {
-		s := &c.Seats[i]
+		s := &c.Committees[i]
 		if urgency, free := c.free(gate, s); free && (best == nil || urgency > bestUrgency) {
 			best, bestUrgency = s, urgency
 		}
@@ -189,7 +189,7 @@ func (c *Core) Choose(gate Gate, order []int) bool {
 	if best == nil {
 		return false
 	}
-	c.Phase, c.Sitting = Bound, Sitting{At: Attempt{c.Stamp(), c.Name, best.Key}}
+	c.Phase, c.Sitting = Bound, Sitting{At: Proposal{c.Stamp(), c.Name, best.Key}}
 	for _, q := range best.Others {
 		c.Named = append(c.Named, c.Peers[q].In.Call)
 	}
@@ -209,7 +209,7 @@ func (c *Core) highestInvitation(gate Gate) int {
 }
 
 // free reports whether all members of s seem to look for it, and their greatest urgency.
-func (c *Core) free(gate Gate, s *Seat) (urgency int, free bool) {
+func (c *Core) free(gate Gate, s *Committee) (urgency int, free bool) {
 	urgency = c.Urgency
 	for _, q := range s.Others {
 		p := &c.Peers[q]

@@ -27,21 +27,21 @@ func (j Junk) name() string {
 }
 
 func (j Junk) key() Key {
-	if i := j.R.IntN(len(j.M.Seats) + 2); i < len(j.M.Seats) {
-		return j.M.Seats[i].Key
-	} else if i == len(j.M.Seats) {
+	if i := j.R.IntN(len(j.M.Committees) + 2); i < len(j.M.Committees) {
+		return j.M.Committees[i].Key
+	} else if i == len(j.M.Committees) {
 		return KeyOf("junk", nil)
 	}
 	return ""
 }
 
-func (j Junk) seats() (seats []int) {
-	for _, i := range j.R.Perm(len(j.M.Seats)) {
+func (j Junk) committees() (committees []int) {
+	for _, i := range j.R.Perm(len(j.M.Committees)) {
 		if j.R.IntN(4) > 0 {
-			seats = append(seats, i)
+			committees = append(committees, i)
 		}
 	}
-	return seats
+	return committees
 }
 
 // time is a recent reading of the member's clock, or any number.
@@ -60,14 +60,14 @@ func (j Junk) values() Packed {
 	return Pack(values)
 }
 
-func (j Junk) attempt() Attempt { return Attempt{j.stamp(), j.name(), j.key()} }
-func (j Junk) claim() Claim     { return Claim{j.key(), j.R.Uint64N(1000)} }
+func (j Junk) proposal() Proposal { return Proposal{j.stamp(), j.name(), j.key()} }
+func (j Junk) claim() Claim       { return Claim{j.key(), j.R.Uint64N(1000)} }
 
 func (j Junk) state(q int) State {
 	return State{
-		Word: Word{
-			Boot: j.stamp(), Offers: j.M.sharedKeys(j.seats())[q], Call: j.stamp(), Urgency: j.R.IntN(3), Chair: j.name(),
-			At: j.attempt(), Phase: j.phase(), Round: j.small(), Value: j.value(), Values: j.values(), For: j.stamp(),
+		CoreState: CoreState{
+			Boot: j.stamp(), Offers: j.M.sharedKeys(j.committees())[q], Call: j.stamp(), Urgency: j.R.IntN(3), Chair: j.name(),
+			At: j.proposal(), Phase: j.phase(), Exchange: j.small(), Value: j.value(), Values: j.values(), For: j.stamp(),
 			Fence: j.R.Uint64N(1000), Closed: j.flip(), Gone: j.stamp(), Last: j.stamp(), Complete: j.flip(),
 			Ballot: j.stamp(), Ruling: j.stamp(), Won: j.flip(),
 		},
@@ -90,18 +90,18 @@ func (j Junk) Corrupt() {
 	m.Now = j.R.Uint64()
 	m.Held, m.Active, m.Ranked, m.Retired = j.time(), j.time(), j.flip(), j.flip()
 	m.Boot, m.Clock, m.Phase, m.CallID = j.stamp(), j.R.Uint64N(1000), j.phase(), j.stamp()
-	m.Offered, m.Urgency, m.Value, m.Cancelling = j.seats(), j.R.IntN(3), j.value(), j.flip()
+	m.Offered, m.Urgency, m.Value, m.Cancelling = j.committees(), j.R.IntN(3), j.value(), j.flip()
 	m.Sitting = Sitting{
-		At: j.attempt(), ChairBoot: j.stamp(), Fence: j.R.Uint64N(1000),
-		Rounds:   Rounds{j.small(), j.small(), j.values(), j.flip(), j.flip(), j.flip()},
-		Election: Election{j.flip(), elect.NewCandidate(4, j.R.IntN(4)), j.name()},
+		At: j.proposal(), ChairBoot: j.stamp(), Fence: j.R.Uint64N(1000),
+		Exchanges: Exchanges{j.small(), j.small(), j.values(), j.flip(), j.flip(), j.flip()},
+		Election:  Election{j.flip(), elect.NewCandidate(4, j.R.IntN(4)), j.name()},
 	}
 	for range j.R.IntN(3) {
 		m.Named = append(m.Named, j.stamp())
 	}
 	for q := range m.Peers {
 		m.Links[q] = Link{j.Frame(q), j.state(q), j.stamp(), j.time(), j.time(), j.time(), j.flip()}
-		m.Peers[q] = Peer{j.state(q).Word, j.flip(), j.state(q).Offers, j.stamp(), j.flip()}
+		m.Peers[q] = Peer{j.state(q).CoreState, j.flip(), j.state(q).Offers, j.stamp(), j.flip()}
 	}
 	m.Claim, m.Lock, m.Starved, m.Served = j.claim(), j.key(), uint8(j.small()), j.R.Uint64()
 	for i := range m.Turns {

@@ -19,7 +19,7 @@ type Election struct {
 // called at most once in a meeting.
 func (c *Core) Elect() {
 	if c.repair(); c.Phase == Working {
-		s := c.Seat(c.At.Key)
+		s := c.Committee(c.At.Key)
 		c.Running, c.Candidate = true, elect.NewCandidate(len(s.Members), s.Place)
 	}
 }
@@ -29,7 +29,7 @@ func (c *Core) referee() int {
 	if !c.Running {
 		return Self
 	}
-	s := c.Seat(c.At.Key)
+	s := c.Committee(c.At.Key)
 	if j, more := c.Candidate.Next(); more && j < len(s.Members) && j != s.Place {
 		return c.peerOf[s.Members[j]]
 	}
@@ -44,7 +44,7 @@ func (c *Core) swap(candidate string) (won bool) {
 }
 
 func (c *Core) resolveElection() {
-	for _, q := range c.Seat(c.At.Key).Others {
+	for _, q := range c.Committee(c.At.Key).Others {
 		if c.Peers[q].In.Ballot == c.At.ID {
 			c.swap(c.PeerNames[q])
 		}
@@ -68,11 +68,11 @@ func (c *Core) resolveElection() {
 	}
 }
 
-func (c *Core) sayElection(q int, w *Word) {
+func (c *Core) sayElection(q int, w *CoreState) {
 	if q == c.referee() {
 		w.Ballot = c.At.ID
 	}
-	if c.Swapped != "" && c.Peers[q].In.Ballot == c.At.ID && slices.Contains(c.Seat(c.At.Key).Others, q) {
+	if c.Swapped != "" && c.Peers[q].In.Ballot == c.At.ID && slices.Contains(c.Committee(c.At.Key).Others, q) {
 		w.Ruling, w.Won = c.At.ID, c.Swapped == c.PeerNames[q]
 	}
 }

@@ -79,40 +79,40 @@ type Phase uint8
 const (
 	Idle    Phase = iota
 	Looking       // it calls
-	Bound         // it chairs an attempt, or has promised itself to one
+	Bound         // it chairs a proposal, or has promised itself to one
 	Working       // it meets
 	Done          // it has finished its essential part
 	Over          // everybody has, or the meeting broke; it has yet to leave
 )
 
-// Attempt is one try at convening a committee. Its ID becomes the meeting's.
-type Attempt struct {
+// Proposal is one try at convening a committee. Its ID becomes the meeting's.
+type Proposal struct {
 	ID    Stamp  `cbor:"1,keyasint"`
 	Chair string `cbor:"2,keyasint"`
 	Key   Key    `cbor:"3,keyasint"`
 }
 
-// Word is what a [Core] shows one peer.
-type Word struct {
+// CoreState is what a [Core] shows one peer.
+type CoreState struct {
 	Boot   Stamp `cbor:"10,keyasint"`
 	Offers Keys  `cbor:"11,keyasint,omitzero"` // those that include the peer
 
 	// While the sender waits, and offers the peer something.
 	Call    Stamp  `cbor:"12,keyasint,omitzero"`
 	Urgency int    `cbor:"13,keyasint,omitzero"`
-	Chair   string `cbor:"14,keyasint,omitzero"` // of the attempt that it is bound to
+	Chair   string `cbor:"14,keyasint,omitzero"` // of the proposal that it is bound to
 
-	// Between a chair and a member of its attempt.
-	At     Attempt `cbor:"15,keyasint,omitzero"`
-	Phase  Phase   `cbor:"16,keyasint,omitzero"`
-	Round  uint64  `cbor:"17,keyasint,omitzero"` // of Value or Values: 0 for the call, then one for each exchange
-	Value  string  `cbor:"18,keyasint,omitzero"` // to the chair
-	Values Packed  `cbor:"19,keyasint,omitzero"` // the rest from it
-	For    Stamp   `cbor:"20,keyasint,omitzero"` // the peer's call that the attempt names
-	Fence  uint64  `cbor:"21,keyasint,omitzero"`
-	Closed bool    `cbor:"22,keyasint,omitzero"` // no round will follow this one; to the chair, a wish that this one fail
+	// Between a chair and a member of its proposal.
+	At       Proposal `cbor:"15,keyasint,omitzero"`
+	Phase    Phase    `cbor:"16,keyasint,omitzero"`
+	Exchange uint64   `cbor:"17,keyasint,omitzero"` // of Value or Values: 0 for the call, then one for each exchange
+	Value    string   `cbor:"18,keyasint,omitzero"` // to the chair
+	Values   Packed   `cbor:"19,keyasint,omitzero"` // the rest from it
+	For      Stamp    `cbor:"20,keyasint,omitzero"` // the peer's call that the proposal names
+	Fence    uint64   `cbor:"21,keyasint,omitzero"`
+	Closed   bool     `cbor:"22,keyasint,omitzero"` // no exchange will follow this one; to the chair, a wish that this one fail
 
-	// Gone says "I have seen you in this attempt and will never be in it". That
+	// Gone says "I have seen you in this proposal and will never be in it". That
 	// stays true, so the age of the frame does not matter.
 	Gone Stamp `cbor:"23,keyasint,omitzero"`
 	// Last is the latest meeting with the peer that the sender chaired to its end.
@@ -143,7 +143,7 @@ type Branch struct {
 
 // State is all that a member shows one peer.
 type State struct {
-	Word
+	CoreState
 	Branch
 	Claim Claim `cbor:"50,keyasint,omitzero"`
 	Lock  Key   `cbor:"51,keyasint,omitzero"`

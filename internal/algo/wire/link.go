@@ -24,7 +24,7 @@ func (m *Member) Receive(f *Frame) {
 	}
 	l, p := &m.Links[q], &m.Peers[q]
 	l.Owed = l.Owed || f.Ask || f.Ver != l.In.Ver
-	l.In, p.In, m.Clock = *f, f.Word, max(m.Clock, f.Clock)
+	l.In, p.In, m.Clock = *f, f.CoreState, max(m.Clock, f.Clock)
 	if m.age(f.Pong) < m.age(l.Heard) {
 		l.Heard = f.Pong
 	}
@@ -37,7 +37,7 @@ func (m *Member) Receive(f *Frame) {
 // watched returns the peers whose silence would hold this member up, so far as
 // their links do not show it.
 func (m *Member) watched() []int {
-	if s := m.Seat(m.Claim.Key); s != nil {
+	if s := m.Committee(m.Claim.Key); s != nil {
 		return slices.Concat(m.Partners(), s.Others)
 	}
 	return m.Partners()
@@ -61,7 +61,7 @@ func (m *Member) tickLinks() {
 
 // show returns all that peer q is shown.
 func (m *Member) show(q int) State {
-	s := State{Word: m.Say(q), Branch: m.branch(q), Retired: m.Retired}
+	s := State{CoreState: m.Say(q), Branch: m.branch(q), Retired: m.Retired}
 	if m.holding() {
 		s.Offers, s.Call, s.Urgency = "", 0, 0
 	}

@@ -64,16 +64,16 @@ type Member struct {
 // New returns the named member of g as after a restart: idle, and holding, since
 // an earlier life's partners may still be at work. Stamp must never return 0.
 func New(g *hypergraph.Graph, name string, config Config, stamp func() Stamp) *Member {
-	m := &Member{Core: NewCore(NewRoster(g, name), stamp), Config: config, Now: uint64(stamp())}
-	m.Held, m.Token = m.Now, Token{Parent: Self, Slot: Self}
+	m := &Member{Core: NewCore(NewNeighbourhood(g, name), stamp), Config: config, Now: uint64(stamp())}
+	m.Held, m.Token = m.Now, Token{Parent: Self, Visiting: Self}
 	m.grow()
 	return m
 }
 
-// grow makes room for the roster's new peers and seats.
+// grow makes room for the neighbourhood's new peers and committees.
 func (m *Member) grow() {
 	m.Peers = append(m.Peers, make([]Peer, len(m.PeerNames)-len(m.Peers))...)
-	m.Turns = append(m.Turns, make([]Turn, len(m.Seats)-len(m.Turns))...)
+	m.Turns = append(m.Turns, make([]Turn, len(m.Committees)-len(m.Turns))...)
 	for len(m.Links) < len(m.Peers) {
 		// Links refresh at different times, and not in one burst.
 		m.Links = append(m.Links, Link{Heard: m.Now, Refreshed: m.Now - uint64(m.Stamp())%m.Config.Refresh})
@@ -100,16 +100,16 @@ func (m *Member) LeaseLeft() uint64 {
 	return m.Config.Lease - min(oldest, m.Config.Lease)
 }
 
-// Call makes a call, if the member is idle. It offers the given distinct seats,
+// Call makes a call, if the member is idle. It offers the given distinct committees,
 // most wanted first, or if nil all current ones, least recently met first.
-func (m *Member) Call(seats []int, urgency int, value string) {
+func (m *Member) Call(committees []int, urgency int, value string) {
 	if m.Phase != Idle {
 		return
 	}
-	if m.Ranked = seats != nil; !m.Ranked {
-		seats = m.Current
+	if m.Ranked = committees != nil; !m.Ranked {
+		committees = m.Current
 	}
-	m.Open(seats, urgency, value)
+	m.Open(committees, urgency, value)
 	m.Active, m.Starved, m.Retired = m.Now, 0, false
 }
 
@@ -118,7 +118,7 @@ func (m *Member) Call(seats []int, urgency int, value string) {
 // The leases on which the hold rests, those between the chair and the rest, run on.
 func (m *Member) Elect() {
 	if m.repair(); m.Phase == Working && !m.chairs() {
-		for _, q := range m.Seat(m.At.Key).Others {
+		for _, q := range m.Committee(m.At.Key).Others {
 			if m.PeerNames[q] != m.At.Chair {
 				m.Links[q].Heard, m.Peers[q].Suspected = m.Now, false
 			}
@@ -127,16 +127,16 @@ func (m *Member) Elect() {
 	m.Core.Elect()
 }
 
-// Reload changes the graph. A meeting or attempt under way goes on, and so does a
+// Reload changes the graph. A meeting or proposal under way goes on, and so does a
 // call, with those of its committees that remain. A committee meets only when all
 // its members offer the same key, so members need not change at the same time.
 func (m *Member) Reload(g *hypergraph.Graph) {
-	m.Roster = m.with(g)
+	m.Neighbourhood = m.with(g)
 	m.grow()
 	offered := m.Current
 	if m.Ranked || len(m.Offered) == 0 && !m.waiting() {
 		offered = slices.DeleteFunc(slices.Clone(m.Offered), func(i int) bool {
-			now, ok := m.FindSeat(m.Seats[i].Name)
+			now, ok := m.FindCommittee(m.Committees[i].Name)
 			return !ok || now != i
 		})
 	}
@@ -209,12 +209,12 @@ func (m *Member) resolve() {
 		case InDoubt, Broken:
 			m.Held = m.Now
 		case Met:
-			m.met(m.seatOf[e.At.Key])
+			m.met(m.byKey[e.At.Key])
 		}
 	}
 }
 
-// preference returns the offered seats in the order in which to chair them.
+// preference returns the offered committees in the order in which to chair them.
 func (m *Member) preference() []int {
 	if m.Ranked {
 		return m.Offered
@@ -222,15 +222,15 @@ func (m *Member) preference() []int {
 	return m.queue(m.ready)
 }
 
-// queue returns the offered seats that pass, least recently met or claimed first.
-func (m *Member) queue(pass func(seat int) bool) (seats []int) {
+// queue returns the offered committees that pass, least recently met or claimed first.
+func (m *Member) queue(pass func(committee int) bool) (committees []int) {
 	for _, i := range m.Offered {
 		if pass(i) {
-			seats = append(seats, i)
+			committees = append(committees, i)
 		}
 	}
-	slices.SortStableFunc(seats, func(a, b int) int {
+	slices.SortStableFunc(committees, func(a, b int) int {
 		return cmp.Compare(m.Served-m.Turns[b].Served, m.Served-m.Turns[a].Served)
 	})
-	return seats
+	return committees
 }

@@ -10,11 +10,11 @@ func (m *Member) pressing(q int, told, s State) bool {
 	}
 	switch peer := m.PeerNames[q]; {
 	case told.At.Chair == peer && s.At.ID == 0:
-		// A chair that is still in the attempt is shown Gone instead.
-		told.At, told.Phase, told.Round, told.Value = s.At, s.Phase, s.Round, s.Value
+		// A chair that is still in the proposal is shown Gone instead.
+		told.At, told.Phase, told.Exchange, told.Value = s.At, s.Phase, s.Exchange, s.Value
 	case told.At.Chair == peer && told.Phase == Bound && s.Phase == Working:
 		told.Phase = s.Phase // the chair knows that it has convened
-	case told.At.Chair == m.Name && told.Phase >= Working && s.Phase >= Working && in.Round <= s.Round:
+	case told.At.Chair == m.Name && told.Phase >= Working && s.Phase >= Working && in.Exchange <= s.Exchange:
 		told.Phase, told.Closed = s.Phase, s.Closed // they matter only to a member in an exchange
 	}
 	// Why a member is not free matters only to a peer that seeks, invites or claims it.
@@ -25,4 +25,4 @@ func (m *Member) pressing(q int, told, s State) bool {
 	return told != s
 }
 
-func (w *Word) looking() bool { return w.Call != 0 && w.Chair == "" }
+func (w *CoreState) looking() bool { return w.Call != 0 && w.Chair == "" }

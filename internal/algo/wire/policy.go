@@ -19,10 +19,10 @@ type Claims struct {
 	Lock    Key    // of the oldest claim on this member, its own included
 	Starved uint8  // ticks of this call in which some committee was eligible
 	Served  uint64 // counts turns, to order the queue
-	Turns   []Turn // beside Seats
+	Turns   []Turn // beside Committees
 }
 
-// Turn is the policy's state for one seat.
+// Turn is the policy's state for one committee.
 type Turn struct {
 	Served uint64 // when it last met or was claimed
 	Passed uint32 // chances that it has missed since; LocalFair only
@@ -41,9 +41,9 @@ func (m *Member) Allows(peer int, k Key) bool {
 	return lock == "" || lock == k
 }
 
-// keen reports whether all members of an offered seat offer it and seem alive.
+// keen reports whether all members of an offered committee offer it and seem alive.
 func (m *Member) keen(i int) bool {
-	s := &m.Seats[i]
+	s := &m.Committees[i]
 	for _, q := range s.Others {
 		if p := &m.Peers[q]; p.Suspected || !p.In.Offers.Has(s.Key) {
 			return false
@@ -54,7 +54,7 @@ func (m *Member) keen(i int) bool {
 
 // ready reports whether they all wait, too.
 func (m *Member) ready(i int) bool {
-	for _, q := range m.Seats[i].Others {
+	for _, q := range m.Committees[i].Others {
 		if m.Peers[q].In.Call == 0 {
 			return false
 		}
@@ -70,7 +70,7 @@ func (m *Member) eligible(i int) bool {
 }
 
 func (m *Member) anyLocked(i int) bool {
-	return m.Lock != "" || slices.ContainsFunc(m.Seats[i].Others, func(q int) bool { return m.Links[q].In.Lock != "" })
+	return m.Lock != "" || slices.ContainsFunc(m.Committees[i].Others, func(q int) bool { return m.Links[q].In.Lock != "" })
 }
 
 // overdue has two bounds. The lower one applies only if no member is locked, which
@@ -85,38 +85,38 @@ func (m *Member) wantsToken() bool {
 		slices.ContainsFunc(m.Offered, m.eligible)
 }
 
-// pick returns the seat to claim.
-func (m *Member) pick() (seat int, ok bool) {
+// pick returns the committee to claim.
+func (m *Member) pick() (committee int, ok bool) {
 	claimable := m.eligible
 	if m.Config.Policy == LocalFair {
 		claimable = m.overdue
 	}
-	seats := m.queue(claimable)
-	if len(seats) == 0 {
+	committees := m.queue(claimable)
+	if len(committees) == 0 {
 		return 0, false
 	}
 	if m.Config.Policy != MemberFair {
-		return seats[0], true
+		return committees[0], true
 	}
 	// The smallest, but not again and again if it keeps falling through.
-	untried := slices.DeleteFunc(slices.Clone(seats), func(i int) bool { return m.Turns[i].Tried })
+	untried := slices.DeleteFunc(slices.Clone(committees), func(i int) bool { return m.Turns[i].Tried })
 	if len(untried) == 0 {
 		m.forgetTries()
-		untried = seats
+		untried = committees
 	}
-	return slices.MinFunc(untried, func(a, b int) int { return len(m.Seats[a].Members) - len(m.Seats[b].Members) }), true
+	return slices.MinFunc(untried, func(a, b int) int { return len(m.Committees[a].Members) - len(m.Committees[b].Members) }), true
 }
 
 // steer drops a void claim, moves the token, makes a claim, and finds the lock.
 func (m *Member) steer() {
-	if i, known := m.seatOf[m.Claim.Key]; !known || !slices.Contains(m.Offered, i) || !m.eligible(i) {
+	if i, known := m.byKey[m.Claim.Key]; !known || !slices.Contains(m.Offered, i) || !m.eligible(i) {
 		m.Claim = Claim{}
 	}
 	m.Clock = max(m.Clock, m.Claim.Age)
 	if may := m.Config.Policy == LocalFair || m.circulate(); may && m.waiting() && m.Claim.Key == "" {
 		if i, ok := m.pick(); ok {
 			m.Clock++
-			m.Claim, m.Used, m.Turns[i].Tried = Claim{m.Seats[i].Key, m.Clock}, true, true
+			m.Claim, m.Used, m.Turns[i].Tried = Claim{m.Committees[i].Key, m.Clock}, true, true
 			m.requeue(i)
 		}
 	}
@@ -140,7 +140,7 @@ func (m *Member) requeue(i int) {
 	m.Turns[i].Served, m.Turns[i].Passed = m.Served, 0
 }
 
-func (m *Member) passOver(missed func(seat int) bool) {
+func (m *Member) passOver(missed func(committee int) bool) {
 	if m.Config.Policy != LocalFair {
 		return
 	}
@@ -167,7 +167,7 @@ func (m *Member) tickClaims() {
 // met ends the claim if the policy's debt is paid. The token goes on now and not
 // when the member leaves, since a job may take hours.
 func (m *Member) met(i int) {
-	if m.Config.Policy <= MemberFair || m.Claim.Key == m.Seats[i].Key {
+	if m.Config.Policy <= MemberFair || m.Claim.Key == m.Committees[i].Key {
 		m.Claim = Claim{}
 	}
 	m.passOver(m.eligible)

@@ -2,7 +2,7 @@ package wire
 
 import "slices"
 
-// Resolve moves the attempt on. It must run after every frame and tick: a later
+// Resolve moves the proposal on. It must run after every frame and tick: a later
 // frame may be an older one, and hide the news that the meeting is lost.
 func (c *Core) Resolve(gate Gate) {
 	switch c.repair(); {
@@ -13,7 +13,7 @@ func (c *Core) Resolve(gate Gate) {
 		c.follow()
 	}
 	if c.Phase == Working || c.Phase == Done {
-		c.resolveRounds()
+		c.resolveExchanges()
 		c.resolveElection()
 	}
 }
@@ -31,7 +31,7 @@ func (c *Core) repair() {
 }
 
 func (c *Core) wellFormed() bool {
-	s := c.Seat(c.At.Key)
+	s := c.Committee(c.At.Key)
 	return s != nil && c.At.ID != 0 && slices.Contains(s.Members, c.At.Chair) &&
 		(!c.chairs() || len(c.Named) == len(s.Others))
 }
@@ -55,7 +55,7 @@ func (c *Core) follow() {
 }
 
 func (c *Core) lead(gate Gate) {
-	s := c.Seat(c.At.Key)
+	s := c.Committee(c.At.Key)
 	allIn, allDone := true, c.Phase == Done
 	lost, refused := false, !gate.Allows(Self, s.Key)
 	for i, q := range s.Others {
@@ -83,7 +83,7 @@ func (c *Core) lead(gate Gate) {
 }
 
 // collect packs the value that each member shows its chair.
-func (c *Core) collect(s *Seat) Packed {
+func (c *Core) collect(s *Committee) Packed {
 	values := make([]string, 0, len(s.Members))
 	for _, q := range s.Others {
 		values = append(values, c.Peers[q].In.Value)
@@ -92,7 +92,7 @@ func (c *Core) collect(s *Seat) Packed {
 }
 
 func (c *Core) meet(packed Packed, fence uint64) {
-	values, ok := packed.unpack(len(c.Seat(c.At.Key).Members))
+	values, ok := packed.unpack(len(c.Committee(c.At.Key).Members))
 	if !ok {
 		c.lose()
 		return
@@ -109,7 +109,7 @@ func (c *Core) release() {
 	}
 }
 
-// lose gives up an attempt whose other members may be meeting.
+// lose gives up a proposal whose other members may be meeting.
 func (c *Core) lose() {
 	if c.Phase != Bound {
 		c.end(Broken)
@@ -121,7 +121,7 @@ func (c *Core) lose() {
 
 func (c *Core) end(how Kind) {
 	if c.chairs() {
-		for _, q := range c.Seat(c.At.Key).Others {
+		for _, q := range c.Committee(c.At.Key).Others {
 			c.Peers[q].Last, c.Peers[q].Complete = c.At.ID, how == Complete
 		}
 	}
@@ -129,7 +129,7 @@ func (c *Core) end(how Kind) {
 	c.Phase, c.Sitting = Over, Sitting{}
 }
 
-// Partners returns the peers without whose answers the attempt is lost. The caller
+// Partners returns the peers without whose answers the proposal is lost. The caller
 // must not change the slice.
 func (c *Core) Partners() []int {
 	var partners []int
@@ -137,7 +137,7 @@ func (c *Core) Partners() []int {
 	case !c.engaged():
 		return nil
 	case c.chairs():
-		return c.Seat(c.At.Key).Others
+		return c.Committee(c.At.Key).Others
 	case c.referee() != Self:
 		partners = append(partners, c.referee())
 	}

@@ -10,10 +10,10 @@ type Token struct {
 	Parent int // a peer, or Self at the root
 	Want   bool
 
-	Slot     int   // whose turn it is: Self, then each peer
+	Visiting int   // whose turn it is: Self, then each peer
 	Pass     Stamp // the parent's grant that this lap is for
 	Returned Stamp // the last such grant that is used up
-	Grant    Stamp // ours, to the child in Slot
+	Grant    Stamp // ours, to the child in Visiting
 	Used     bool  // this member has made its claim
 	Here     bool  // the token is with this member
 }
@@ -54,11 +54,11 @@ func (m *Member) circulate() bool {
 			return false
 		case m.Pass:
 		default:
-			m.Pass, m.Slot, m.Grant, m.Used = grant, Self, 0, false
+			m.Pass, m.Visiting, m.Grant, m.Used = grant, Self, 0, false
 		}
 	}
 	for {
-		switch q := m.Slot; {
+		switch q := m.Visiting; {
 		case q == Self:
 			if m.Here = m.Claim.Key != "" || wants && !m.Used; m.Here {
 				return !m.Used
@@ -72,10 +72,10 @@ func (m *Member) circulate() bool {
 			}
 		}
 		m.Grant, m.Used = 0, false
-		if m.Slot++; m.Slot >= 0 && m.Slot < len(m.Links) {
+		if m.Visiting++; m.Visiting >= 0 && m.Visiting < len(m.Links) {
 			continue
 		}
-		if m.Slot = Self; m.Parent != Self {
+		if m.Visiting = Self; m.Parent != Self {
 			m.Returned = m.Pass
 			return false
 		}
@@ -95,7 +95,7 @@ func (m *Member) branch(q int) Branch {
 	if q == m.Parent {
 		b.Child, b.Want, b.Returned = true, m.Want, m.Returned
 	}
-	if q == m.Slot {
+	if q == m.Visiting {
 		b.Grant = m.Grant
 	}
 	return b

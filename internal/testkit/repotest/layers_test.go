@@ -22,7 +22,7 @@ var layers = [][]string{
 	{"."},
 	{"algo/cc", "algo/wire", "hypergraph/format", "hypergraph/matching", "show/trace"},
 	{"algo/token", "verify/spec", "schedule", "text/hostrange", "text/lookalike", "text/textfile"},
-	{"hypergraph", "elect", "seat", "result", "text/phrase", "verify/check/search", "testkit/proctest", "testkit/repotest", "testkit/seeded"},
+	{"hypergraph", "elect", "backend", "result", "text/phrase", "verify/check/search", "testkit/proctest", "testkit/repotest", "testkit/seeded"},
 }
 
 // imports maps each package's folder to the import paths in it.

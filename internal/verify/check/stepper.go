@@ -214,7 +214,7 @@ func (s *stepper) act(state packed, p cc.Member, in *cc.Input) cc.Action {
 		if next.S == cc.Looking && old.S != cc.Looking {
 			m.marks |= s.called
 		}
-		if v.attends.get(state) && !observe.Seated(next) {
+		if v.attends.get(state) && !observe.Attending(next) {
 			m.change ^= v.attends.mask
 			if !in.RequestOut {
 				m.marks |= s.unasked

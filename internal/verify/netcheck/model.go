@@ -39,9 +39,9 @@ type model struct {
 	memory  memory
 	nodes   table[node]
 	pasts   table[past]
-	words   table[word]
+	pieces  table[piece]
 	links   table[link]
-	text    map[*word]string
+	text    map[*piece]string
 	answers map[view]*node
 	moves   map[view][]move
 
@@ -58,11 +58,11 @@ type peer struct{ member, back int }
 func newModel(g *hypergraph.Graph, o Options) *model {
 	m := &model{
 		Options: o, graph: g, members: map[wire.Key][]hypergraph.MemberID{},
-		nodes: table[node]{}, pasts: table[past]{}, words: table[word]{}, links: table[link]{},
-		text: map[*word]string{}, answers: map[view]*node{}, moves: map[view][]move{},
+		nodes: table[node]{}, pasts: table[past]{}, pieces: table[piece]{}, links: table[link]{},
+		text: map[*piece]string{}, answers: map[view]*node{}, moves: map[view][]move{},
 	}
 	for _, name := range g.Members() {
-		c := wire.NewCore(wire.NewRoster(g, name), func() wire.Stamp { return m.next })
+		c := wire.NewCore(wire.NewNeighbourhood(g, name), func() wire.Stamp { return m.next })
 		c.Open(c.Current, 0, "")
 		var offers []wire.Keys
 		for _, p := range c.Peers {
@@ -78,9 +78,9 @@ func newModel(g *hypergraph.Graph, o Options) *model {
 			peers = append(peers, peer{int(q), back})
 		}
 		m.peers = append(m.peers, peers)
-		for _, seat := range c.Seats {
-			id, _ := g.FindCommittee(seat.Name)
-			m.members[seat.Key] = g.MembersOf(id)
+		for _, committee := range c.Committees {
+			id, _ := g.FindCommittee(committee.Name)
+			m.members[committee.Key] = g.MembersOf(id)
 		}
 	}
 	return m
@@ -124,13 +124,13 @@ func historyOf(s state) (h history) {
 	return h
 }
 
-// judge excuses the loss of an attempt if one of its members has had a fault.
+// judge excuses the loss of a proposal if one of its members has had a fault.
 func (m *model) judge(h history) (violations []spec.Violation) {
-	var attempts []wire.Attempt
+	var proposals []wire.Proposal
 	for _, p := range h.pasts {
-		attempts = attemptsOf(p, attempts)
+		proposals = proposalsOf(p, proposals)
 	}
-	for _, at := range attempts {
+	for _, at := range proposals {
 		parts, excused := make([]netspec.Part, 0, MaxMembers), false
 		for _, p := range m.members[at.Key] {
 			parts, excused = append(parts, h.pasts[p].in(at)), excused || h.faulty[p]
@@ -205,10 +205,10 @@ func (s *stepper) each(from state, visit func(move, state)) {
 func (m *model) within(s *state) bool {
 	left := m.Bounds
 	for _, n := range s[:len(m.peers)] {
-		left.Calls, left.Attempts = left.Calls-int(n.spent.calls), left.Attempts-int(n.spent.attempts)
+		left.Calls, left.Proposals = left.Calls-int(n.spent.calls), left.Proposals-int(n.spent.proposals)
 		left.Cancels, left.Faults = left.Cancels-int(n.spent.cancels), left.Faults-int(n.spent.faults)
 	}
-	return min(left.Calls, left.Attempts, left.Cancels, left.Faults) >= 0
+	return min(left.Calls, left.Proposals, left.Cancels, left.Faults) >= 0
 }
 
 // Steps marks a step with the violations in the state that it leads to.

@@ -30,7 +30,7 @@ func (g gate) Allows(int, wire.Key) bool { return bool(g) }
 const (
 	forBoot = iota
 	forCall
-	forAttempt
+	forProposal
 )
 
 // stamp is unlike any other, which is all that randomness is for.
@@ -42,7 +42,7 @@ func stamp(member, use int, count uint8) wire.Stamp {
 type mover struct {
 	*model
 	view
-	hearing [MaxMembers - 1]*word
+	hearing [MaxMembers - 1]*piece
 	moves   []move
 }
 
@@ -103,13 +103,13 @@ func (mv *mover) work() {
 
 // rules are the core's own steps, on whatever it may hear.
 func (mv *mover) rules() {
-	n, roster := mv.node, mv.cores[mv.node.member].Roster
+	n, known := mv.node, mv.cores[mv.node.member].Neighbourhood
 	choose := func(action string, order []int) func() {
 		return func() {
 			mv.try(action, func(c *wire.Core, n *node, _ *netspec.Part) {
-				mv.next = stamp(n.member, forAttempt, n.spent.attempts)
+				mv.next = stamp(n.member, forProposal, n.spent.proposals)
 				if c.Choose(gate(true), order) && c.At.Chair == c.Name {
-					n.spent.attempts++
+					n.spent.proposals++
 				}
 			})
 		}
@@ -120,12 +120,12 @@ func (mv *mover) rules() {
 	switch {
 	case n.phase == wire.Looking:
 		mv.hearOne(choose("promise", nil))
-		for i, seat := range roster.Seats {
-			mv.hearAll(seat.Others, func(w *word) bool { return w.Call != 0 }, choose("chair", []int{i}))
+		for i, committee := range known.Committees {
+			mv.hearAll(committee.Others, func(w *piece) bool { return w.Call != 0 }, choose("chair", []int{i}))
 		}
 	case n.at.ID != 0:
-		if n.at.Chair == roster.Name {
-			mv.hearAll(roster.Seat(n.at.Key).Others, func(w *word) bool { return w.At.ID != 0 }, resolve("hear", true))
+		if n.at.Chair == known.Name {
+			mv.hearAll(known.Committee(n.at.Key).Others, func(w *piece) bool { return w.At.ID != 0 }, resolve("hear", true))
 		}
 		resolve("hear", true)()
 		mv.hearOne(resolve("hear", true))
@@ -133,24 +133,24 @@ func (mv *mover) rules() {
 	}
 }
 
-// hearOne runs a rule on each word from each peer.
+// hearOne runs a rule on each piece from each peer.
 func (mv *mover) hearOne(rule func()) {
 	for q, l := range mv.heard {
-		for mv.hearing[q] = range l.words {
+		for mv.hearing[q] = range l.pieces {
 			rule()
 		}
 		mv.hearing[q] = nil
 	}
 }
 
-// hearAll runs a rule on each choice of one relevant word from every one of the peers.
-func (mv *mover) hearAll(peers []int, relevant func(*word) bool, rule func()) {
+// hearAll runs a rule on each choice of one relevant piece from every one of the peers.
+func (mv *mover) hearAll(peers []int, relevant func(*piece) bool, rule func()) {
 	if len(peers) == 0 {
 		rule()
 		return
 	}
 	q := peers[0]
-	for w := range mv.heard[q].words {
+	for w := range mv.heard[q].pieces {
 		if mv.hearing[q] = w; relevant(w) && mv.stopped() == nil {
 			mv.hearAll(peers[1:], relevant, rule)
 		}
@@ -169,9 +169,9 @@ func (mv *mover) faults() {
 			strike(c, n)
 		})
 	}
-	roster := mv.cores[n.member].Roster
+	known := mv.cores[n.member].Neighbourhood
 	for _, q := range mv.load(n).Partners() {
-		fault("suspect "+roster.PeerNames[q], func(c *wire.Core, _ *node) {
+		fault("suspect "+known.PeerNames[q], func(c *wire.Core, _ *node) {
 			c.Peers[q].Suspected = true
 			c.Resolve(gate(true))
 		})
@@ -181,20 +181,20 @@ func (mv *mover) faults() {
 	}
 	fault(restart, func(c *wire.Core, n *node) {
 		mv.next, n.lastFence = stamp(n.member, forBoot, n.spent.faults), 0
-		*c = wire.NewCore(roster, c.Stamp)
+		*c = wire.NewCore(known, c.Stamp)
 	})
 }
 
 const restart = "restart"
 
 // try adds the move that an action makes, if it changes anything. The action is given
-// the core, the node that follows, and the member's part in its attempt.
+// the core, the node that follows, and the member's part in its proposal.
 func (mv *mover) try(action string, act func(*wire.Core, *node, *netspec.Part)) {
 	from, c := mv.node, mv.load(mv.node)
 	heardClock := c.Clock
 	for q, w := range mv.hearing {
 		if w != nil {
-			c.Peers[q].In, heardClock = w.Word, max(heardClock, w.clock)
+			c.Peers[q].In, heardClock = w.CoreState, max(heardClock, w.clock)
 		}
 	}
 	c.Clock = heardClock
@@ -233,9 +233,9 @@ func (mv *mover) try(action string, act func(*wire.Core, *node, *netspec.Part)) 
 	}
 }
 
-// remember returns p with the member's part in one attempt set. A past is in the order
-// of its attempts, so that runs which differ only in that order come to one state.
-func (m *model) remember(p *past, at wire.Attempt, part netspec.Part) *past {
+// remember returns p with the member's part in one proposal set. A past is in the order
+// of its proposals, so that runs which differ only in that order come to one state.
+func (m *model) remember(p *past, at wire.Proposal, part netspec.Part) *past {
 	switch {
 	case p == nil || p.at.ID < at.ID:
 		return m.pasts.intern(past{at, part, p}, &m.memory)

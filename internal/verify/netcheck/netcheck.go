@@ -1,7 +1,7 @@
 // Package netcheck decides the safety of the wire protocol's core on one small graph,
 // by exploring every run of [wire.Core] within given bounds.
 //
-// A link is the set of all words ever said on it, and a step may read any of them.
+// A link is the set of all pieces of frames ever sent on it, and a step may read any of them.
 // That covers every loss, copy, reordering and delay at once. The policy is an
 // adversary, which may allow or refuse anything at any step, and so is the failure
 // detector. Timers, and so liveness and the hold, are the simulator's business.
@@ -10,7 +10,7 @@
 //	link.go    what has been said, and so can be heard
 //	moves.go   every step of one member
 //	start.go   clean starts and corrupt ones
-//	model.go   the members together, for the search; tell.go puts a run into words
+//	model.go   the members together, for the search; tell.go describes a run
 package netcheck
 
 import (
@@ -34,10 +34,10 @@ const (
 
 // Bounds make the runs finite. Each is a total over all members.
 type Bounds struct {
-	Calls    int
-	Attempts int // to convene a committee
-	Cancels  int
-	Faults   int // restarts, suspicions whether true or false, and Abandons
+	Calls     int
+	Proposals int // tries to convene a committee
+	Cancels   int
+	Faults    int // restarts, suspicions whether true or false, and Abandons
 }
 
 // Options say what to check.
@@ -45,7 +45,7 @@ type Options struct {
 	Bounds
 	// Start is Any for every well-formed corrupt state, with junk on every link.
 	Start check.Start
-	// Exchange lets each member of a meeting enter one round, and Elect lets it run.
+	// Exchange lets each member of a meeting enter one exchange, and Elect lets it run.
 	Exchange, Elect bool
 	check.Limits
 }
@@ -54,7 +54,7 @@ type Options struct {
 // search that cannot finish reports Unknown.
 func Core(ctx context.Context, g *hypergraph.Graph, o Options) (*check.Report, error) {
 	b := o.Bounds
-	if min(b.Calls, b.Attempts) < 1 || min(b.Cancels, b.Faults) < 0 || max(b.Calls, b.Attempts, b.Cancels, b.Faults) > MaxBound {
+	if min(b.Calls, b.Proposals) < 1 || min(b.Cancels, b.Faults) < 0 || max(b.Calls, b.Proposals, b.Cancels, b.Faults) > MaxBound {
 		return nil, fmt.Errorf("calls and attempts must be from 1 to %d, and cancels and faults from 0 to %[1]d", MaxBound)
 	}
 	if g.NumMembers() > MaxMembers || g.NumCommittees() > MaxCommittees {
@@ -94,5 +94,5 @@ func (o *Options) subject() string {
 	if o.Elect {
 		subject += ", with Elect"
 	}
-	return fmt.Sprintf("%s; calls %d, attempts %d, cancels %d, faults %d", subject, o.Calls, o.Attempts, o.Cancels, o.Faults)
+	return fmt.Sprintf("%s; calls %d, attempts %d, cancels %d, faults %d", subject, o.Calls, o.Proposals, o.Cancels, o.Faults)
 }

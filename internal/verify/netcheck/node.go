@@ -20,11 +20,11 @@ type node struct {
 	offering   bool
 	cancelling bool
 	value      string
-	at         wire.Attempt
+	at         wire.Proposal
 	chairBoot  wire.Stamp
 	named      [MaxMembers - 1]wire.Stamp
 	fence      uint64
-	rounds     wire.Rounds
+	exchanges  wire.Exchanges
 	election   wire.Election
 	last       [MaxMembers - 1]ending
 
@@ -41,16 +41,16 @@ type ending struct {
 }
 
 // spent is a member's share of the bounds.
-type spent struct{ calls, attempts, cancels, faults uint8 }
+type spent struct{ calls, proposals, cancels, faults uint8 }
 
-// past lists a member's parts in the attempts that it has joined.
+// past lists a member's parts in the proposals that it has joined.
 type past struct {
-	at   wire.Attempt
+	at   wire.Proposal
 	part netspec.Part
 	rest *past
 }
 
-func (p *past) in(at wire.Attempt) netspec.Part {
+func (p *past) in(at wire.Proposal) netspec.Part {
 	for ; p != nil; p = p.rest {
 		if p.at == at {
 			return p.part
@@ -62,9 +62,9 @@ func (p *past) in(at wire.Attempt) netspec.Part {
 // load sets c, which must be the member's, to the node's state.
 func (n *node) load(c *wire.Core, offers []wire.Keys) {
 	c.Boot, c.CallID, c.Clock, c.Phase, c.Cancelling, c.Value = n.boot, n.call, n.clock, n.phase, n.cancelling, n.value
-	c.Sitting = wire.Sitting{At: n.at, ChairBoot: n.chairBoot, Fence: n.fence, Rounds: n.rounds, Election: n.election}
+	c.Sitting = wire.Sitting{At: n.at, ChairBoot: n.chairBoot, Fence: n.fence, Exchanges: n.exchanges, Election: n.election}
 	if n.at.Chair == c.Name {
-		c.Named = n.named[:len(c.Seat(n.at.Key).Others)]
+		c.Named = n.named[:len(c.Committee(n.at.Key).Others)]
 	}
 	c.Events, c.Offered = c.Events[:0], nil
 	for q := range c.Peers {
@@ -77,7 +77,7 @@ func (n *node) load(c *wire.Core, offers []wire.Keys) {
 // store is the reverse of load. It leaves out what no rule reads again before writing it.
 func (n *node) store(c *wire.Core) {
 	n.boot, n.call, n.clock, n.phase, n.cancelling, n.value = c.Boot, c.CallID, c.Clock, c.Phase, c.Cancelling, c.Value
-	n.at, n.chairBoot, n.fence, n.rounds, n.election = c.At, c.ChairBoot, c.Fence, c.Rounds, c.Election
+	n.at, n.chairBoot, n.fence, n.exchanges, n.election = c.At, c.ChairBoot, c.Fence, c.Exchanges, c.Election
 	var named [MaxMembers - 1]wire.Stamp
 	copy(named[:], c.Named)
 	n.named, n.offering = named, c.Offered != nil
@@ -115,8 +115,8 @@ func (t table[T]) intern(value T, m *memory) *T {
 	return p
 }
 
-// attemptsOf adds the attempts in a past to a list.
-func attemptsOf(p *past, list []wire.Attempt) []wire.Attempt {
+// proposalsOf adds the proposals in a past to a list.
+func proposalsOf(p *past, list []wire.Proposal) []wire.Proposal {
 	for ; p != nil; p = p.rest {
 		if !slices.Contains(list, p.at) {
 			list = append(list, p.at)

@@ -39,28 +39,28 @@ func (m *model) Starts() iter.Seq[state] {
 
 // firstNodes leaves out the corrupt states that the core repairs before any other rule.
 func (m *model) firstNodes(p int) []*node {
-	roster := m.cores[p].Roster
+	known := m.cores[p].Neighbourhood
 	idle := node{member: p, boot: stamp(p, forBoot, 0)}
 	if m.Start == check.Clean {
 		return []*node{m.nodes.intern(idle, &m.memory)}
 	}
 	idle.boot = old
-	for q := range roster.PeerNames {
-		for _, w := range junk(roster, q, m.offers[p][q]) {
-			idle.said[q] = m.insert(idle.said[q], m.words.intern(word{Word: w}, &m.memory))
+	for q := range known.PeerNames {
+		for _, w := range junk(known, q, m.offers[p][q]) {
+			idle.said[q] = m.insert(idle.said[q], m.pieces.intern(piece{CoreState: w}, &m.memory))
 		}
 	}
 	looking := idle
 	looking.phase, looking.call, looking.value, looking.offering = wire.Looking, old, oldValue, true
 	all := []node{idle, looking}
-	for _, seat := range roster.Seats {
-		for _, chair := range seat.Members {
+	for _, committee := range known.Committees {
+		for _, chair := range committee.Members {
 			for phase := wire.Bound; phase <= wire.Done; phase++ {
 				n := looking
-				if n.phase, n.at = phase, (wire.Attempt{ID: old, Chair: chair, Key: seat.Key}); chair != roster.Name {
+				if n.phase, n.at = phase, (wire.Proposal{ID: old, Chair: chair, Key: committee.Key}); chair != known.Name {
 					n.chairBoot = old
 				} else {
-					copy(n.named[:], slices.Repeat([]wire.Stamp{old}, len(seat.Others)))
+					copy(n.named[:], slices.Repeat([]wire.Stamp{old}, len(committee.Others)))
 				}
 				all = append(all, n)
 			}
@@ -73,30 +73,30 @@ func (m *model) firstNodes(p int) []*node {
 	return nodes
 }
 
-// junk lists the words to peer q that can set a rule off without guessing a fresh stamp.
-func junk(roster *wire.Roster, q int, offers wire.Keys) []wire.Word {
-	words := []wire.Word{
+// junk lists the pieces to peer q that can set a rule off without guessing a fresh stamp.
+func junk(known *wire.Neighbourhood, q int, offers wire.Keys) []wire.CoreState {
+	pieces := []wire.CoreState{
 		{Boot: old, Offers: offers, Call: old},
 		{Boot: old, Gone: old}, {Boot: old + 1, Gone: old}, {Boot: old, Last: old}, {Boot: old, Last: old, Complete: true},
 		{Ballot: old}, {Ruling: old}, {Ruling: old, Won: true},
 	}
-	for _, seat := range roster.Seats {
-		if !slices.Contains(seat.Others, q) {
+	for _, committee := range known.Committees {
+		if !slices.Contains(committee.Others, q) {
 			continue
 		}
-		values := wire.Pack(slices.Repeat([]string{oldValue}, len(seat.Members)))
-		for _, chair := range []string{roster.Name, roster.PeerNames[q]} {
+		values := wire.Pack(slices.Repeat([]string{oldValue}, len(committee.Members)))
+		for _, chair := range []string{known.Name, known.PeerNames[q]} {
 			for phase := wire.Bound; phase <= wire.Done; phase++ {
-				at := wire.Attempt{ID: old, Chair: chair, Key: seat.Key}
-				words = append(words, wire.Word{Boot: old, At: at, Phase: phase, For: old, Value: oldValue, Values: values})
+				at := wire.Proposal{ID: old, Chair: chair, Key: committee.Key}
+				pieces = append(pieces, wire.CoreState{Boot: old, At: at, Phase: phase, For: old, Value: oldValue, Values: values})
 			}
 		}
 	}
-	return words
+	return pieces
 }
 
-// stale reports whether a word names nothing, or only what was before the fault. A
+// stale reports whether a piece names nothing, or only what was before the fault. A
 // link that has all the junk gains nothing from more of it.
-func stale(w *wire.Word) bool {
+func stale(w *wire.CoreState) bool {
 	return w.Call <= old && w.At.ID <= old && w.Gone <= old && w.Last <= old && w.Ballot <= old && w.Ruling <= old
 }

@@ -32,19 +32,19 @@ func (b *backlog) work(name string) rounds {
 	return b.Length[c]
 }
 
-// offer returns the terms of h's next call: no seats if it has no work left.
-func (b *backlog) offer(h *host, now rounds) (seats []int, urgency int, cancel rounds) {
+// offer returns the terms of h's next call: no committees if it has no work left.
+func (b *backlog) offer(h *host, now rounds) (committees []int, urgency int, cancel rounds) {
 	stalls := min(b.stalls[h.id], 20)
 	b.stalls[h.id]++
 	offer := b.Backlogs[h.id].Offer(schedule.Breadth{Rosters: cmp.Or(b.breadth<<stalls, b.Unfinished)})
 	for _, c := range offer.Committees {
-		i, _ := h.FindSeat(b.Graph.CommitteeName(c))
-		seats = append(seats, i)
+		i, _ := h.FindCommittee(b.Graph.CommitteeName(c))
+		committees = append(committees, i)
 	}
 	if offer.Widest {
-		return seats, offer.Urgency, endless
+		return committees, offer.Urgency, endless
 	}
-	return seats, offer.Urgency, now + b.patience<<stalls
+	return committees, offer.Urgency, now + b.patience<<stalls
 }
 
 // crossOff records that h has seen a committee's meeting complete.

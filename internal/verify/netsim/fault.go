@@ -34,7 +34,7 @@ func (w *world) crash(h *host) {
 	if !h.frozen { // or else its watchdog may be sooner
 		w.stopJob(h, stopTicks*w.tick)
 	}
-	w.unseat(h)
+	w.drop(h)
 	h.down, h.crashed, h.frozen, h.overdue, h.inbox = true, w.now, false, 0, nil
 	w.fault("crashes", h)
 	w.record(h, nil)

@@ -17,20 +17,20 @@ func (w *world) patience() rounds {
 }
 
 // owed returns the committees whose members all run, agree on them, and pass.
-func (w *world) owed(pass func(*host) bool) (seats []*wire.Seat) {
+func (w *world) owed(pass func(*host) bool) (committees []*wire.Committee) {
 	for _, h := range w.hosts {
 		for _, i := range h.Current {
-			s := &h.Seats[i]
+			s := &h.Committees[i]
 			if s.Place == 0 && !slices.ContainsFunc(s.Members, func(name string) bool {
 				q := w.named(name)
-				j, current := q.FindSeat(s.Name)
-				return q.down || !current || q.Seats[j].Key != s.Key || !pass(q)
+				j, current := q.FindCommittee(s.Name)
+				return q.down || !current || q.Committees[j].Key != s.Key || !pass(q)
 			}) {
-				seats = append(seats, s)
+				committees = append(committees, s)
 			}
 		}
 	}
-	return seats
+	return committees
 }
 
 // demandFairness waits until every steady committee has had, a few times over, what
@@ -41,12 +41,12 @@ func (w *world) demandFairness(times int) {
 		h.meetings = 0
 	}
 	fed := func(name string) bool { return w.named(name).meetings >= times }
-	property, served := spec.CommitteeFairness, func(s *wire.Seat) bool { return w.served[s.Key] >= times }
+	property, served := spec.CommitteeFairness, func(s *wire.Committee) bool { return w.served[s.Key] >= times }
 	switch w.config.Policy {
 	case wire.Concurrent:
-		property, served = spec.Progress, func(s *wire.Seat) bool { return slices.ContainsFunc(s.Members, fed) }
+		property, served = spec.Progress, func(s *wire.Committee) bool { return slices.ContainsFunc(s.Members, fed) }
 	case wire.MemberFair:
-		property, served = spec.MemberFairness, func(s *wire.Seat) bool {
+		property, served = spec.MemberFairness, func(s *wire.Committee) bool {
 			return !slices.ContainsFunc(s.Members, func(name string) bool { return !fed(name) })
 		}
 	}
@@ -68,7 +68,7 @@ func (w *world) demandConcurrency() {
 	for _, h := range w.hosts {
 		w.behave(h, steady)
 	}
-	var free []*wire.Seat
+	var free []*wire.Committee
 	if !w.until(w.patience(), func() bool {
 		free = w.owed(func(h *host) bool { return h.stage <= calling })
 		return len(free) == 0

@@ -13,9 +13,9 @@ import (
 
 // monitor judges safety, and counts.
 type monitor struct {
-	attempts  map[wire.Attempt]*attempt // that somebody is still in
-	corrupted rounds                    // the latest corruption; only later calls are promised anything
-	calm      rounds                    // from when nobody has reason to suspect a member that runs
+	proposals map[wire.Proposal]*proposal // that somebody is still in
+	corrupted rounds                      // the latest corruption; only later calls are promised anything
+	calm      rounds                      // from when nobody has reason to suspect a member that runs
 
 	violations []sim.Violation
 	counts     sim.Traffic
@@ -24,39 +24,39 @@ type monitor struct {
 	gaps       gaps
 }
 
-// attempt is all that is known of one try at convening a committee.
-type attempt struct {
-	id      wire.Attempt
-	seat    *wire.Seat // any member's
-	parts   []netspec.Part
-	present int // members that are still in it
-	length  rounds
-	excused bool
-	blamed  []spec.Property
+// proposal is all that is known of one try at convening a committee.
+type proposal struct {
+	id        wire.Proposal
+	committee *wire.Committee // any member's
+	parts     []netspec.Part
+	present   int // members that are still in it
+	length    rounds
+	excused   bool
+	blamed    []spec.Property
 }
 
 // job is one member's work in a meeting. It occupies the whole committee.
 type job struct {
-	attempt        *attempt
+	proposal       *proposal
 	covered        bool // by the guarantees
 	ends, watchdog rounds
 }
 
 // witness is what the monitor keeps for one host.
 type witness struct {
-	attempt *attempt
-	place   int
-	bound   uint64 // when it joined, by its own clock
-	fence   uint64 // of its last meeting; it outlives a crash, as in an agent's journal
-	job     *job
-	users   []*job // that occupy this member, wherever they run
+	proposal *proposal
+	place    int
+	bound    uint64 // when it joined, by its own clock
+	fence    uint64 // of its last meeting; it outlives a crash, as in an agent's journal
+	job      *job
+	users    []*job // that occupy this member, wherever they run
 }
 
 func (h *host) part() *netspec.Part {
-	if h.attempt == nil {
+	if h.proposal == nil {
 		return nil
 	}
-	return &h.attempt.parts[h.place]
+	return &h.proposal.parts[h.place]
 }
 
 func (w *world) violated(property spec.Property, format string, args ...any) {
@@ -71,59 +71,59 @@ func (w *world) violated(property spec.Property, format string, args ...any) {
 	}
 }
 
-// follow compares the attempt that h is in with the one that it was in. It sees
+// follow compares the proposal that h is in with the one that it was in. It sees
 // every promise, since a frame that makes one leaves only in the Flush before it.
 func (w *world) follow(h *host) {
-	if a := h.attempt; a != nil && a.id != h.At {
+	if a := h.proposal; a != nil && a.id != h.At {
 		w.release(h)
 	}
-	if h.attempt == nil && h.Phase == wire.Bound {
-		w.seat(h, h.At)
+	if h.proposal == nil && h.Phase == wire.Bound {
+		w.join(h, h.At)
 	}
 }
 
-func (w *world) seat(h *host, id wire.Attempt) {
-	seat, a := h.Seat(id.Key), w.attempts[id]
+func (w *world) join(h *host, id wire.Proposal) {
+	committee, a := h.Committee(id.Key), w.proposals[id]
 	if a == nil {
-		a = &attempt{id: id, seat: seat, parts: make([]netspec.Part, len(seat.Members)), length: never}
-		w.attempts[id] = a
+		a = &proposal{id: id, committee: committee, parts: make([]netspec.Part, len(committee.Members)), length: never}
+		w.proposals[id] = a
 	}
 	a.present++
-	h.attempt, h.place, h.bound = a, seat.Place, h.Now
+	h.proposal, h.place, h.bound = a, committee.Place, h.Now
 	fresh := h.stage == calling && h.called > w.corrupted
 	*h.part() = netspec.Promise(h.Value, h.fence, fresh)
-	if i, current := h.FindSeat(seat.Name); fresh && (!current || h.Seats[i].Key != id.Key || h.offers != nil && !slices.Contains(h.offers, id.Key)) {
-		w.violated(spec.Synchronization, "%s promises itself to %s, which its call does not offer", h.Name, seat.Name)
+	if i, current := h.FindCommittee(committee.Name); fresh && (!current || h.Committees[i].Key != id.Key || h.offers != nil && !slices.Contains(h.offers, id.Key)) {
+		w.violated(spec.Synchronization, "%s promises itself to %s, which its call does not offer", h.Name, committee.Name)
 	}
 }
 
-// release records that h has left its attempt without having been told of an end.
+// release records that h has left its proposal without having been told of an end.
 func (w *world) release(h *host) {
 	h.part().Released = true
-	w.judge(h.attempt)
-	w.unseat(h)
+	w.judge(h.proposal)
+	w.drop(h)
 }
 
-func (w *world) unseat(h *host) {
-	if a := h.attempt; a != nil {
+func (w *world) drop(h *host) {
+	if a := h.proposal; a != nil {
 		if a.present--; a.present == 0 {
-			delete(w.attempts, a.id)
+			delete(w.proposals, a.id)
 		}
-		h.attempt = nil
+		h.proposal = nil
 	}
 }
 
 func (w *world) witness(h *host, e *wire.Event) {
-	if e.Kind == wire.Met && (h.attempt == nil || h.attempt.id != e.At) { // a committee of one, or junk
-		if h.attempt != nil {
+	if e.Kind == wire.Met && (h.proposal == nil || h.proposal.id != e.At) { // a committee of one, or junk
+		if h.proposal != nil {
 			w.release(h)
 		}
-		w.seat(h, e.At)
+		w.join(h, e.At)
 	}
 	if e.Kind == wire.Broken {
 		w.stopJob(h, stopTicks*w.tick)
 	}
-	a := h.attempt
+	a := h.proposal
 	if a == nil || a.id != e.At {
 		return
 	}
@@ -133,7 +133,7 @@ func (w *world) witness(h *host, e *wire.Event) {
 		w.convene(h, e)
 	case wire.InDoubt, wire.Broken:
 		w.counts.Lost++
-		a.excused = a.excused || slices.ContainsFunc(a.seat.Members, func(name string) bool {
+		a.excused = a.excused || slices.ContainsFunc(a.committee.Members, func(name string) bool {
 			return w.named(name).down || w.named(name).crashed >= h.called
 		})
 	case wire.Exchanged:
@@ -142,38 +142,38 @@ func (w *world) witness(h *host, e *wire.Event) {
 		w.counts.Ballots++
 	}
 	if w.judge(a); over {
-		w.unseat(h)
+		w.drop(h)
 	}
 }
 
-func (w *world) judge(a *attempt) {
+func (w *world) judge(a *proposal) {
 	for _, v := range netspec.Judge(a.parts, a.excused) {
 		if !slices.Contains(a.blamed, v.Property) {
 			a.blamed = append(a.blamed, v.Property)
-			w.violated(v.Property, "in %s, %s", a.seat.Name, v.Detail)
+			w.violated(v.Property, "in %s, %s", a.committee.Name, v.Detail)
 		}
 	}
 }
 
-// noteSuspicion excuses the loss of h's attempt if h has reason to suspect a partner:
-// a whole lease has passed in the attempt, and the network is not calm.
+// noteSuspicion excuses the loss of h's proposal if h has reason to suspect a partner:
+// a whole lease has passed in the proposal, and the network is not calm.
 func (w *world) noteSuspicion(h *host) {
-	a := h.attempt
+	a := h.proposal
 	if a == nil || w.now >= w.calm || h.Now-h.bound < w.config.Lease {
 		return
 	}
-	for _, q := range h.Seat(a.id.Key).Others {
+	for _, q := range h.Committee(a.id.Key).Others {
 		a.excused = a.excused || h.Peers[q].Suspected
 	}
 }
 
 // convene starts h's job, and looks for any other that occupies one of its members.
 func (w *world) convene(h *host, e *wire.Event) {
-	a := h.attempt
+	a := h.proposal
 	if h.stage != calling {
 		return // no program asked for it
 	}
-	h.job = &job{attempt: a, covered: h.part().Fresh, ends: endless}
+	h.job = &job{proposal: a, covered: h.part().Fresh, ends: endless}
 	if e.At.Chair == h.Name {
 		w.count(a)
 	}
@@ -181,22 +181,22 @@ func (w *world) convene(h *host, e *wire.Event) {
 		return
 	}
 	h.fence = e.Fence
-	for _, name := range a.seat.Members {
+	for _, name := range a.committee.Members {
 		used := w.named(name)
 		used.users = slices.DeleteFunc(used.users, func(j *job) bool { return j.ends <= w.now })
-		if i := slices.IndexFunc(used.users, func(j *job) bool { return j.attempt != a }); i >= 0 {
-			w.violated(spec.Exclusion, "%s starts a job of %s while one of %s still occupies %s", h.Name, a.seat.Name, used.users[i].attempt.seat.Name, name)
+		if i := slices.IndexFunc(used.users, func(j *job) bool { return j.proposal != a }); i >= 0 {
+			w.violated(spec.Exclusion, "%s starts a job of %s while one of %s still occupies %s", h.Name, a.committee.Name, used.users[i].proposal.committee.Name, name)
 		}
 		used.users = append(used.users, h.job)
 	}
 }
 
-func (w *world) count(a *attempt) {
+func (w *world) count(a *proposal) {
 	if w.counts.Meetings++; w.served != nil {
 		w.served[a.id.Key]++
 	}
 	if w.tally != nil {
-		c, _ := w.g.FindCommittee(a.seat.Name)
+		c, _ := w.g.FindCommittee(a.committee.Name)
 		w.tally.Convene(c, w.now)
 		w.gaps.met(c, w.now)
 	}
@@ -207,8 +207,8 @@ func (w *world) stopJob(h *host, within rounds) {
 	if j == nil {
 		return
 	}
-	if j.ends, h.job = min(j.ends, w.now+within), nil; w.tally != nil && j.attempt.id.Chair == h.Name {
-		c, _ := w.g.FindCommittee(j.attempt.seat.Name)
+	if j.ends, h.job = min(j.ends, w.now+within), nil; w.tally != nil && j.proposal.id.Chair == h.Name {
+		c, _ := w.g.FindCommittee(j.proposal.committee.Name)
 		w.tally.End(c, w.now)
 	}
 }
@@ -216,8 +216,8 @@ func (w *world) stopJob(h *host, within rounds) {
 // forget gives up on all that began before a corruption.
 func (w *world) forget() {
 	w.corrupted = w.now
-	clear(w.attempts)
+	clear(w.proposals)
 	for _, h := range w.hosts {
-		h.attempt, h.fence, h.users = nil, 0, nil
+		h.proposal, h.fence, h.users = nil, 0, nil
 	}
 }

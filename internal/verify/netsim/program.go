@@ -112,11 +112,11 @@ func (w *world) act(h *host) {
 }
 
 func (w *world) call(h *host) {
-	var seats []int
+	var committees []int
 	urgency, cancel := 0, endless
 	switch {
 	case w.backlog != nil:
-		if seats, urgency, cancel = w.backlog.offer(h, w.now); seats == nil {
+		if committees, urgency, cancel = w.backlog.offer(h, w.now); committees == nil {
 			return
 		}
 	case h.manner >= erratic && w.oneIn(8):
@@ -125,26 +125,26 @@ func (w *world) call(h *host) {
 		return
 	case h.manner >= erratic:
 		if cancel = w.now + 1 + w.upTo([]rounds{w.tick, 2 * w.lease()}[w.IntN(2)]); w.oneIn(2) {
-			seats = w.ranking(h)
-			seats = seats[:min(1+w.IntN(len(seats)+1), len(seats))]
+			committees = w.ranking(h)
+			committees = committees[:min(1+w.IntN(len(committees)+1), len(committees))]
 		}
 	case w.talkative && w.oneIn(2):
-		seats, urgency = w.ranking(h), w.IntN(3)
+		committees, urgency = w.ranking(h), w.IntN(3)
 	}
 	h.stage, h.called, h.offers = calling, w.now, nil
-	for _, i := range seats {
-		h.offers = append(h.offers, h.Seats[i].Key)
+	for _, i := range committees {
+		h.offers = append(h.offers, h.Committees[i].Key)
 	}
-	h.Call(seats, urgency, w.value())
+	h.Call(committees, urgency, w.value())
 	if w.wakeAt(h, cancel); w.tally != nil {
 		w.tally.Call(h.id, w.now)
 	}
 }
 
 func (w *world) ranking(h *host) []int {
-	seats := slices.Clone(h.Current)
-	w.Shuffle(len(seats), func(i, j int) { seats[i], seats[j] = seats[j], seats[i] })
-	return seats
+	committees := slices.Clone(h.Current)
+	w.Shuffle(len(committees), func(i, j int) { committees[i], committees[j] = committees[j], committees[i] })
+	return committees
 }
 
 // talk may begin an exchange or an election, and reports whether it has.
@@ -157,7 +157,7 @@ func (w *world) talk(h *host) bool {
 	case !p.Ran && w.oneIn(2):
 		p.Ran = true
 		h.Elect()
-	case !p.Unanswered && p.Gathered < netspec.MaxRounds:
+	case !p.Unanswered && p.Gathered < netspec.MaxExchanges:
 		value := w.value()
 		p.Enter(value)
 		h.Exchange(value)
@@ -183,8 +183,8 @@ func (w *world) finish(h *host) {
 }
 
 func (w *world) abandon(h *host) {
-	if h.attempt != nil {
-		h.attempt.excused = true
+	if h.proposal != nil {
+		h.proposal.excused = true
 	}
 	w.fault("abandons its meeting", h)
 	h.Abandon()
@@ -206,7 +206,7 @@ func (w *world) react(h *host, e *wire.Event) {
 		w.rest(h, 0)
 	default:
 		if w.backlog != nil && e.Kind == wire.Complete {
-			w.crossOff(h, h.Seat(e.At.Key).Name)
+			w.crossOff(h, h.Committee(e.At.Key).Name)
 		}
 		pause := w.think()
 		if h.manner >= erratic && w.oneIn(4) {
@@ -218,9 +218,9 @@ func (w *world) react(h *host, e *wire.Event) {
 
 // length returns the time of h's work, which is that of its partners unless it is erratic.
 func (w *world) length(h *host) rounds {
-	a := h.attempt
+	a := h.proposal
 	if a.length == never {
-		a.length = w.work(a.seat.Name)
+		a.length = w.work(a.committee.Name)
 	}
 	if h.manner >= erratic && w.oneIn(2) {
 		return w.upTo(a.length)

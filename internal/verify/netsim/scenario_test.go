@@ -35,8 +35,8 @@ func scene(t *testing.T, policy wire.Policy, committees ...string) *world {
 // ask has a member make one call, for one committee.
 func (w *world) ask(name, committee string) {
 	h := w.named(name)
-	i, _ := h.FindSeat(committee)
-	h.stage, h.called, h.wake, h.offers = calling, w.now, endless, []wire.Key{h.Seats[i].Key}
+	i, _ := h.FindCommittee(committee)
+	h.stage, h.called, h.wake, h.offers = calling, w.now, endless, []wire.Key{h.Committees[i].Key}
 	h.Call([]int{i}, 0, w.value())
 	w.touch(h)
 }
@@ -199,7 +199,7 @@ func TestOfTwoChairsOneYields(t *testing.T) {
 func TestMembersThatTakeEachOtherForTheChairRecover(t *testing.T) {
 	w := scene(t, wire.Concurrent, "ab")
 	for _, h := range w.hosts {
-		h.Phase, h.CallID, h.At = wire.Bound, 1, wire.Attempt{ID: 1, Chair: h.PeerNames[0], Key: h.Seats[0].Key}
+		h.Phase, h.CallID, h.At = wire.Bound, 1, wire.Proposal{ID: 1, Chair: h.PeerNames[0], Key: h.Committees[0].Key}
 	}
 	w.forget()
 	w.everybodyCalls()
@@ -210,7 +210,7 @@ func TestAChairInAMeetingThatNeverConvenedRecovers(t *testing.T) {
 	w := scene(t, wire.Concurrent, "ab", "ac", "b")
 	w.ask("a", "ac")
 	b := w.named("b")
-	b.Phase, b.At, b.Named = wire.Done, wire.Attempt{ID: 1, Chair: "b", Key: b.Seats[0].Key}, []wire.Stamp{w.named("a").CallID}
+	b.Phase, b.At, b.Named = wire.Done, wire.Proposal{ID: 1, Chair: "b", Key: b.Committees[0].Key}, []wire.Stamp{w.named("a").CallID}
 	w.forget()
 	w.behave(b, steady)
 	w.demandFairness(3)

@@ -82,7 +82,7 @@ type world struct {
 func newWorld(ctx context.Context, g *hypergraph.Graph, config wire.Config, tick rounds, r *rand.Rand) *world {
 	w := &world{Rand: r, ctx: ctx, g: g, config: config, tick: tick, hosts: make([]*host, g.NumMembers())}
 	w.delay, w.cut = sim.Fixed(1), map[route]bool{}
-	w.monitor = monitor{attempts: map[wire.Attempt]*attempt{}, corrupted: never, calm: endless}
+	w.monitor = monitor{proposals: map[wire.Proposal]*proposal{}, corrupted: never, calm: endless}
 	for i := range w.hosts {
 		h := &host{id: member(i), graph: g, period: tick, clean: true, crashed: never}
 		h.send = func(f *wire.Frame) { w.transmit(h, f) }

@@ -1,4 +1,4 @@
-// Package netspec states what the wire protocol guarantees of one attempt to
+// Package netspec states what the wire protocol guarantees of one proposal to
 // convene a committee, given each member's part in it. The simulator and the
 // checker both keep those parts, so that they mean the same by a violation.
 package netspec
@@ -15,51 +15,51 @@ const (
 	Atomicity spec.Property = "atomicity" // if one member meets, no other is released
 	Fencing   spec.Property = "fencing"   // a meeting has one fence, above each member's earlier ones
 	Cause     spec.Property = "cause"     // a meeting is in doubt or broken only after a crash, a suspicion or an Abandon
-	Exchange  spec.Property = "exchange"  // a round gives everybody everybody's value, or fails as somebody is done
+	Exchange  spec.Property = "exchange"  // an exchange gives everybody everybody's value, or fails as somebody is done
 	Election  spec.Property = "election"  // exactly one of those who run is elected
 )
 
 // Properties are those that [Judge] decides.
 var Properties = []spec.Property{spec.Synchronization, Atomicity, spec.EssentialDiscussion, Fencing, Cause, Exchange, Election}
 
-// MaxRounds is how many rounds a part holds. The values of the calls are the first.
-const MaxRounds = 3
+// MaxExchanges is how many exchanges a part holds. The values of the calls are the first.
+const MaxExchanges = 3
 
-// Part is what one member has done in an attempt, and been told of it. It is zero
+// Part is what one member has done in a proposal, and been told of it. It is zero
 // until the member promises itself.
 type Part struct {
-	Gave              [MaxRounds]string
-	Got               [MaxRounds]wire.Packed
-	Entered, Gathered uint8 // rounds
+	Gave              [MaxExchanges]string
+	Got               [MaxExchanges]wire.Packed
+	Entered, Gathered uint8 // exchanges
 	Fence, LastFence  uint64
 
 	// Fresh says that the member's call was made after the last corruption. One such
-	// call earns the attempt every guarantee: that is snap-stabilization.
+	// call earns the proposal every guarantee: that is snap-stabilization.
 	Fresh bool
 
 	Released, Lost, Unanswered, Done, Complete bool
-	Retracted                                  bool // the round that it is in
+	Retracted                                  bool // the exchange that it is in
 	Ran, Decided, Won                          bool
 }
 
 // Promise returns the part of a member that has just bound itself.
 func Promise(value string, lastFence uint64, fresh bool) Part {
-	return Part{Gave: [MaxRounds]string{value}, Entered: 1, LastFence: lastFence, Fresh: fresh}
+	return Part{Gave: [MaxExchanges]string{value}, Entered: 1, LastFence: lastFence, Fresh: fresh}
 }
 
-// Enter records the member's value for its next round.
+// Enter records the member's value for its next exchange.
 func (p *Part) Enter(value string) {
 	p.Gave[p.Gathered], p.Entered = value, p.Gathered+1
 }
 
-// Hear records an event of the attempt, and reports whether it ends the member's part.
+// Hear records an event of the proposal, and reports whether it ends the member's part.
 func (p *Part) Hear(e *wire.Event) (over bool) {
 	switch e.Kind {
 	case wire.Met:
 		p.Fence = e.Fence
 		fallthrough
 	case wire.Exchanged:
-		if p.Gathered < MaxRounds {
+		if p.Gathered < MaxExchanges {
 			p.Got[p.Gathered] = wire.Pack(e.Values)
 			p.Gathered, p.Retracted = p.Gathered+1, false
 		}
@@ -85,15 +85,15 @@ func (v *verdict) unless(holds bool, property spec.Property, detail string) {
 }
 
 // Judge returns the violations so far, one at most for each property. The parts are
-// in the committee's order. Excused says that the attempt has had cause to be lost.
+// in the committee's order. Excused says that the proposal has had cause to be lost.
 func Judge(parts []Part, excused bool) []spec.Violation {
 	var all struct {
 		fresh, released, undone bool
 		entered, gathered       uint8 // by everybody, and by anybody
-		quit                    uint8 // the fewest rounds entered by one that is done or has retracted
+		quit                    uint8 // the fewest exchanges entered by one that is done or has retracted
 		undecided, ran, won     int
 	}
-	all.entered, all.quit = MaxRounds, MaxRounds+1
+	all.entered, all.quit = MaxExchanges, MaxExchanges+1
 	for i := range parts {
 		p := &parts[i]
 		all.fresh, all.released, all.undone = all.fresh || p.Fresh, all.released || p.Released, all.undone || !p.Done
@@ -118,32 +118,32 @@ func Judge(parts []Part, excused bool) []spec.Violation {
 		p := &parts[i]
 		v.unless(!p.Complete || !all.undone, spec.EssentialDiscussion, "the meeting is complete before all are done")
 		v.unless(!p.Lost || excused, Cause, "the meeting is in doubt or broken, though nobody crashed, was suspected or gave up")
-		v.unless(!p.Unanswered || all.quit <= p.Gathered && all.gathered == p.Gathered, Exchange, "a round fails that everybody could enter")
+		v.unless(!p.Unanswered || all.quit <= p.Gathered && all.gathered == p.Gathered, Exchange, "an exchange fails that everybody could enter")
 		if p.Gathered > 0 {
 			v.unless(p.Fence > p.LastFence, Fencing, "a member's fence does not grow")
 			v.unless(fence == 0 || fence == p.Fence, Fencing, "two members have different fences")
 			fence = p.Fence
 		}
 	}
-	for round := range all.gathered {
+	for exchange := range all.gathered {
 		property := Exchange
-		if round == 0 {
+		if exchange == 0 {
 			property = spec.Synchronization
 		}
-		v.unless(round < all.entered, property, "values are gathered before every member has given one")
-		v.unless(agree(parts, round), property, "a member is told values that were not given")
+		v.unless(exchange < all.entered, property, "values are gathered before every member has given one")
+		v.unless(agree(parts, exchange), property, "a member is told values that were not given")
 	}
 	return v
 }
 
-func agree(parts []Part, round uint8) bool {
+func agree(parts []Part, exchange uint8) bool {
 	given := make([]string, 0, 8)
 	for i := range parts {
-		given = append(given, parts[i].Gave[round])
+		given = append(given, parts[i].Gave[exchange])
 	}
 	want := wire.Pack(given)
 	for i := range parts {
-		if parts[i].Gathered > round && parts[i].Got[round] != want {
+		if parts[i].Gathered > exchange && parts[i].Got[exchange] != want {
 			return false
 		}
 	}

@@ -18,8 +18,8 @@ type Move struct {
 	Asked  bool // its RequestOut held
 }
 
-// Seated reports whether a member has agreed to a meeting and not yet left it.
-func Seated(s cc.State) bool { return s.S == cc.Waiting || s.S == cc.Done }
+// Attending reports whether a member has agreed to a meeting and not yet left it.
+func Attending(s cc.State) bool { return s.S == cc.Waiting || s.S == cc.Done }
 
 // Calling reports whether p wants a meeting and is not yet in one.
 func Calling(sys *cc.System, p cc.Member) bool {
@@ -41,7 +41,7 @@ func Step(m *spec.Monitor, sys *cc.System, moves []Move, id uint64) (err error) 
 		if move.Asked {
 			m.AskOut(p)
 		}
-		if Seated(move.Old) && !Seated(now) {
+		if Attending(move.Old) && !Attending(now) {
 			note(m.Leave(p))
 		}
 		if now.S == cc.Looking && move.Old.S != cc.Looking {
@@ -52,7 +52,7 @@ func Step(m *spec.Monitor, sys *cc.System, moves []Move, id uint64) (err error) 
 	}
 	for _, move := range moves {
 		p, c := move.Member, sys.State[move.Member].P
-		if (!Seated(move.Old) || move.Old.P != c) && Seated(sys.State[p]) && sys.Meeting(p) {
+		if (!Attending(move.Old) || move.Old.P != c) && Attending(sys.State[p]) && sys.Meeting(p) {
 			note(m.Meet(p, c, id))
 		}
 	}

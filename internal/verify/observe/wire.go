@@ -10,8 +10,8 @@ import (
 // paper's waiting and done each stand for two phases, which the detail tells apart.
 func Core(g *hypergraph.Graph, p hypergraph.MemberID, c *wire.Core) trace.State {
 	s := trace.State{Member: p, Status: trace.Idle, Pointer: trace.Nowhere}
-	if seat := c.Seat(c.At.Key); seat != nil {
-		if id, ok := g.FindCommittee(seat.Name); ok {
+	if committee := c.Committee(c.At.Key); committee != nil {
+		if id, ok := g.FindCommittee(committee.Name); ok {
 			s.Pointer = id
 		}
 	}

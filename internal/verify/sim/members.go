@@ -78,7 +78,7 @@ func (s *simulation) call(p member) {
 func (s *simulation) react(move *observe.Move, released bool) {
 	p := move.Member
 	n, me := &s.nodes[p], &s.sys.State[p]
-	switch was, is := observe.Seated(move.Old), observe.Seated(*me); {
+	switch was, is := observe.Attending(move.Old), observe.Attending(*me); {
 	case is && !was && s.monitor.CommitteeServed(me.P) != s.seen[me.P]:
 		s.convene(me.P)
 	case was && !is && n.inMeeting():

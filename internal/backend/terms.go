@@ -1,6 +1,6 @@
-package seat
+package backend
 
-// Offer is an immutable list of committees' names, most wanted first. A host
+// Offer is an immutable list of committees' names, most wanted first. A backend
 // may keep what it worked out from one for as long as it sees the same pointer.
 type Offer struct{ Committees []string }
 

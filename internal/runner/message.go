@@ -6,9 +6,9 @@ import (
 	"github.com/convene-go/convene/internal/result"
 )
 
-// Word is what a member tells its partners in one exchange. It takes some twenty
-// bytes, since the words of a whole meeting travel in one frame.
-type Word struct {
+// Message is what a member tells its partners in one exchange. It takes some twenty
+// bytes, since the messages of a whole meeting travel in one frame.
+type Message struct {
 	// In the first exchange, if the member is willing to go on.
 	Version  int    `cbor:"1,keyasint,omitempty"`
 	Identity uint32 `cbor:"2,keyasint,omitempty"` // the start of [plan.Plan.Identity]
@@ -21,8 +21,8 @@ type Word struct {
 	Cause    string         `cbor:"7,keyasint,omitempty"`
 }
 
-// wordVersion changes with the meaning or the sequence of the exchanges.
-const wordVersion = 1
+// messageVersion changes with the meaning or the sequence of the exchanges.
+const messageVersion = 1
 
 // progress is how far a member's part in an attempt has come.
 type progress uint8
@@ -34,14 +34,14 @@ const (
 	ended // its processes are gone and its result is on disk
 )
 
-// Codec carries words between machines.
+// Codec carries messages between machines.
 type Codec struct{}
 
-// Marshal encodes w.
-func (Codec) Marshal(w Word) ([]byte, error) { return cbor.Marshal(w) }
+// Marshal encodes m.
+func (Codec) Marshal(m Message) ([]byte, error) { return cbor.Marshal(m) }
 
-// Unmarshal decodes a word.
-func (Codec) Unmarshal(data []byte) (w Word, err error) {
-	err = cbor.Unmarshal(data, &w)
-	return w, err
+// Unmarshal decodes a message.
+func (Codec) Unmarshal(data []byte) (m Message, err error) {
+	err = cbor.Unmarshal(data, &m)
+	return m, err
 }

@@ -1,13 +1,13 @@
-// Package seat is the contract between package convene's public values and the
-// two hosts that stand behind them, the Hall and cluster. It exists so that both
-// can make a Meeting and read a call's options, and users can do neither.
-package seat
+// Package backend is the contract between package convene's public values and the
+// two backends behind them, the Hall and cluster. It exists so that both can make
+// a Meeting and read a call's options, and users can do neither.
+package backend
 
 import "context"
 
-// Seat is one member's place at its host. Every method takes the generation of
+// Member is a backend's side of one member. Every method takes the generation of
 // the meeting that it is meant for, and treats any other as stale.
-type Seat[T any] interface {
+type Member[T any] interface {
 	Describe(gen uint64) *Facts[T] // nil if stale
 	Over(gen uint64) <-chan struct{}
 	Err(gen uint64) error
@@ -25,14 +25,14 @@ type Facts[T any] struct {
 	Values    []T
 }
 
-// Ticket names one meeting of one seat.
+// Ticket names one meeting of one member.
 type Ticket[T any] struct {
-	seat Seat[T]
-	gen  uint64
+	member Member[T]
+	gen    uint64
 }
 
 // NewTicket returns the ticket for meeting gen of s.
-func NewTicket[T any](s Seat[T], gen uint64) Ticket[T] { return Ticket[T]{s, gen} }
+func NewTicket[T any](s Member[T], gen uint64) Ticket[T] { return Ticket[T]{s, gen} }
 
 // Gone is the channel of a meeting that is over. It is closed.
 var Gone = func() chan struct{} {
@@ -41,5 +41,5 @@ var Gone = func() chan struct{} {
 	return c
 }()
 
-// Open returns the ticket's seat, nil for the zero ticket, and its generation.
-func (t Ticket[T]) Open() (Seat[T], uint64) { return t.seat, t.gen }
+// Open returns the ticket's member, nil for the zero ticket, and its generation.
+func (t Ticket[T]) Open() (Member[T], uint64) { return t.member, t.gen }
