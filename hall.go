@@ -23,7 +23,7 @@ type Hall[T any] struct {
 	regions []region
 	linger  time.Duration // 0 if the policy waits for nobody
 	epoch   time.Time
-	release bool // a T may keep other memory alive, so rooms must not keep old ones
+	release bool // T may hold pointers, so a room clears its values after a meeting
 }
 
 // Option configures a [Hall].
@@ -141,7 +141,8 @@ func (h *Hall[T]) recover(mv *move[T]) {
 	convened := h.engine.Settle()
 	for _, r := range h.rooms {
 		if r != nil && !r.over {
-			if r.forgotten = true; h.allDone(r) {
+			r.forgotten = true
+			if h.allDone(r) {
 				h.end(r, nil, mv)
 			}
 		}

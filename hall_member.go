@@ -36,15 +36,15 @@ type hallMember[T any] struct {
 	use atomic.Uint64
 
 	value   T
-	room    *room[T] // cannot be used again until this member calls again
-	place   int32    // in the room's members
+	room    *room[T] // of its latest meeting; not reused until this member calls again
+	place   int32    // its index in room.members
 	elected verdict
 	fence   uint64
 
 	waiter[T]
 
-	named    *backend.Offer // the last offer, and
-	resolved *cc.Offer      // what it means in this graph
+	named    *backend.Offer // the latest call's offer, by name
+	resolved *cc.Offer      // the same by id, kept so that a repeated offer costs nothing
 
 	idleSince time.Duration // after the Hall's epoch
 	timer     *time.Timer
@@ -59,7 +59,8 @@ func (m *hallMember[T]) Meet(ctx context.Context, value T, options ...CallOption
 		return Meeting[T]{}, ErrBusy
 	}
 	err := m.call(ctx, value, options)
-	if m.use.Store(use); err != nil {
+	m.use.Store(use)
+	if err != nil {
 		return Meeting[T]{}, err
 	}
 	return Meeting[T](backend.NewTicket[T](m, use/2)), nil
@@ -68,14 +69,16 @@ func (m *hallMember[T]) Meet(ctx context.Context, value T, options ...CallOption
 func (m *hallMember[T]) call(ctx context.Context, value T, options []CallOption) error {
 	offer, urgency, err := m.resolved, 0, error(nil)
 	if len(options) > 0 || offer != cc.Everything {
-		if offer, urgency, err = m.resolve(options); err != nil {
+		offer, urgency, err = m.resolve(options)
+		if err != nil {
 			return err
 		}
 	}
 	var mv move[T]
 	m.lock()
 	if m.phase == leaving && !m.closed {
-		if m.waitsIn = leaving; m.wait(ctx, &mv) {
+		m.waitsIn = leaving
+		if m.wait(ctx, &mv) {
 			m.lock()
 		}
 	}
@@ -143,7 +146,8 @@ func (m *hallMember[T]) Close() error {
 	return nil
 }
 
-// close takes awaited as false if nobody will ever wait for the member anyway.
+// close closes the member. Awaited says that partners may be kept waiting for it, and
+// must be told to stop; it is false under Concurrent, or when the whole Hall closes.
 func (m *hallMember[T]) close(awaited bool) {
 	var mv move[T]
 	m.lock()
@@ -182,7 +186,8 @@ func (m *hallMember[T]) linger(mv *move[T]) {
 		h.engine.Retire(m.id, &mv.agenda)
 		return
 	}
-	if m.timing = true; m.timer != nil {
+	m.timing = true
+	if m.timer != nil {
 		m.timer.Reset(left)
 		return
 	}

@@ -11,8 +11,8 @@ import (
 )
 
 // room holds a committee's present meeting. A committee cannot meet again before
-// all its members have left, so one room serves for all its meetings. Any
-// member's guards cover it.
+// all its members have left, so one room serves for all its meetings. Any of
+// its members' locks guard it.
 type room[T any] struct {
 	committee cc.Committee
 	members   []cc.Member
@@ -20,7 +20,7 @@ type room[T any] struct {
 
 	over      bool
 	someDone  bool
-	forgotten bool          // by the engine, after a fault
+	forgotten bool          // the engine lost the meeting in a fault, so the Hall must end it
 	err       error         // why it is over, if not because all were done
 	signal    chan struct{} // made only if somebody asks for it
 
@@ -77,7 +77,8 @@ func (h *Hall[T]) newRoom(c cc.Committee) *room[T] {
 
 // end ends the essential phase, and lets those go who were only waiting for that.
 func (h *Hall[T]) end(r *room[T], err error, mv *move[T]) {
-	if r.over, r.err = true, err; r.signal != nil {
+	r.over, r.err = true, err
+	if r.signal != nil {
 		close(r.signal)
 	}
 	for _, p := range r.members {
@@ -107,10 +108,12 @@ func (m *hallMember[T]) finish(next phase, mv *move[T]) {
 		m.phase = max(m.phase, next)
 		return
 	}
-	if r.someDone = true; r.gathered > 0 {
+	r.someDone = true
+	if r.gathered > 0 {
 		h.endExchange(r, ErrDone, mv)
 	}
-	if m.phase = next; h.engine.Finish(m.id, &mv.agenda) || r.forgotten && h.allDone(r) {
+	m.phase = next
+	if h.engine.Finish(m.id, &mv.agenda) || r.forgotten && h.allDone(r) {
 		h.end(r, nil, mv)
 	}
 }
@@ -130,15 +133,18 @@ func (h *Hall[T]) endExchange(r *room[T], result error, mv *move[T]) {
 
 func (m *hallMember[T]) depart(result error, mv *move[T]) {
 	h := m.hall
-	if h.engine.Leave(m.id, &mv.agenda); h.linger > 0 {
+	h.engine.Leave(m.id, &mv.agenda)
+	if h.linger > 0 {
 		if mv.now == 0 {
 			mv.now = time.Since(h.epoch)
 		}
 		m.idleSince = mv.now
 	}
 	// A member that another goroutine has closed may still be reading the values.
-	if r := m.room; h.release && !m.closed {
-		if r.present--; r.present == 0 {
+	r := m.room
+	if h.release && !m.closed {
+		r.present--
+		if r.present == 0 {
 			clear(r.facts.Values)
 			clear(r.buffers[0])
 			clear(r.buffers[1])
@@ -240,7 +246,8 @@ func (m *hallMember[T]) Exchange(ctx context.Context, gen uint64, value T) ([]T,
 		}
 		values := r.buffers[0]
 		values[m.place], m.phase, m.waitsIn = value, exchanging, exchanging
-		if r.gathered++; r.gathered == len(values) {
+		r.gathered++
+		if r.gathered == len(values) {
 			r.buffers[0], r.buffers[1] = r.buffers[1], values
 			m.hall.endExchange(r, nil, &mv)
 		}
@@ -264,11 +271,13 @@ func (m *hallMember[T]) Elect(_ context.Context, gen uint64) (bool, error) {
 	if m.phase == exchanging {
 		return false, ErrBusy
 	}
-	if r := m.room; m.elected == notRun {
+	r := m.room
+	if m.elected == notRun {
 		if r.ballot == nil {
 			r.ballot = make(elect.Bits, len(r.members))
 		}
-		if m.elected = lost; elect.Run(r.ballot, len(r.members), int(m.place)) {
+		m.elected = lost
+		if elect.Run(r.ballot, len(r.members), int(m.place)) {
 			m.elected = won
 		}
 	}
@@ -302,7 +311,8 @@ func (m *hallMember[T]) leave(ctx context.Context) error {
 	}
 	var mv move[T]
 	m.waitsIn = leaving
-	if m.finish(leaving, &mv); m.phase == leaving && m.room.over {
+	m.finish(leaving, &mv)
+	if m.phase == leaving && m.room.over {
 		m.depart(m.room.err, &mv)
 	}
 	if m.wait(ctx, &mv) {

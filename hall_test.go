@@ -101,7 +101,8 @@ func TestMeetingsAndCallsOutliveAFault(t *testing.T) {
 			if err := errors.Join(second.Leave(t.Context()), first.Leave(t.Context())); err != nil {
 				t.Fatalf("seed %d: %v", seed, err)
 			}
-			if call("d"); (<-met).Committee() != "c+d" {
+			call("d")
+			if (<-met).Committee() != "c+d" {
 				t.Fatalf("seed %d: c's call was lost", seed)
 			}
 		})
@@ -170,7 +171,8 @@ func TestValuesAreNotKeptAfterAMeeting(t *testing.T) {
 	if err := m.Leave(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	if runtime.GC(); pointer.Value() != nil {
+	runtime.GC()
+	if pointer.Value() != nil {
 		t.Error("the value is still reachable")
 	}
 }

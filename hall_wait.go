@@ -15,11 +15,11 @@ type move[T any] struct {
 }
 
 // waiter is where a member's goroutine sleeps. Whoever clears parked, under the
-// lock, owes it exactly one message.
+// lock, must send exactly one message on wake.
 type waiter[T any] struct {
 	waitsIn phase // the phase that a blocking method waits to see the end of, or idle
 	parked  bool
-	repeat  uint8     // how often in a row it has waited on last
+	repeat  uint8     // consecutive waits on the context in last
 	wake    chan bool // true: result is set; false: look again, the context has ended
 	next    *hallMember[T]
 	result  error // of the blocking method; not written again before that returns
@@ -37,7 +37,8 @@ const watchAfter = 8
 // resume moves the member to phase next, which ends a wait in its present one.
 func (m *hallMember[T]) resume(next phase, result error, mv *move[T]) {
 	if m.waitsIn == m.phase && m.waitsIn != idle {
-		if m.waitsIn, m.result = idle, result; m.closed && next != talking {
+		m.waitsIn, m.result = idle, result
+		if m.closed && next != talking {
 			m.result = ErrClosed
 		}
 		if m.parked {
@@ -102,7 +103,8 @@ func (m *hallMember[T]) wait(ctx context.Context, mv *move[T]) bool {
 			m.lock()
 			owed := !m.parked
 			m.parked = false
-			if m.unlock(); owed && <-m.wake {
+			m.unlock()
+			if owed && <-m.wake {
 				return true
 			}
 		}
@@ -124,7 +126,8 @@ func (m *hallMember[T]) watch(ctx context.Context, ended <-chan struct{}) bool {
 	if ended == nil || ended == m.watched {
 		return true
 	}
-	if m.repeat++; m.repeat < watchAfter {
+	m.repeat++
+	if m.repeat < watchAfter {
 		return false
 	}
 	m.unwatch()

@@ -42,7 +42,8 @@ func partition(g *hypergraph.Graph) (regions []region, guards [][]*region) {
 		for _, c := range g.CommitteesOf(hypergraph.MemberID(p)) {
 			near = append(near, spans[c]...)
 		}
-		if near = distinct(near); slices.Equal(near, last) {
+		near = distinct(near)
+		if slices.Equal(near, last) {
 			guards[p] = guards[p-1]
 			continue
 		}

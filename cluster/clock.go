@@ -11,8 +11,8 @@ type clock struct {
 
 // advance returns the ticks that have fallen due, and those that the machine may
 // have slept through besides. Go's monotonic clock stops while a machine is
-// suspended, and the wall clock does not. It may also have been set forward, which
-// is why such time shortens leases and never holds.
+// suspended, and the wall clock does not. But the wall clock may merely have been
+// set forward, so slept time counts against leases and never shortens a hold.
 func (c *clock) advance() (ticks, slept uint64) {
 	now := time.Now()
 	due := now.Sub(c.last) / c.tick

@@ -123,7 +123,8 @@ func Join[T any](g *hypergraph.Graph, name string, transport Transport, codec Co
 	}
 
 	machine := wire.New(g, name, wire.NewConfig(policy, uint64((c.stop+tick-1)/tick)), newStamps())
-	if machine.Clock = c.fence; c.clean {
+	machine.Clock = c.fence
+	if c.clean {
 		machine.SkipHold()
 	}
 	m := &Member[T]{

@@ -125,7 +125,8 @@ func TestAOneWayCutBreaksTheMeetingBeforeAnybodyMeetsAgain(t *testing.T) {
 					time.Sleep(time.Second)
 					net.deafen(deaf)
 					<-m.Over()
-					if broke[i] = time.Now(); !errors.Is(m.Leave(t.Context()), convene.ErrBroken) {
+					broke[i] = time.Now()
+					if !errors.Is(m.Leave(t.Context()), convene.ErrBroken) {
 						t.Errorf("%s was not told of the break", name)
 					}
 					m = must(members[name].Meet(t.Context(), 0))

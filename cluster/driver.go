@@ -18,7 +18,7 @@ func (m *Member[T]) serve(stopListening func()) {
 	ticker := time.NewTicker(m.clock.tick)
 	defer ticker.Stop()
 	var frames [][]byte
-	var farewell uint64 // ticks since it retired
+	var farewell uint64 // ticks since the member retired
 	for {
 		m.lock()
 		for _, data := range frames {
@@ -27,7 +27,8 @@ func (m *Member[T]) serve(stopListening func()) {
 		m.flush()
 		retired := m.machine.Retired
 		finished := retired && (m.machine.Acknowledged() || farewell >= m.machine.Config.Linger)
-		if m.mu.Unlock(); finished {
+		m.mu.Unlock()
+		if finished {
 			return
 		}
 		select {
@@ -65,7 +66,8 @@ func (m *Member[T]) receive(data []byte) {
 	f, err := wire.Decode(data)
 	if err != nil {
 		// The 1st, 2nd, 4th, 8th… so that a flood cannot fill the log.
-		if m.malformed++; bits.OnesCount64(m.malformed) == 1 {
+		m.malformed++
+		if bits.OnesCount64(m.malformed) == 1 {
 			m.log.Warn("dropped a frame", "cause", err, "count", m.malformed)
 		}
 		return
@@ -78,7 +80,8 @@ func (m *Member[T]) reportSuspicions() {
 	w := m.machine
 	m.suspected = append(m.suspected, make([]bool, len(w.Peers)-len(m.suspected))...)
 	for q, was := range m.suspected {
-		switch m.suspected[q] = w.Peers[q].Suspected; {
+		m.suspected[q] = w.Peers[q].Suspected
+		switch {
 		case was == m.suspected[q] || w.Links[q].In.Retired || !w.Near(q):
 		case was:
 			m.log.Info("a partner answers again", "partner", w.PeerNames[q])
@@ -117,10 +120,11 @@ func (m *Member[T]) flush() {
 }
 
 // steer compares the machine's phase with what the program has asked for. They
-// differ after a new request, and after a fault, which this is the way out of.
+// differ after a new request or a fault; either way it gives the inputs that close the gap.
 func (m *Member[T]) steer() {
 	w, in := m.machine, m.meeting
-	if w.Retired = w.Retired && m.closed; m.closed {
+	w.Retired = w.Retired && m.closed
+	if m.closed {
 		w.Lapse()
 	}
 	if in != nil && !in.ended && (w.Phase != wire.Working && w.Phase != wire.Done || uint64(w.At.ID) != in.facts.ID) {
@@ -131,7 +135,7 @@ func (m *Member[T]) steer() {
 	case in == nil || in.ended:
 		w.Finish()
 	case in.done && w.Awaiting:
-		w.Retract() // were it done now, the meeting could end before it heard of the exchange
+		w.Retract() // finishing now could end the meeting before the member learns how its exchange ended
 		return
 	case in.done:
 		w.Finish()
@@ -152,11 +156,13 @@ func (m *Member[T]) steer() {
 
 	switch c := m.call; {
 	case c == nil:
-		if w.Cancel(); m.closed && w.Phase == wire.Idle {
+		w.Cancel()
+		if m.closed && w.Phase == wire.Idle {
 			w.Retire()
 		}
 	case c.cancelling || m.closed:
-		if w.Cancel(); w.Phase != wire.Bound || w.CallID != c.id {
+		w.Cancel()
+		if w.Phase != wire.Bound || w.CallID != c.id {
 			m.endCall(c.refusal)
 		}
 	case w.Phase == wire.Idle:

@@ -76,7 +76,7 @@ func (h handle[T]) interruption() error {
 	return nil
 }
 
-// block flushes and waits, as the member's one blocking method.
+// block flushes and waits. The member is busy meanwhile, so other blocking methods fail.
 func (h handle[T]) block(ctx context.Context, done func() bool) bool {
 	h.m.busy = true
 	defer func() { h.m.busy = false }()
@@ -128,7 +128,8 @@ func (h handle[T]) Exchange(ctx context.Context, _ uint64, value T) ([]T, error)
 	if err := h.essential(); err != nil {
 		return nil, err
 	}
-	if h.in.answer = nil; ctx.Err() == nil {
+	h.in.answer = nil
+	if ctx.Err() == nil {
 		h.m.machine.Exchange(string(data))
 		ended := func() bool { return h.in.answer != nil || h.in.ended || h.m.closed }
 		if !h.block(ctx, ended) {
@@ -189,7 +190,8 @@ func (h handle[T]) Leave(ctx context.Context, _ uint64) error {
 	}
 	h.in.done, h.in.leaving = true, true
 	h.block(ctx, func() bool { return h.in.ended || h.m.closed })
-	switch h.in.left = true; {
+	h.in.left = true
+	switch {
 	case h.in.ended:
 		return h.in.err
 	case h.m.closed:
@@ -202,7 +204,8 @@ func (m *Member[T]) decode(s *wire.Committee, encoded []string) ([]T, error) {
 	values := make([]T, len(encoded))
 	for i, data := range encoded {
 		var err error
-		if values[i], err = m.codec.Unmarshal([]byte(data)); err != nil {
+		values[i], err = m.codec.Unmarshal([]byte(data))
+		if err != nil {
 			return nil, fmt.Errorf("cluster: decoding the value of %q: %w", s.Members[i], err)
 		}
 	}

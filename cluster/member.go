@@ -29,8 +29,8 @@ type Member[T any] struct {
 	changed chan struct{} // closed and replaced when a blocking method should look again
 	busy    bool          // a blocking method is running
 	closed  bool
-	call    *call[T]    // that the program has made and that has not ended
-	meeting *meeting[T] // that the program has not got out of
+	call    *call[T]    // the program's call, until it ends
+	meeting *meeting[T] // the program's meeting, until the machine has left it
 
 	suspected                 []bool // per peer, as last logged
 	sent, received, malformed uint64
@@ -84,7 +84,8 @@ func (m *Member[T]) meet(ctx context.Context, c *call[T]) error {
 	}
 	m.busy = true
 	defer func() { m.busy = false }()
-	switch m.await(ctx, func() bool { return m.meeting == nil || m.closed }); {
+	m.await(ctx, func() bool { return m.meeting == nil || m.closed })
+	switch {
 	case m.closed:
 		return convene.ErrClosed
 	case ctx.Err() != nil:
@@ -134,7 +135,8 @@ func (m *Member[T]) committees(c *call[T]) (committees []int, err error) {
 			return nil, err
 		}
 		for _, q := range neighbourhood.Committees[i].Others {
-			if shared[q]++; shared[q] > wire.MaxOffers {
+			shared[q]++
+			if shared[q] > wire.MaxOffers {
 				return nil, fmt.Errorf("%w: more than %d committees include %q; name fewer with convene.Offer",
 					convene.ErrBadOffer, wire.MaxOffers, neighbourhood.PeerNames[q])
 			}
@@ -181,7 +183,8 @@ func (m *Member[T]) Close() error {
 	m.broadcast()
 	needed := m.meeting != nil
 	m.mu.Unlock()
-	if m.inbox.ring(); !needed {
+	m.inbox.ring()
+	if !needed {
 		<-m.stopped
 	}
 	return nil
@@ -241,7 +244,8 @@ func (m *Member[T]) Status() Status {
 	s := Status{Hold: m.clock.after(w.HoldLeft()), Sent: m.sent, Received: m.received, Malformed: m.malformed}
 	s.Calling, s.Token = m.call != nil, w.Here
 	if in := m.meeting; in != nil {
-		if s.Meeting = in.committee.Name; in.err == nil {
+		s.Meeting = in.committee.Name
+		if in.err == nil {
 			s.Lease = m.clock.after(w.LeaseLeft())
 		}
 	}

@@ -37,7 +37,8 @@ func (m *memory) Listen(address string, receive func([]byte)) (func(), error) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		rest := slices.DeleteFunc(slices.Clone(m.listeners[address]), func(x *listener) bool { return x == l })
-		if m.listeners[address] = rest; len(rest) == 0 {
+		m.listeners[address] = rest
+		if len(rest) == 0 {
 			delete(m.listeners, address)
 		}
 	}, nil

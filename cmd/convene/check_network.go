@@ -52,7 +52,8 @@ func (n *checkNetworkFlags) resolve(cmd *cobra.Command) error {
 
 func (n *checkNetworkFlags) run(ctx context.Context, cmd *cobra.Command, g *hypergraph.Graph, common check.Options) (*check.Report, error) {
 	o := n.options
-	if o.Start, o.Limits = common.Start, common.Limits; !cmd.Flags().Changed("calls") {
+	o.Start, o.Limits = common.Start, common.Limits
+	if !cmd.Flags().Changed("calls") {
 		o.Calls = min(max(g.NumMembers(), 1), netcheck.MaxBound)
 	}
 	return netcheck.Core(ctx, g, o)

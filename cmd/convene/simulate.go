@@ -75,7 +75,8 @@ The exit status is 1 if a promise was broken, and 3 if --for ended a run with
 		}
 		var g *hypergraph.Graph
 		if len(args) > 0 {
-			if g, err = in.load(cmd, args[0]); err != nil {
+			g, err = in.load(cmd, args[0])
+			if err != nil {
 				return err
 			}
 		}
@@ -127,7 +128,8 @@ func (f *simulateFlags) resolve(cmd *cobra.Command) (err error) {
 		return errors.New("a trace holds one run: give --trace one --policy")
 	}
 	if cmd.Flags().Changed("for") {
-		if f.options.For, err = parseLength("for", f.length); err != nil {
+		f.options.For, err = parseLength("for", f.length)
+		if err != nil {
 			return err
 		}
 	}
@@ -155,10 +157,12 @@ func parseLength(flag, text string) (sim.Rounds, error) {
 // run simulates one policy. Several may run at once.
 func (f *simulateFlags) run(ctx context.Context, cmd *cobra.Command, g *hypergraph.Graph, policy convene.Policy) (report *sim.Report, err error) {
 	o, recording := f.options, f.recording(policy)
-	if recording.Header.Graph = g; f.trace != "" {
+	recording.Header.Graph = g
+	if f.trace != "" {
 		o.Trace = recording.Write
 	}
-	if o.Algorithm = paperAlgorithms[policy]; f.network.on {
+	o.Algorithm = paperAlgorithms[policy]
+	if f.network.on {
 		report, err = f.network.run(ctx, g, o, policy)
 	} else {
 		report, err = sim.Run(ctx, g, o)

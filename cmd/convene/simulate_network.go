@@ -71,7 +71,8 @@ func (n *networkFlags) resolve(cmd *cobra.Command, files int) error {
 	var errs [4]error
 	o.Loss, errs[0] = parsePercentage("loss", n.loss)
 	o.Duplication, errs[1] = parsePercentage("duplicate", n.duplication)
-	if o.Lease, errs[2] = parseLength("lease", n.lease); given("chaos") {
+	o.Lease, errs[2] = parseLength("lease", n.lease)
+	if given("chaos") {
 		o.Chaos, errs[3] = parseLength("chaos", n.chaos)
 	}
 	return errors.Join(errs[:]...)

@@ -40,7 +40,7 @@ type attempt struct {
 
 	mine    Message
 	command *command // nil unless it has been started and has not ended
-	err     error    // the journal's
+	err     error    // from writing the journal
 }
 
 // run returns the message that decides the attempt and, if somebody failed, who.
@@ -54,14 +54,15 @@ func (a *attempt) run() (verdict Message, culprit string) {
 		}
 		overview := a.assess(messages)
 		if overview.over {
-			if verdict = messages[overview.worst]; verdict.Outcome == result.Failed || verdict.Outcome == result.TimedOut {
+			verdict = messages[overview.worst]
+			if verdict.Outcome == result.Failed || verdict.Outcome == result.TimedOut {
 				culprit = a.meeting.Members()[overview.worst]
 			}
 			return verdict, culprit
 		}
 		if a.mine.Progress == ended && a.killed.Err() != nil && overview.elsewhere && !overview.failing {
-			// Nothing else would end the job that it waits for. Its partners find it
-			// done, and stop theirs before anybody is free.
+			// This process was killed, but a partner's job elsewhere would run on. Leaving
+			// fails the partners' exchange, and they stop their jobs before anybody is free.
 			return Message{Outcome: errKilled.outcome, Cause: errKilled.cause}, ""
 		}
 		a.step(overview)
@@ -143,7 +144,8 @@ func (a *attempt) start(s overview) {
 		a.end(result.Result{Outcome: result.Succeeded, Idle: true}) // its clients have ended without it
 	default:
 		a.command = a.launch()
-		if a.mine.Progress = running; a.role.Ready != nil {
+		a.mine.Progress = running
+		if a.role.Ready != nil {
 			a.mine.Progress = starting
 		}
 	}
@@ -187,7 +189,7 @@ func (a *attempt) end(r result.Result) {
 	a.err = a.part.End(r)
 	a.mine = Message{Progress: ended, Outcome: r.Outcome}
 	if r.Outcome != result.Succeeded {
-		room := min(200, 4096/len(a.meeting.Members())) // everybody may have a cause to tell
+		room := min(200, 4096/len(a.meeting.Members())) // all members' causes must fit one frame
 		a.mine.Cause = strings.ToValidUTF8(r.Cause[:min(len(r.Cause), room)], "")
 	}
 }

@@ -86,13 +86,14 @@ func (a *attempt) timeLeft() time.Duration {
 	return max(a.plan.Timeout-time.Since(a.began), time.Nanosecond)
 }
 
-// deadline reads the clock first, so that a freeze in between errs early.
+// deadline returns when the lease ends. It reads the clock before the lease, so that a
+// freeze between the two makes the deadline early and never late.
 func (a *attempt) deadline() job.Instant {
 	now := job.Now()
 	return now.Add(a.Status().Lease)
 }
 
-// renew keeps the job alive for as long as this process is, and hears its partners.
+// renew extends the job's deadline for as long as this process runs and hears its partners.
 func (a *attempt) renew(j Job) {
 	for {
 		select {
@@ -132,7 +133,7 @@ func (a *attempt) resultOf(o job.Outcome, unready error) result.Result {
 	r := result.Result{Exit: o.Exit, Signal: o.Signal, Output: o.Tail, Numbers: o.Numbers}
 	for _, warning := range o.Warnings {
 		a.config.Log.Warn(warning, "member", a.name, "committee", a.record.Committee)
-		r.Output = strings.TrimPrefix(r.Output+"\nconvene: "+warning, "\n") // as in the log, which stays on this host
+		r.Output = strings.TrimPrefix(r.Output+"\nconvene: "+warning, "\n") // other hosts see the result, but not the log
 	}
 	switch h := haltOf(a.halted); {
 	case o.Stopped == job.Lapsed || o.Stopped == job.SupervisorLost:

@@ -27,7 +27,7 @@ func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Message]) e
 
 	members := meeting.Members()
 	admitted := true
-	// The first member of each process asks for all of them.
+	// Of the meeting's members in this process, the first asks for room for all.
 	if first := slices.IndexFunc(members, func(name string) bool { return name == m.name || m.serves(name) }); members[first] == m.name {
 		var release func()
 		release, admitted = m.admit(ctx, meeting)
@@ -72,8 +72,8 @@ func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Message]) e
 	return m.undertake(a)
 }
 
-// unlessLost passes over the loss of a partner before anything was begun. Any other
-// error would only come again at the next meeting.
+// unlessLost returns nil if err is the loss of a partner, which does no harm before an
+// attempt has begun. Any other error would recur at the next meeting, so it is returned.
 func unlessLost(meeting convene.Meeting[Message], err error) error {
 	if errors.Is(err, convene.ErrBroken) || errors.Is(err, convene.ErrDone) {
 		return nil
@@ -140,7 +140,8 @@ func (m *Member) agree(ctx context.Context, meeting convene.Meeting[Message], mi
 // undertake records the attempt, runs it and records the verdict.
 func (m *Member) undertake(a *attempt) error {
 	var err error
-	if a.part, err = m.config.Fleet.Begin(a.record); err != nil {
+	a.part, err = m.config.Fleet.Begin(a.record)
+	if err != nil {
 		return err // the partners find this member done, and start nothing
 	}
 	a.began = time.Now()

@@ -20,8 +20,9 @@ type Endpoint struct {
 	convene.Member[Message]
 	// Graph is the one that the endpoint was made for.
 	Graph *hypergraph.Graph
-	// Base is the fence after which a Hall goes on. Each Hall counts fences from 1,
-	// and has as many meeting numbers to a fence as it has members, which a later Hall may have fewer of.
+	// Base is added to a Hall's fences, since each Hall counts them from 1. Meeting
+	// numbers are shifted by Base times the most members that a Hall can have, so they
+	// stay distinct from those of an earlier, larger Hall.
 	Base uint64
 
 	// Status is [cluster.Member.Status]. A Hall fills in its part of it.
@@ -169,7 +170,8 @@ func (m *Member) awaitChange(ctx context.Context, offered schedule.Offer, w *sch
 			*w = w.Wider()
 			stalled.Reset(w.Patience)
 		}
-		if now = m.backlog.Offer(*w); m.order.plan.Graph != m.graph {
+		now = m.backlog.Offer(*w)
+		if m.order.plan.Graph != m.graph {
 			return
 		}
 		if !slices.Equal(now.Committees, offered.Committees) {
@@ -183,7 +185,7 @@ func (m *Member) awaitChange(ctx context.Context, offered schedule.Offer, w *sch
 	}
 }
 
-// report publishes what the member does. Since stays while that is the same thing.
+// report publishes what the member does. Since changes only with the phase or the meeting.
 func (m *Member) report(a fleet.Activity) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

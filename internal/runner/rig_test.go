@@ -73,7 +73,8 @@ func newRig(t testing.TB, text string, script func(environment) act) *rig {
 func (r *rig) start() *rig {
 	r.t.Helper()
 	var err error
-	if r.fleet, err = fleet.Open(fleet.Config{Plan: r.plan, StateDir: r.state}); err != nil {
+	r.fleet, err = fleet.Open(fleet.Config{Plan: r.plan, StateDir: r.state})
+	if err != nil {
 		r.t.Fatal(err)
 	}
 	if err := r.fleet.Start(nil, nil, false); err != nil {

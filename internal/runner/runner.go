@@ -96,12 +96,13 @@ func (r *Runner) orderOf(p *plan.Plan) *order {
 }
 
 // count adds to the number of this process's members in a meeting, and returns it.
-// The first to begin and the last to end speak for all.
+// Only the first to begin and the last to end report an event.
 func (r *Runner) count(meeting uint64, delta int) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	n := r.parts[meeting] + delta
-	if r.parts[meeting] = n; n == 0 {
+	r.parts[meeting] = n
+	if n == 0 {
 		delete(r.parts, meeting)
 	}
 	return n

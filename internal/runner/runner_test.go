@@ -27,7 +27,8 @@ func everywhere(t *testing.T, text string, script func(environment) act, test fu
 
 func wantTally(t *testing.T, got, want fleet.Tally) {
 	t.Helper()
-	if got.Overdue = 0; got != want {
+	got.Overdue = 0
+	if got != want {
 		t.Errorf("tally %+v, want %+v", got, want)
 	}
 }

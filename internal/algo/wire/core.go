@@ -23,7 +23,7 @@ const (
 	Broken          // stop the job now
 	Exchanged       // an exchange has gathered Values
 	Unanswered      // it never will, as somebody is done
-	Elected         // see Won
+	Elected         // the election is decided, and Won says how
 )
 
 func (k Kind) String() string {
@@ -43,8 +43,8 @@ type Event struct {
 type Peer struct {
 	In        CoreState // from the frame that arrived last, however old
 	Suspected bool
-	Offers    Keys // ours that include it
-	Last      Stamp
+	Offers    Keys  // the committees that we offer and that include it
+	Last      Stamp // with Complete, what it is shown as CoreState.Last
 	Complete  bool
 }
 
@@ -62,7 +62,7 @@ type Core struct {
 
 	Phase      Phase
 	CallID     Stamp
-	Offered    []int // committees; it outlives the call, to say that another is likely
+	Offered    []int // indexes of Committees; kept after the call, since another is likely
 	Urgency    int
 	Value      string
 	Cancelling bool
@@ -113,7 +113,8 @@ func (c *Core) Cancel() {
 	if !c.waiting() {
 		return
 	}
-	if c.Cancelling = true; c.Phase == Looking || c.chairs() {
+	c.Cancelling = true
+	if c.Phase == Looking || c.chairs() {
 		c.release()
 	}
 }
@@ -134,7 +135,8 @@ func (c *Core) Leave() {
 
 // Abandon breaks the meeting, unless the member has finished its part.
 func (c *Core) Abandon() {
-	if c.repair(); c.Phase == Working {
+	c.repair()
+	if c.Phase == Working {
 		c.lose()
 	}
 }
@@ -168,8 +170,8 @@ func (c *Core) invitedBy(q int) bool {
 }
 
 // Choose binds a looking member: to the highest chair that invites it, or else to
-// a proposal of its own. That is for the free committee with the most urgent member, and
-// among those for the first in order. It reports whether the member is now bound.
+// a proposal of its own. It proposes the free committee with the most urgent member,
+// and among those the first in order. It reports whether the member is now bound.
 func (c *Core) Choose(gate Gate, order []int) bool {
 	if c.Phase != Looking {
 		return false

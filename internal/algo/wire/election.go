@@ -7,8 +7,8 @@ import (
 )
 
 // Election is a meeting's run of Anderson's program. The member in place j keeps
-// bit z[j], and so referees the one primary in which it does not run. It is there
-// for as long as needed, since no meeting completes while a candidate is not done.
+// bit z[j], and so referees the one primary in which it does not run. A referee stays
+// for as long as it is needed, since no meeting completes while a candidate is not done.
 type Election struct {
 	Running   bool
 	Candidate elect.Candidate
@@ -18,7 +18,8 @@ type Election struct {
 // Elect makes a working member run, which ends in Elected or Broken. It must be
 // called at most once in a meeting.
 func (c *Core) Elect() {
-	if c.repair(); c.Phase == Working {
+	c.repair()
+	if c.Phase == Working {
 		s := c.Committee(c.At.Key)
 		c.Running, c.Candidate = true, elect.NewCandidate(len(s.Members), s.Place)
 	}
@@ -56,7 +57,7 @@ func (c *Core) resolveElection() {
 			return
 		}
 		switch q := c.referee(); {
-		case q == Self: // one of a pair, which shares its only primary
+		case q == Self: // in a pair both run in the only primary, so one referees itself
 			c.Candidate = c.Candidate.After(c.swap(c.Name))
 		case c.Peers[q].In.Ruling == c.At.ID:
 			c.Candidate = c.Candidate.After(c.Peers[q].In.Won)

@@ -1,28 +1,29 @@
 package wire
 
-// Exchanges is the state of a meeting's exchanges. The chair gathers an exchange once
-// everybody has entered it, which they do only after reading the one before.
+// Exchanges is the state of a meeting's exchanges. The chair gathers the values of one
+// once everybody has entered it, which they do only after reading the one before.
 type Exchanges struct {
 	Entered    uint64 // the latest exchange for which Core.Value was given
 	Gathered   uint64 // the latest exchange that this member has seen whole
-	Values     Packed // the chair's: that exchange's
+	Values     Packed // of Gathered; only the chair keeps them
 	Closed     bool   // somebody has retracted the next, or is done without having entered it
 	Awaiting   bool   // the program has yet to hear how Entered ended
-	Retracting bool   // and would rather that it failed
+	Retracting bool   // the program has asked that Entered fail
 }
 
-// Exchange enters the next exchange, which ends in Exchanged, Unanswered or Broken.
+// Exchange gives a value to the next exchange, which ends in Exchanged, Unanswered or Broken.
 // The member must be working, and not be in an exchange already.
 func (c *Core) Exchange(value string) {
 	if c.Phase != Working || c.Awaiting {
 		return
 	}
-	if c.Awaiting = true; !c.Closed {
+	c.Awaiting = true
+	if !c.Closed {
 		c.Entered, c.Value = c.Gathered+1, value
 	}
 }
 
-// Retract asks that the exchange which the member is in be the one that fails. As with
+// Retract asks that the member's present exchange fail. As with
 // a call, only the chair knows whether it is too late, so the exchange still ends in
 // an event, and in the same one for everybody.
 func (c *Core) Retract() { c.Retracting = c.Awaiting }
@@ -62,9 +63,10 @@ func (c *Core) gather(s *Committee) {
 func (c *Core) gathered(s *Committee, packed Packed) {
 	values, ok := packed.unpack(len(s.Members))
 	if !ok {
-		return // junk; the chair's next frame replaces it
+		return // the values are corrupt, and the chair's next frame replaces them
 	}
-	if c.Gathered, c.Retracting = c.Entered, false; c.Awaiting {
+	c.Gathered, c.Retracting = c.Entered, false
+	if c.Awaiting {
 		c.Awaiting, c.Events = false, append(c.Events, Event{Kind: Exchanged, At: c.At, Values: values})
 	}
 }

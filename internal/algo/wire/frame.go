@@ -47,7 +47,8 @@ func (s Keys) Has(k Key) bool {
 	return i < n && at(i) == k
 }
 
-// Packed is a list of values, each after its length, for the same reason.
+// Packed is a list of values, each after its length, in one string so that states
+// compare with ==.
 type Packed string
 
 // Pack packs values.
@@ -107,7 +108,7 @@ type CoreState struct {
 	Phase    Phase    `cbor:"16,keyasint,omitzero"`
 	Exchange uint64   `cbor:"17,keyasint,omitzero"` // of Value or Values: 0 for the call, then one for each exchange
 	Value    string   `cbor:"18,keyasint,omitzero"` // to the chair
-	Values   Packed   `cbor:"19,keyasint,omitzero"` // the rest from it
+	Values   Packed   `cbor:"19,keyasint,omitzero"` // this field and the next three come from the chair
 	For      Stamp    `cbor:"20,keyasint,omitzero"` // the peer's call that the proposal names
 	Fence    uint64   `cbor:"21,keyasint,omitzero"`
 	Closed   bool     `cbor:"22,keyasint,omitzero"` // no exchange will follow this one; to the chair, a wish that this one fail

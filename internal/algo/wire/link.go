@@ -11,9 +11,9 @@ type Link struct {
 	// Heard is our own time in the latest ping that the peer has echoed. A frame that
 	// merely arrives would not prove that the peer still hears us.
 	Heard     uint64
-	Asked     uint64
-	Refreshed uint64
-	Owed      bool // an answer, at the next tick
+	Asked     uint64 // when we last asked for an answer
+	Refreshed uint64 // when Ver last changed
+	Owed      bool   // the peer is owed an answer, at the next tick
 }
 
 // Receive takes a frame. It ignores one from a stranger, or for somebody else.
@@ -28,14 +28,15 @@ func (m *Member) Receive(f *Frame) {
 	if m.age(f.Pong) < m.age(l.Heard) {
 		l.Heard = f.Pong
 	}
-	if p.Suspected = m.age(l.Heard) >= m.Config.Lease; p.Suspected && f.Ask {
+	p.Suspected = m.age(l.Heard) >= m.Config.Lease
+	if p.Suspected && f.Ask {
 		l.Asked = m.Now - m.Config.Lease // it may be back: ask at the next tick
 	}
 	m.resolve()
 }
 
-// watched returns the peers whose silence would hold this member up, so far as
-// their links do not show it.
+// watched returns the peers that the member's proposal or claim depends on. They are
+// pinged, so that their silence is noticed.
 func (m *Member) watched() []int {
 	if s := m.Committee(m.Claim.Key); s != nil {
 		return slices.Concat(m.Partners(), s.Others)
@@ -43,6 +44,7 @@ func (m *Member) watched() []int {
 	return m.Partners()
 }
 
+// watched reports whether the peer's claim, or the token, makes us depend on it.
 func (l *Link) watched() bool { return l.In.Claim.Key != "" || l.Out.Want || l.Out.Grant != 0 }
 
 func (m *Member) tickLinks() {
@@ -66,7 +68,8 @@ func (m *Member) show(q int) State {
 		s.Offers, s.Call, s.Urgency = "", 0, 0
 	}
 	if s.Offers != "" {
-		if s.Lock = m.Lock; m.Claim.Key != "" && s.Offers.Has(m.Claim.Key) {
+		s.Lock = m.Lock
+		if m.Claim.Key != "" && s.Offers.Has(m.Claim.Key) {
 			s.Claim = m.Claim
 		}
 	}

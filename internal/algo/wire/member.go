@@ -40,8 +40,8 @@ func (c Config) WithLease(lease, stop uint64) Config {
 // Member is a [Core] with links, timers, a policy and the token.
 //
 // Its inputs are Call, Cancel, Exchange, Retract, Elect, Finish, Abandon, Leave, Receive, Tick
-// and Reload. The driver must undo any phase that it did not ask for, by Cancel,
-// Finish and Leave: that is the paper's RequestOut.
+// and Reload. A fault can leave the member in a phase that the driver did not ask for.
+// The driver must then undo it by Cancel, Finish and Leave: that is the paper's RequestOut.
 type Member struct {
 	Core
 	Config Config
@@ -62,7 +62,7 @@ type Member struct {
 }
 
 // New returns the named member of g as after a restart: idle, and holding, since
-// an earlier life's partners may still be at work. Stamp must never return 0.
+// partners from before the restart may still be at work. Stamp must never return 0.
 func New(g *hypergraph.Graph, name string, config Config, stamp func() Stamp) *Member {
 	m := &Member{Core: NewCore(NewNeighbourhood(g, name), stamp), Config: config, Now: uint64(stamp())}
 	m.Held, m.Token = m.Now, Token{Parent: Self, Visiting: Self}
@@ -106,7 +106,8 @@ func (m *Member) Call(committees []int, urgency int, value string) {
 	if m.Phase != Idle {
 		return
 	}
-	if m.Ranked = committees != nil; !m.Ranked {
+	m.Ranked = committees != nil
+	if !m.Ranked {
 		committees = m.Current
 	}
 	m.Open(committees, urgency, value)
@@ -115,9 +116,10 @@ func (m *Member) Call(committees []int, urgency int, value string) {
 
 // Elect is [Core.Elect] with a new lease for each referee. Two members of a meeting
 // may still suspect each other from before it, since only the chair had to hear both.
-// The leases on which the hold rests, those between the chair and the rest, run on.
+// The lease with the chair is not renewed, because the hold's length depends on it.
 func (m *Member) Elect() {
-	if m.repair(); m.Phase == Working && !m.chairs() {
+	m.repair()
+	if m.Phase == Working && !m.chairs() {
 		for _, q := range m.Committee(m.At.Key).Others {
 			if m.PeerNames[q] != m.At.Chair {
 				m.Links[q].Heard, m.Peers[q].Suspected = m.Now, false
@@ -172,8 +174,8 @@ func (m *Member) Tick() {
 	m.resolve()
 }
 
-// Sleep is for time in which the member did not run. It counts against leases, but
-// not towards a hold, so the caller may overstate it.
+// Sleep advances the clock over time in which the member did not run. It counts
+// against leases, but not towards a hold, so the caller may overstate it.
 func (m *Member) Sleep(ticks uint64) {
 	m.Now += ticks
 	m.Held += ticks
@@ -204,7 +206,8 @@ func (m *Member) Flush(send func(*Frame)) []Event {
 
 // resolve is Core.Resolve, with the timers and the policy told of what it did.
 func (m *Member) resolve() {
-	for m.Resolve(m); m.handled < len(m.Events); m.handled++ {
+	m.Resolve(m)
+	for ; m.handled < len(m.Events); m.handled++ {
 		switch e := &m.Events[m.handled]; e.Kind {
 		case InDoubt, Broken:
 			m.Held = m.Now
@@ -222,7 +225,7 @@ func (m *Member) preference() []int {
 	return m.queue(m.ready)
 }
 
-// queue returns the offered committees that pass, least recently met or claimed first.
+// queue returns the offered committees that pass the test, least recently met or claimed first.
 func (m *Member) queue(pass func(committee int) bool) (committees []int) {
 	for _, i := range m.Offered {
 		if pass(i) {

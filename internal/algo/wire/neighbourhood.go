@@ -17,7 +17,7 @@ type Committee struct {
 	Others  []int // the rest of Members in order, as indexes of peers
 }
 
-// Neighbourhood is what a member knows of the graph. Faults do not reach it. It never
+// Neighbourhood is what a member knows of the graph. Faults never corrupt it. It never
 // forgets a committee or a peer, so that indexes last, and so that a meeting can be
 // seen through after its committee has left the graph.
 type Neighbourhood struct {

@@ -6,7 +6,7 @@ package wire
 func (m *Member) pressing(q int, told, s State) bool {
 	in := &m.Peers[q].In
 	if s.Gone == 0 {
-		told.Gone = 0 // what it said stays true
+		told.Gone = 0 // a Gone stays true, so ceasing to show it is not news
 	}
 	switch peer := m.PeerNames[q]; {
 	case told.At.Chair == peer && s.At.ID == 0:

@@ -52,7 +52,7 @@ func (m *Member) keen(i int) bool {
 	return !m.holding()
 }
 
-// ready reports whether they all wait, too.
+// ready reports whether a committee is keen and all its members are calling.
 func (m *Member) ready(i int) bool {
 	for _, q := range m.Committees[i].Others {
 		if m.Peers[q].In.Call == 0 {
@@ -73,8 +73,9 @@ func (m *Member) anyLocked(i int) bool {
 	return m.Lock != "" || slices.ContainsFunc(m.Committees[i].Others, func(q int) bool { return m.Links[q].In.Lock != "" })
 }
 
-// overdue has two bounds. The lower one applies only if no member is locked, which
-// keeps claims from forming chains. The higher one prevents starvation.
+// overdue reports whether a committee has been passed over too often. The lower
+// bound applies only if none of its members is locked, which keeps
+// claims from forming chains. The higher one prevents starvation.
 func (m *Member) overdue(i int) bool {
 	passed, bound := m.Turns[i].Passed, 2*uint32(len(m.Offered))
 	return passed >= bound && m.eligible(i) && (passed >= 4*bound || !m.anyLocked(i))
@@ -98,7 +99,7 @@ func (m *Member) pick() (committee int, ok bool) {
 	if m.Config.Policy != MemberFair {
 		return committees[0], true
 	}
-	// The smallest, but not again and again if it keeps falling through.
+	// Prefer the smallest committee, but try the others before claiming one a second time.
 	untried := slices.DeleteFunc(slices.Clone(committees), func(i int) bool { return m.Turns[i].Tried })
 	if len(untried) == 0 {
 		m.forgetTries()
@@ -164,7 +165,7 @@ func (m *Member) tickClaims() {
 	m.passOver(func(i int) bool { return m.ready(i) && !m.anyLocked(i) })
 }
 
-// met ends the claim if the policy's debt is paid. The token goes on now and not
+// met ends the claim if this meeting is what the policy promised. The token goes on now and not
 // when the member leaves, since a job may take hours.
 func (m *Member) met(i int) {
 	if m.Config.Policy <= MemberFair || m.Claim.Key == m.Committees[i].Key {

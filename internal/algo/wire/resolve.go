@@ -5,7 +5,8 @@ import "slices"
 // Resolve moves the proposal on. It must run after every frame and tick: a later
 // frame may be an older one, and hide the news that the meeting is lost.
 func (c *Core) Resolve(gate Gate) {
-	switch c.repair(); {
+	c.repair()
+	switch {
 	case !c.engaged():
 	case c.chairs():
 		c.lead(gate)
@@ -103,7 +104,8 @@ func (c *Core) meet(packed Packed, fence uint64) {
 
 // release returns to looking, in the knowledge that nobody has met on this call.
 func (c *Core) release() {
-	if c.Phase, c.Sitting = Looking, (Sitting{}); c.Cancelling {
+	c.Phase, c.Sitting = Looking, (Sitting{})
+	if c.Cancelling {
 		c.Phase, c.Events = Idle, append(c.Events, Event{Kind: Cancelled})
 		c.offer(nil)
 	}

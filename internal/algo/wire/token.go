@@ -31,7 +31,8 @@ func (m *Member) findParent() {
 		if !m.inTree(q) || in.Dist >= m.Config.MaxDepth-1 || in.Root > m.Root || in.Root == m.Root && in.Dist+1 >= m.Dist {
 			continue
 		}
-		// Hearsay of a root that we know to be gone would count up to MaxDepth.
+		// Ignore a root that we know to be gone. Else peers would pass it to each other
+		// until its distance reached MaxDepth.
 		if root, known := m.peerOf[in.Root]; !known || !m.near[root] || m.inTree(root) {
 			m.Root, m.Dist, m.Parent = in.Root, in.Dist+1, q
 		}
@@ -60,7 +61,8 @@ func (m *Member) circulate() bool {
 	for {
 		switch q := m.Visiting; {
 		case q == Self:
-			if m.Here = m.Claim.Key != "" || wants && !m.Used; m.Here {
+			m.Here = m.Claim.Key != "" || wants && !m.Used
+			if m.Here {
 				return !m.Used
 			}
 		case q >= 0 && q < len(m.Links) && m.isChild(q):
@@ -72,14 +74,17 @@ func (m *Member) circulate() bool {
 			}
 		}
 		m.Grant, m.Used = 0, false
-		if m.Visiting++; m.Visiting >= 0 && m.Visiting < len(m.Links) {
+		m.Visiting++
+		if m.Visiting >= 0 && m.Visiting < len(m.Links) {
 			continue
 		}
-		if m.Visiting = Self; m.Parent != Self {
+		m.Visiting = Self
+		if m.Parent != Self {
 			m.Returned = m.Pass
 			return false
 		}
-		// With any demand the root's next lap stops somewhere, so this ends.
+		// The root starts another lap only if somebody wants the token. The lap then
+		// stops at that member, so the loop ends.
 		if !m.Want {
 			return false
 		}

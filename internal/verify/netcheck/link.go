@@ -51,13 +51,14 @@ func (m *model) order(w *piece) string {
 // of proposals, and on the election. No rule needs two of them at once, so hearing
 // them one by one only adds runs, and far fewer links differ.
 //
-// Only a promise carries the clock. That is the least gossip which makes fences grow.
+// Only a promise carries the clock. Fences need no more to grow, and fewer states differ.
 func (m *model) say(l *link, w wire.CoreState, clock uint64) *link {
 	var pieces [3]piece
 	pieces[0].CoreState = wire.CoreState{Boot: w.Boot, Gone: w.Gone, Last: w.Last, Complete: w.Complete}
 	pieces[1].CoreState = wire.CoreState{Ballot: w.Ballot, Ruling: w.Ruling, Won: w.Won}
 	w.Gone, w.Last, w.Complete, w.Ballot, w.Ruling, w.Won = 0, 0, false, 0, 0, false
-	if pieces[2].CoreState = w; w.Phase == wire.Bound && w.For == 0 {
+	pieces[2].CoreState = w
+	if w.Phase == wire.Bound && w.For == 0 {
 		pieces[2].clock = clock
 	}
 	for _, each := range pieces {

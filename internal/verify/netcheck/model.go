@@ -99,7 +99,7 @@ func mark(property spec.Property) search.Marks {
 	return 1 << slices.Index(netspec.Properties, property)
 }
 
-// Claims leaves out what no step could violate.
+// Claims lists the properties to decide, without those that no step could violate.
 func (m *model) Claims() (claims []check.Claim) {
 	for _, property := range netspec.Properties {
 		if (property != netspec.Exchange || m.Exchange) && (property != netspec.Election || m.Elect) {
@@ -162,7 +162,8 @@ func lookUp[K comparable, V any](m *model, own, shared map[K]V, key K, compute f
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if value, known = shared[key]; !known {
+	value, known = shared[key]
+	if !known {
 		value = compute(key)
 		shared[key] = value
 	}
@@ -183,7 +184,8 @@ func (m *model) viewOf(s *nodes, p int) view {
 func (s *stepper) settle(next nodes) state {
 	for p, unchanged := 0, 0; unchanged < len(s.peers); p = (p + 1) % len(s.peers) {
 		n := lookUp(s.model, s.answers, s.model.answers, s.viewOf(&next, p), s.answer)
-		if unchanged++; n != next[p] {
+		unchanged++
+		if n != next[p] {
 			next[p], unchanged = n, 1
 		}
 	}
@@ -195,7 +197,8 @@ func (s *stepper) each(from state, visit func(move, state)) {
 	for p := range s.peers {
 		for _, mv := range lookUp(s.model, s.moves, s.model.moves, s.viewOf((*nodes)(&from), p), s.movesFrom) {
 			next := from
-			if next[p] = mv.to; s.within(&next) {
+			next[p] = mv.to
+			if s.within(&next) {
 				visit(mv, s.settle(next))
 			}
 		}

@@ -33,7 +33,8 @@ const (
 	forProposal
 )
 
-// stamp is unlike any other, which is all that randomness is for.
+// stamp returns a distinct stamp for each use. The protocol needs only distinctness of
+// its random stamps, so the search needs no randomness.
 func stamp(member, use int, count uint8) wire.Stamp {
 	return wire.Stamp(1000*(member+1) + 100*use + int(count))
 }
@@ -151,7 +152,8 @@ func (mv *mover) hearAll(peers []int, relevant func(*piece) bool, rule func()) {
 	}
 	q := peers[0]
 	for w := range mv.heard[q].pieces {
-		if mv.hearing[q] = w; relevant(w) && mv.stopped() == nil {
+		mv.hearing[q] = w
+		if relevant(w) && mv.stopped() == nil {
 			mv.hearAll(peers[1:], relevant, rule)
 		}
 	}
@@ -201,14 +203,16 @@ func (mv *mover) try(action string, act func(*wire.Core, *node, *netspec.Part)) 
 	mv.scratch, mv.part = *from, from.past.in(from.at)
 	n, part := &mv.scratch, &mv.part
 	act(c, n, part)
-	if n.store(c); n.clock == heardClock && n.fence == from.fence {
-		n.clock = from.clock // a clock that is only heard is heard again when it matters
+	n.store(c)
+	if n.clock == heardClock && n.fence == from.fence {
+		n.clock = from.clock // forget a clock that was only heard: any later step can hear it again
 	}
 
 	step, over := move{action: action}, action == restart
 	for i := range c.Events {
 		e := &c.Events[i]
-		if step.told |= 1 << e.Kind; e.At == from.at && part.Entered > 0 {
+		step.told |= 1 << e.Kind
+		if e.At == from.at && part.Entered > 0 {
 			over = part.Hear(e) || over
 		}
 		if e.Kind == wire.Met && part.Fresh {

@@ -68,7 +68,8 @@ func (n *node) load(c *wire.Core, offers []wire.Keys) {
 	}
 	c.Events, c.Offered = c.Events[:0], nil
 	for q := range c.Peers {
-		if c.Peers[q] = (wire.Peer{Last: n.last[q].id, Complete: n.last[q].complete}); n.offering {
+		c.Peers[q] = (wire.Peer{Last: n.last[q].id, Complete: n.last[q].complete})
+		if n.offering {
 			c.Offered, c.Peers[q].Offers = c.Current, offers[q]
 		}
 	}
@@ -97,7 +98,8 @@ type memory struct {
 
 // take allows for a map's spare room.
 func (m *memory) take(bytes uintptr) {
-	if m.used += 2 * int64(bytes); m.limit > 0 && m.used > m.limit {
+	m.used += 2 * int64(bytes)
+	if m.limit > 0 && m.used > m.limit {
 		m.exceeded()
 	}
 }

@@ -57,7 +57,8 @@ func (m *model) firstNodes(p int) []*node {
 		for _, chair := range committee.Members {
 			for phase := wire.Bound; phase <= wire.Done; phase++ {
 				n := looking
-				if n.phase, n.at = phase, (wire.Proposal{ID: old, Chair: chair, Key: committee.Key}); chair != known.Name {
+				n.phase, n.at = phase, (wire.Proposal{ID: old, Chair: chair, Key: committee.Key})
+				if chair != known.Name {
 					n.chairBoot = old
 				} else {
 					copy(n.named[:], slices.Repeat([]wire.Stamp{old}, len(committee.Others)))

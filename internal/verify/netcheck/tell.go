@@ -19,7 +19,7 @@ func kinds(bits uint32) (names []string) {
 	return names
 }
 
-// told lists the events that the search has seen, to show that it was not idle.
+// told lists the events that the search has seen, to show that it reached meetings.
 func (m *model) told() []string { return kinds(m.events.Load()) }
 
 func (m *model) Picture(s state) (states []trace.State) {
@@ -34,7 +34,8 @@ func (m *model) Picture(s state) (states []trace.State) {
 func (m *model) Tell(link search.Link[state]) (step trace.Step) {
 	index := 0
 	m.newStepper().each(link.From, func(mv move, _ state) {
-		if index++; index-1 != link.Index {
+		index++
+		if index-1 != link.Index {
 			return
 		}
 		action := mv.action

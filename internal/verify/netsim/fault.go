@@ -31,7 +31,7 @@ func (w *world) strike() {
 }
 
 func (w *world) crash(h *host) {
-	if !h.frozen { // or else its watchdog may be sooner
+	if !h.frozen { // a frozen member's job already has an end, set by its watchdog
 		w.stopJob(h, stopTicks*w.tick)
 	}
 	w.drop(h)
@@ -43,7 +43,8 @@ func (w *world) crash(h *host) {
 // shutDown stops a member, which can skip its next hold if it was idle and not holding.
 func (w *world) shutDown(h *host) {
 	w.flush(h)
-	if h.Cancel(); h.Phase == wire.Idle && h.HoldLeft() == 0 {
+	h.Cancel()
+	if h.Phase == wire.Idle && h.HoldLeft() == 0 {
 		h.Retire()
 		h.Flush(h.send)
 		w.follow(h)
@@ -74,7 +75,8 @@ func (w *world) revive(h *host) {
 		return
 	}
 	w.note(trace.Remark, "thaws", h)
-	if h.frozen = false; h.job != nil && w.now < h.job.watchdog {
+	h.frozen = false
+	if h.job != nil && w.now < h.job.watchdog {
 		h.job.ends = endless
 	}
 	ticks := min(h.overdue, w.config.Lease)
@@ -96,7 +98,8 @@ func (w *world) revive(h *host) {
 func (w *world) partition(h *host) {
 	all, way := w.oneIn(2), w.IntN(4)
 	for _, name := range h.PeerNames {
-		if q := w.named(name); all || w.oneIn(2) {
+		q := w.named(name)
+		if all || w.oneIn(2) {
 			if way != 0 {
 				w.sever(h, q)
 			}
@@ -150,7 +153,8 @@ func (w *world) reload(h *host, g *hypergraph.Graph) {
 	if h.graph == g || h.frozen {
 		return
 	}
-	if h.graph = g; !h.down {
+	h.graph = g
+	if !h.down {
 		w.flush(h)
 		h.Reload(g)
 		w.touch(h)

@@ -62,7 +62,7 @@ func (w *world) demandFairness(times int) {
 	}
 }
 
-// demandConcurrency lets no meeting end. No committee may then wait whole.
+// demandConcurrency lets no meeting end. No committee may then have all its members calling.
 func (w *world) demandConcurrency() {
 	w.stuck = true
 	for _, h := range w.hosts {
@@ -92,7 +92,8 @@ func (w *world) demandSilence() {
 	const allowed = 2
 	sent, since, loudest := map[route]int{}, w.now, route{}
 	w.tap = func(way route, _ *wire.Frame) {
-		if sent[way]++; sent[way] > allowed {
+		sent[way]++
+		if sent[way] > allowed {
 			clear(sent)
 			since, loudest = w.now, way
 		}

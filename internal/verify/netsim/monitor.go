@@ -27,7 +27,7 @@ type monitor struct {
 // proposal is all that is known of one try at convening a committee.
 type proposal struct {
 	id        wire.Proposal
-	committee *wire.Committee // any member's
+	committee *wire.Committee // as the first member to join knows it
 	parts     []netspec.Part
 	present   int // members that are still in it
 	length    rounds
@@ -38,7 +38,7 @@ type proposal struct {
 // job is one member's work in a meeting. It occupies the whole committee.
 type job struct {
 	proposal       *proposal
-	covered        bool // by the guarantees
+	covered        bool // its call came after the last corruption, so the guarantees apply
 	ends, watchdog rounds
 }
 
@@ -46,7 +46,7 @@ type job struct {
 type witness struct {
 	proposal *proposal
 	place    int
-	bound    uint64 // when it joined, by its own clock
+	bound    uint64 // when it joined the proposal, by its own clock
 	fence    uint64 // of its last meeting; it outlives a crash, as in an agent's journal
 	job      *job
 	users    []*job // that occupy this member, wherever they run
@@ -64,7 +64,8 @@ func (w *world) violated(property spec.Property, format string, args ...any) {
 		return
 	}
 	v := sim.Violation{Round: w.now, Property: property, Detail: fmt.Sprintf(format, args...)}
-	if w.note(trace.Violation, string(property)+": "+v.Detail); w.tally != nil {
+	w.note(trace.Violation, string(property)+": "+v.Detail)
+	if w.tally != nil {
 		w.tally.Violated(&spec.Violation{Property: property, Detail: v.Detail}, w.now)
 	} else {
 		w.violations = append(w.violations, v)
@@ -106,7 +107,8 @@ func (w *world) release(h *host) {
 
 func (w *world) drop(h *host) {
 	if a := h.proposal; a != nil {
-		if a.present--; a.present == 0 {
+		a.present--
+		if a.present == 0 {
 			delete(w.proposals, a.id)
 		}
 		h.proposal = nil
@@ -141,7 +143,8 @@ func (w *world) witness(h *host, e *wire.Event) {
 	case wire.Elected:
 		w.counts.Ballots++
 	}
-	if w.judge(a); over {
+	w.judge(a)
+	if over {
 		w.drop(h)
 	}
 }
@@ -192,7 +195,8 @@ func (w *world) convene(h *host, e *wire.Event) {
 }
 
 func (w *world) count(a *proposal) {
-	if w.counts.Meetings++; w.served != nil {
+	w.counts.Meetings++
+	if w.served != nil {
 		w.served[a.id.Key]++
 	}
 	if w.tally != nil {
@@ -207,7 +211,8 @@ func (w *world) stopJob(h *host, within rounds) {
 	if j == nil {
 		return
 	}
-	if j.ends, h.job = min(j.ends, w.now+within), nil; w.tally != nil && j.proposal.id.Chair == h.Name {
+	j.ends, h.job = min(j.ends, w.now+within), nil
+	if w.tally != nil && j.proposal.id.Chair == h.Name {
 		c, _ := w.g.FindCommittee(j.proposal.committee.Name)
 		w.tally.End(c, w.now)
 	}

@@ -62,7 +62,8 @@ func (w *world) chance(share float64) bool { return share > 0 && w.Float64() < s
 func (w *world) transmit(from *host, f *wire.Frame) {
 	to := w.named(f.To)
 	way := route{from.id, to.id}
-	if w.counts.Frames++; w.tap != nil {
+	w.counts.Frames++
+	if w.tap != nil {
 		w.tap(way, f)
 	}
 	if w.cut[way] || w.chance(w.loss) {

@@ -37,7 +37,7 @@ type habits struct {
 	// stuck programs never finish their work.
 	stuck   bool
 	backlog *backlog // nil unless each committee meets once
-	values  int64    // given so far, each unlike the others
+	values  int64    // counts the values given, so that each is distinct
 }
 
 // program is the user of one member.
@@ -45,7 +45,7 @@ type program struct {
 	manner manner
 	stage  stage
 	wake   rounds // when it calls, cancels or finishes
-	blind  rounds // until when it lets a corrupt phase be
+	blind  rounds // until when it ignores a phase that corruption made up
 
 	called   rounds
 	offers   []wire.Key // nil for all
@@ -54,7 +54,8 @@ type program struct {
 }
 
 func (w *world) wakeAt(h *host, at rounds) {
-	if h.wake = at; at > w.now && at != endless {
+	h.wake = at
+	if at > w.now && at != endless {
 		w.post(event{at: at, host: h})
 	}
 }
@@ -66,7 +67,8 @@ func (w *world) rest(h *host, time rounds) {
 
 // behave changes a program's manner, from its next call on, and hastens that call.
 func (w *world) behave(h *host, m manner) {
-	if h.manner = m; h.stage <= calling {
+	h.manner = m
+	if h.stage <= calling {
 		h.wake = w.now
 		w.touch(h)
 	}
@@ -87,7 +89,8 @@ func (w *world) act(h *host) {
 		}
 		// Any phase here was not asked for, or is what remains of a meeting.
 		w.finish(h)
-		if h.Cancel(); due || h.manner <= steady {
+		h.Cancel()
+		if due || h.manner <= steady {
 			h.Leave()
 		}
 		if due && h.Phase == wire.Idle && len(h.Events) == 0 && h.manner != quiet {
@@ -116,7 +119,8 @@ func (w *world) call(h *host) {
 	urgency, cancel := 0, endless
 	switch {
 	case w.backlog != nil:
-		if committees, urgency, cancel = w.backlog.offer(h, w.now); committees == nil {
+		committees, urgency, cancel = w.backlog.offer(h, w.now)
+		if committees == nil {
 			return
 		}
 	case h.manner >= erratic && w.oneIn(8):
@@ -124,7 +128,8 @@ func (w *world) call(h *host) {
 		w.rest(h, 1+w.upTo(w.lease()))
 		return
 	case h.manner >= erratic:
-		if cancel = w.now + 1 + w.upTo([]rounds{w.tick, 2 * w.lease()}[w.IntN(2)]); w.oneIn(2) {
+		cancel = w.now + 1 + w.upTo([]rounds{w.tick, 2 * w.lease()}[w.IntN(2)])
+		if w.oneIn(2) {
 			committees = w.ranking(h)
 			committees = committees[:min(1+w.IntN(len(committees)+1), len(committees))]
 		}
@@ -136,7 +141,8 @@ func (w *world) call(h *host) {
 		h.offers = append(h.offers, h.Committees[i].Key)
 	}
 	h.Call(committees, urgency, w.value())
-	if w.wakeAt(h, cancel); w.tally != nil {
+	w.wakeAt(h, cancel)
+	if w.tally != nil {
 		w.tally.Call(h.id, w.now)
 	}
 }
@@ -161,7 +167,8 @@ func (w *world) talk(h *host) bool {
 		value := w.value()
 		p.Enter(value)
 		h.Exchange(value)
-		if p.Retracted = w.oneIn(4); p.Retracted {
+		p.Retracted = w.oneIn(4)
+		if p.Retracted {
 			h.Retract()
 		}
 	default:

@@ -15,7 +15,8 @@ type recorder struct {
 }
 
 func (w *world) write(step trace.Step) {
-	if step.Time = float64(w.now); !w.trace(step) {
+	step.Time = float64(w.now)
+	if !w.trace(step) {
 		w.trace = nil
 	}
 }
@@ -41,7 +42,8 @@ func (w *world) record(h *host, events []wire.Event) {
 		return
 	}
 	s := observe.Core(w.g, h.id, &h.Core)
-	if s.Token, s.Locked = h.Here, h.Lock != ""; h.HoldLeft() > 0 {
+	s.Token, s.Locked = h.Here, h.Lock != ""
+	if h.HoldLeft() > 0 {
 		s.Detail = strings.TrimSuffix("holding, "+s.Detail, ", ")
 	}
 	if h.down {

@@ -141,7 +141,7 @@ func (w *world) finished() bool { return w.backlog != nil && w.backlog.Unfinishe
 // measure runs to the end, injecting the faults as they fall due.
 func (w *world) measure(o *Options) {
 	end, chaos := cmp.Or(o.For, endless), endless
-	// Chance starts afresh at each fault, so that a seed has the same ones under any policy.
+	// The random source is reseeded at each fault, so that a seed has the same ones under any policy.
 	reseed := func() { w.Rand = rand.New(rand.NewPCG(o.Seed, 3+uint64(w.now))) }
 	nextChaos := func() { chaos = w.now + 1 + w.upTo(2*o.Chaos) }
 	if o.Chaos > 0 {
@@ -177,7 +177,7 @@ func (w *world) measure(o *Options) {
 			w.strike()
 		}
 	}
-	// On a network that may never let a meeting through, that is no fault of the protocol.
+	// A stall is a violation only on a network that is sure to let meetings through.
 	if stalled() && o.Chaos == 0 && w.counts.Lost == 0 && o.Loss == 0 && 8*o.Delay.Mean() < w.lease() {
 		w.violated(spec.Progress, "no meeting completes any more, though work is left")
 	}

@@ -80,7 +80,8 @@ func (w *world) restart(name string) {
 func (w *world) moveOn(t *testing.T, name string) {
 	t.Helper()
 	h := w.named(name)
-	if h.manner = steady; !w.until(6*w.lease(), func() bool { return h.meetings == 2 }) && !w.over() {
+	h.manner = steady
+	if !w.until(6*w.lease(), func() bool { return h.meetings == 2 }) && !w.over() {
 		t.Errorf("%s does not meet again", name)
 	}
 }
@@ -121,7 +122,8 @@ func TestAnOldPromiseDoesNotHideTheNewsThatItIsVoid(t *testing.T) {
 	promise := w.overhear("a", "c")
 	w.restart("a")
 	for delay := range 4 * w.lease() {
-		if w.step(); delay > 0 { // behind whatever a has sent in this round
+		w.step()
+		if delay > 0 { // behind whatever a has sent in this round
 			w.inject(w.named("c"), &promise, 1)
 		}
 	}
@@ -185,7 +187,8 @@ func TestAnOldSuspicionOfARefereeDoesNotBreakAMeeting(t *testing.T) {
 	part.Ran = true
 	a.Elect()
 	w.touch(a)
-	if w.pass(2 * w.tick); !part.Won {
+	w.pass(2 * w.tick)
+	if !part.Won {
 		t.Error("the only candidate is not elected")
 	}
 }

@@ -78,7 +78,8 @@ func (w *world) endure() {
 	}
 	w.pass(w.upTo(4 * w.lease()))
 	w.heal(graphs[w.IntN(len(graphs))])
-	if w.demandFairness(2); w.over() {
+	w.demandFairness(2)
+	if w.over() {
 		return
 	}
 	if w.config.Policy == wire.Concurrent {

@@ -76,11 +76,13 @@ func Soak(ctx context.Context, o SoakOptions) *SoakReport {
 				if i == 0 && o.Trace != nil {
 					w.trace = o.Trace(w.g)
 				}
-				if w.endure(); ctx.Err() != nil {
+				w.endure()
+				if ctx.Err() != nil {
 					return
 				}
 				mu.Lock()
-				if report.add(w, Failure{Policy: policy, Seed: o.Seed + i, run: i}); o.Progress != nil {
+				report.add(w, Failure{Policy: policy, Seed: o.Seed + i, run: i})
+				if o.Progress != nil {
 					o.Progress(report.Runs)
 				}
 				mu.Unlock()
@@ -94,7 +96,8 @@ func Soak(ctx context.Context, o SoakOptions) *SoakReport {
 
 func (r *SoakReport) add(w *world, f Failure) {
 	r.Runs++
-	if r.Add(w.counts); w.violations == nil {
+	r.Add(w.counts)
+	if w.violations == nil {
 		return
 	}
 	r.Violations++

@@ -54,7 +54,7 @@ type host struct {
 	crashed     rounds // when it last did
 	frozen      bool
 	overdue     uint64       // ticks, while it is frozen
-	inbox       []wire.Frame // and frames
+	inbox       []wire.Frame // frames, while it is frozen
 
 	program
 	witness
@@ -107,7 +107,8 @@ func (w *world) named(name string) *host {
 // boot starts a host's member, with no memory but its fence.
 func (w *world) boot(h *host) {
 	h.Member = wire.New(h.graph, w.g.MemberName(h.id), w.config, w.stamp)
-	if h.Clock = h.fence; h.clean {
+	h.Clock = h.fence
+	if h.clean {
 		h.SkipHold()
 	}
 	h.down, h.clean = false, false
@@ -139,7 +140,8 @@ func (w *world) step() {
 			w.spare = append(w.spare, e.frame)
 		case e.tick:
 			w.post(event{at: w.now + h.period, host: h, tick: true})
-			if h.ticked = w.now; h.frozen {
+			h.ticked = w.now
+			if h.frozen {
 				h.overdue++
 			} else if !h.down {
 				w.tickOnce(h)
@@ -150,7 +152,8 @@ func (w *world) step() {
 	}
 	for i := 0; i < len(w.dirty); i++ { //nolint:intrange // a flush may touch other hosts
 		h := w.dirty[i]
-		if h.dirty = false; !h.down && !h.frozen {
+		h.dirty = false
+		if !h.down && !h.frozen {
 			w.flush(h)
 		}
 	}
@@ -186,7 +189,8 @@ func (w *world) flush(h *host) {
 			w.react(h, &events[i])
 		}
 		w.follow(h)
-		if w.record(h, events); len(events) == 0 {
+		w.record(h, events)
+		if len(events) == 0 {
 			return
 		}
 	}
@@ -202,7 +206,8 @@ func (w *world) until(limit rounds, done func() bool) bool {
 		if w.now < ask {
 			continue
 		}
-		if ask += w.tick; w.over() {
+		ask += w.tick
+		if w.over() {
 			return false
 		}
 		if done() {

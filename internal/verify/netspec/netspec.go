@@ -97,7 +97,8 @@ func Judge(parts []Part, excused bool) []spec.Violation {
 	for i := range parts {
 		p := &parts[i]
 		all.fresh, all.released, all.undone = all.fresh || p.Fresh, all.released || p.Released, all.undone || !p.Done
-		if all.entered, all.gathered = min(all.entered, p.Entered), max(all.gathered, p.Gathered); p.Done {
+		all.entered, all.gathered = min(all.entered, p.Entered), max(all.gathered, p.Gathered)
+		if p.Done {
 			all.quit = min(all.quit, p.Entered)
 		}
 		if p.Retracted {

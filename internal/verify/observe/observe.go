@@ -56,8 +56,8 @@ func Step(m *spec.Monitor, sys *cc.System, moves []Move, id uint64) (err error) 
 			note(m.Meet(p, c, id))
 		}
 	}
-	// Only now, or a member that is done as its meeting convenes would be missed,
-	// and one that finishes as another leaves would excuse it.
+	// Finishes are reported last. Any earlier, the monitor would miss a member that is done
+	// as its meeting convenes, and would excuse one that leaves as another finishes.
 	for _, move := range moves {
 		if sys.State[move.Member].S == cc.Done {
 			m.Done(move.Member)

@@ -171,14 +171,15 @@ func (s *simulation) chooseFreely(ready []task) {
 func (s *simulation) chooseOwed() {
 	for len(s.owed) > 0 && (s.Daemon != Central || len(s.chosen) == 0) {
 		t := s.owed[len(s.owed)-1]
-		if s.owed = s.owed[:len(s.owed)-1]; s.nodes[t.member()].owed[t.layer()] {
+		s.owed = s.owed[:len(s.owed)-1]
+		if s.nodes[t.member()].owed[t.layer()] {
 			s.chosen = append(s.chosen, t)
 		}
 	}
 }
 
-// sortChosen makes a large step walk through memory in order. It costs at most 64
-// words per task.
+// sortChosen makes a large step walk through memory in order. It scans at most 64
+// elements of marks per task.
 func (s *simulation) sortChosen() {
 	if len(s.chosen) < 64 || 64*len(s.chosen) < len(s.marks) {
 		return

@@ -98,7 +98,8 @@ func (s *simulation) excuse(hit []member) {
 			s.breakOff(p)
 			s.think(p, 0)
 		}
-		if s.monitor.Forget(p); observe.Calling(s.sys, p) {
+		s.monitor.Forget(p)
+		if observe.Calling(s.sys, p) {
 			s.monitor.Call(p, s.sys.State[p].Offers)
 		}
 	}
@@ -113,7 +114,8 @@ func (s *simulation) watchTokens() {
 	s.part, s.holders = make([]int32, len(s.nodes)), make([]int32, len(parts))
 	for i, part := range parts {
 		for _, p := range part {
-			if s.part[p] = int32(i); s.nodes[p].holds {
+			s.part[p] = int32(i)
+			if s.nodes[p].holds {
 				s.countToken(p, true)
 			}
 		}
@@ -124,11 +126,16 @@ func (r *recovery) countToken(p member, gained bool) {
 	if r.part == nil {
 		return
 	}
-	if holders := &r.holders[r.part[p]]; gained {
-		if *holders++; *holders == 2 {
+	holders := &r.holders[r.part[p]]
+	if gained {
+		*holders++
+		if *holders == 2 {
 			r.surplus++
 		}
-	} else if *holders--; *holders == 1 {
+		return
+	}
+	*holders--
+	if *holders == 1 {
 		r.surplus--
 	}
 }

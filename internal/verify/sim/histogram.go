@@ -32,7 +32,8 @@ func (h *histogram) add(r Rounds) {
 func (h *histogram) quantile(share float64) Rounds {
 	rank := int64(math.Ceil(share * float64(h.total)))
 	for i, count := range h.counts {
-		if rank -= count; rank <= 0 {
+		rank -= count
+		if rank <= 0 {
 			dropped := max(i/octave-1, 0)
 			return Rounds(i-dropped*octave) << dropped
 		}

@@ -6,13 +6,13 @@ import (
 	"github.com/convene-go/convene/internal/verify/observe"
 )
 
-// phase is what a member's program is doing. Faults do not reach it.
+// phase is what a member's program is doing. Faults never corrupt it.
 type phase uint8
 
 const (
 	thinking  phase = iota // until its timer expires, or for good if it offers nothing
 	calling                // until a meeting convenes
-	working                // the one that its meeting waits for, until its timer expires
+	working                // it does its meeting's work, until its timer expires
 	attending              // in a meeting, and ready to leave
 )
 
@@ -56,7 +56,8 @@ func (s *simulation) input(p member) *cc.Input {
 // think has p pause before its next call.
 func (s *simulation) think(p member, pause Rounds) {
 	n := &s.nodes[p]
-	if n.phase = thinking; s.Once && s.backlog.left[p] == 0 {
+	n.phase = thinking
+	if s.Once && s.backlog.left[p] == 0 {
 		n.offer = nil
 	} else if pause > 0 {
 		s.wakeAfter(p, pause)
@@ -68,7 +69,8 @@ func (s *simulation) think(p member, pause Rounds) {
 
 func (s *simulation) call(p member) {
 	n := &s.nodes[p]
-	if n.phase, n.offer = calling, cc.Everything; s.Once {
+	n.phase, n.offer = calling, cc.Everything
+	if s.Once {
 		n.offer, n.urgency = s.backlog.offer(p), s.backlog.left[p]
 	}
 	s.tally.Call(p, s.now)
@@ -117,7 +119,8 @@ func (s *simulation) convene(c committee) {
 		length = s.Meet.Draw(s.times)
 	}
 	worker := members[s.choices.IntN(len(members))]
-	if s.nodes[worker].phase = working; length == 0 {
+	s.nodes[worker].phase = working
+	if length == 0 {
 		s.finish(worker)
 	} else {
 		s.wakeAfter(worker, length)
@@ -138,7 +141,8 @@ func (s *simulation) passOver(p member) {
 
 // finish ends the work of p's meeting.
 func (s *simulation) finish(p member) {
-	if s.breakOff(p); s.Once {
+	s.breakOff(p)
+	if s.Once {
 		s.backlog.finish(s.nodes[p].meeting)
 	}
 }
@@ -161,9 +165,10 @@ func (s *simulation) expire() {
 	for _, p := range s.timers.take(s.now) {
 		n := &s.nodes[p]
 		if n.due != s.now {
-			continue // a fault has overtaken it
+			continue // the timer was cancelled or moved after it was set
 		}
-		if n.due = never; n.phase == working {
+		n.due = never
+		if n.phase == working {
 			s.finish(p)
 		} else {
 			s.call(p)

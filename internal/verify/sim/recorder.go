@@ -55,7 +55,8 @@ func (s *simulation) flush() {
 		}
 		e.Changes = append(e.Changes, state)
 	}
-	if e.Time = float64(s.now); !s.Trace(*e) {
+	e.Time = float64(s.now)
+	if !s.Trace(*e) {
 		s.Trace = nil
 	}
 	e.Moves, e.Changes, e.Notes, s.changed = e.Moves[:0], e.Changes[:0], nil, s.changed[:0]

@@ -24,7 +24,8 @@ type Recording struct {
 // Write appends a step, and reports whether there is room for more. It suits [Options.Trace].
 func (r *Recording) Write(step trace.Step) bool {
 	if r.file == nil && r.err == nil {
-		if r.file, r.err = os.Create(r.Path); r.err == nil {
+		r.file, r.err = os.Create(r.Path)
+		if r.err == nil {
 			r.writer, r.err = trace.NewWriter(r.file, r.Header)
 		}
 	}

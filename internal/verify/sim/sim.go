@@ -81,7 +81,7 @@ type simulation struct {
 	g   *hypergraph.Graph // with Once, the backlog's rosters
 	sys *cc.System
 	tc  *token.Module
-	// Tests put a broken algorithm in next, and a second opinion in beforeStep.
+	// Tests put a broken algorithm in next, and their own checks in beforeStep.
 	next       func(*cc.System, member, *cc.Input) cc.Action
 	beforeStep func()
 	// Separate sources give a seed the same faults and backlog under any policy.
@@ -142,7 +142,8 @@ func newSimulation(g *hypergraph.Graph, o Options) (*simulation, error) {
 	var work *backlog
 	if o.Once {
 		var err error
-		if work, err = newBacklog(NewWorkload(g, o.Meet, times)); err != nil {
+		work, err = newBacklog(NewWorkload(g, o.Meet, times))
+		if err != nil {
 			return nil, err
 		}
 		g = work.rosters
@@ -173,7 +174,8 @@ func (s *simulation) run(ctx context.Context) *Report {
 	for s.now < s.For && ctx.Err() == nil {
 		s.strike()
 		s.expire()
-		if s.refresh(); s.finished() {
+		s.refresh()
+		if s.finished() {
 			break
 		}
 		if s.enabled > 0 {

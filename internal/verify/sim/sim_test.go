@@ -222,7 +222,8 @@ func TestASeedReplaysItsRunWithOrWithoutATrace(t *testing.T) {
 		if again := simulate(g, o); !reflect.DeepEqual(first, again) {
 			t.Errorf("%v: one seed gave\n%+v\n%+v", daemon, first, again)
 		}
-		if o.Seed++; simulate(g, o).Actions == first.Actions {
+		o.Seed++
+		if simulate(g, o).Actions == first.Actions {
 			t.Errorf("%v: another seed gave the same run", daemon)
 		}
 	}

@@ -76,7 +76,7 @@ func (s *simulation) prepare(t task) {
 }
 
 // setState writes p's variables, and touches those whose guards may read the change.
-// A test holds these rules to a fresh evaluation of every guard.
+// A test compares the outcome with a fresh evaluation of every guard.
 func (s *simulation) setState(p member, next *cc.State) {
 	old := s.sys.State[p]
 	s.sys.State[p] = *next
@@ -86,7 +86,8 @@ func (s *simulation) setState(p member, next *cc.State) {
 	s.recordChange(p)
 	s.touch(p, committeeLayer)
 	// A pointer, and a status within a meeting, matter only to the committee pointed to.
-	if s.touchMembers(old.P); next.P != old.P {
+	s.touchMembers(old.P)
+	if next.P != old.P {
 		s.touchMembers(next.P)
 	}
 	switch wasLooking, looking := old.S == cc.Looking, next.S == cc.Looking; {

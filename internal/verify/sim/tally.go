@@ -68,7 +68,8 @@ func (t *Tally) End(c hypergraph.CommitteeID, now Rounds) {
 // Violated records each [spec.Violation] that err is or joins.
 func (t *Tally) Violated(err error, now Rounds) {
 	for _, v := range spec.Violations(err) {
-		if t.report.Violations++; t.report.Violations <= maxViolations {
+		t.report.Violations++
+		if t.report.Violations <= maxViolations {
 			t.report.FirstViolations = append(t.report.FirstViolations, Violation{now, v.Property, v.Detail})
 		}
 	}
@@ -80,7 +81,8 @@ func (t *Tally) endCall(p hypergraph.MemberID, now Rounds) (worst bool) {
 		return false
 	}
 	wait := now - t.since[p]
-	if worst = wait > t.waits.most || t.waits.total == 0; worst {
+	worst = wait > t.waits.most || t.waits.total == 0
+	if worst {
 		t.worst = p
 	}
 	t.waits.add(wait)
@@ -129,7 +131,8 @@ func (t *Tally) Report(now Rounds, repeating bool) *Report {
 }
 
 func count[ID ~int32](n *Names, name func(ID) string, id ID) {
-	if n.Count++; n.Count <= maxNames {
+	n.Count++
+	if n.Count <= maxNames {
 		n.Names = append(n.Names, name(id))
 	}
 }

@@ -25,7 +25,8 @@ func ParseRounds(text string) (Rounds, error) {
 	n, err := strconv.ParseInt(text, 10, 64)
 	if err != nil {
 		var d time.Duration
-		if d, err = time.ParseDuration(text); err == nil && d%Round != 0 {
+		d, err = time.ParseDuration(text)
+		if err == nil && d%Round != 0 {
 			return 0, fmt.Errorf("%.40q is not a whole number of rounds, which count as %v each", text, Round)
 		}
 		n = int64(d / Round)
@@ -85,14 +86,16 @@ var shapeArguments = map[string]int{"uniform": 2, "exp": 1, "lognormal": 2}
 func (d *Distribution) UnmarshalText(text []byte) error {
 	shape, fields := "", strings.Split(string(text), ":")
 	if want, named := shapeArguments[fields[0]]; named || len(fields) > 1 {
-		if shape, fields = fields[0], fields[1:]; !named || len(fields) != want {
+		shape, fields = fields[0], fields[1:]
+		if !named || len(fields) != want {
 			return fmt.Errorf("write a time, uniform:LEAST:MOST, exp:MEAN or lognormal:MEDIAN:P99, not %.60q", text)
 		}
 	}
 	var times [2]Rounds
 	for i, field := range fields {
 		var err error
-		if times[i], err = ParseRounds(field); err != nil {
+		times[i], err = ParseRounds(field)
+		if err != nil {
 			return err
 		}
 	}

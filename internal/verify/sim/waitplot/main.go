@@ -40,7 +40,8 @@ var plotted = []series{
 func main() {
 	log.SetFlags(0)
 	network := flag.Bool("network", false, "plot the protocol between machines")
-	if flag.Parse(); *network {
+	flag.Parse()
+	if *network {
 		plotted = networkSeries()
 	}
 	var lines []line
@@ -75,7 +76,8 @@ func contested(members int) (*hypergraph.Graph, error) {
 		for i := range 4 {
 			large, lists = append(large, name(i)), append(lists, []string{name(i), name(4 + i)})
 		}
-		if lists = append(lists, large); first > 0 {
+		lists = append(lists, large)
+		if first > 0 {
 			lists = append(lists, []string{name(-2), name(4)})
 		}
 	}

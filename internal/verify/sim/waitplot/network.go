@@ -22,7 +22,8 @@ func networkSeries() []series {
 	return []series{
 		{"one meeting", local, func(int) (sim.Rounds, error) { return meanMeeting, nil }},
 		{"local-fair, a committee", local, func(n int) (gap sim.Rounds, err error) {
-			if reports[n], err = saturate(convene.LocalFair, n, 64*meanMeeting); err != nil {
+			reports[n], err = saturate(convene.LocalFair, n, 64*meanMeeting)
+			if err != nil {
 				return 0, err
 			}
 			return reports[n].Network.WorstGap, nil

@@ -72,7 +72,8 @@ func draw(lines []line) string {
 		look, row := looks[i%len(looks)], top+18*(i+1)
 		path := fmt.Appendf(nil, "M%d %dh32M", legend+12, row)
 		for _, p := range l.points {
-			if path = fmt.Appendf(path, " %.1f,%.1f", x.at(p.x), y.at(p.y)); i > 0 {
+			path = fmt.Appendf(path, " %.1f,%.1f", x.at(p.x), y.at(p.y))
+			if i > 0 {
 				add(`<circle cx="%.1f" cy="%.1f" r="3" fill="%s"/>`, x.at(p.x), y.at(p.y), look.colour)
 			}
 		}
