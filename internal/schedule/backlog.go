@@ -25,9 +25,8 @@ type Task struct {
 // entry is one of the member's committees, ready or not.
 type entry struct {
 	Task
-	slot int32
-	// roster has the ready committees with these members. All their entries share it.
-	roster *queue
+	slot   int32
+	roster int32 // an index of Backlog.rosters
 }
 
 // tier is the part of the order that the operator has asked for.
@@ -69,22 +68,26 @@ func commonOrder(a, b *entry) int {
 	return cmp.Or(byNeed(a, b), int(a.slot-b.slot))
 }
 
-// queue holds entries in the common order, stored backwards: most leave from the
-// front, and removing the end of a slice moves no memory.
-type queue []*entry
+// queue holds indexes of entries in the common order, stored backwards: most leave
+// from the front, and removing the end of a slice moves no memory. Pointers would
+// keep the garbage collector busy on a large graph.
+type queue []int32
 
-func backwards(a, b *entry) int { return commonOrder(b, a) }
+func (b *Backlog) at(q queue, i int) *entry { return &b.entries[q[len(q)-1-i]] }
 
-func (q queue) at(i int) *entry { return q[len(q)-1-i] }
+func (b *Backlog) backwards(i, j int32) int { return commonOrder(&b.entries[j], &b.entries[i]) }
 
-func (q *queue) add(e *entry) {
-	i, _ := slices.BinarySearchFunc(*q, e, backwards)
-	*q = slices.Insert(*q, i, e)
+func (b *Backlog) with(q queue, i int32) queue {
+	at, _ := slices.BinarySearchFunc(q, i, b.backwards)
+	return slices.Insert(q, at, i)
 }
 
-func (q *queue) remove(e *entry) {
-	i, _ := slices.BinarySearchFunc(*q, e, backwards)
-	*q = slices.Delete(*q, i, i+1)
+func (b *Backlog) without(q queue, i int32) queue {
+	at := len(q) - 1
+	for q[at] != i { // no dearer than closing the gap
+		at--
+	}
+	return slices.Delete(q, at, at+1)
 }
 
 // Backlog is a member's ready committees. Those of one roster can meet at just the
@@ -94,8 +97,8 @@ type Backlog struct {
 	graph      *hypergraph.Graph
 	committees []hypergraph.CommitteeID // the member's, ascending
 	entries    []entry                  // beside committees
-	rosters    []queue
-	heads      queue // the first entry of each roster
+	rosters    []queue                  // the ready entries of each
+	heads      queue                    // the first entry of each roster
 	ready      int
 }
 
@@ -106,14 +109,17 @@ func (t *Timetable) Backlog(member string) *Backlog {
 	if m, ok := t.graph.FindMember(member); ok {
 		b.committees = t.graph.CommitteesOf(m)
 	}
-	b.entries, b.rosters = make([]entry, len(b.committees)), make([]queue, 0, len(b.committees))
+	n := len(b.committees)
+	room := make(queue, 2*n) // for all the queues
+	b.entries, b.rosters, b.heads, room = make([]entry, n), make([]queue, 0, n), room[:0:n], room[n:]
 	for i, c := range b.committees {
 		b.entries[i].slot = t.Slot[c]
 		if first := t.first[t.Roster[c]]; first != c {
 			b.entries[i].roster = b.entry(first).roster
 		} else {
-			b.rosters = append(b.rosters, nil) // within its capacity, so pointers stay valid
-			b.entries[i].roster = &b.rosters[len(b.rosters)-1]
+			size := t.size[t.Roster[c]]
+			b.entries[i].roster = int32(len(b.rosters))
+			b.rosters, room = append(b.rosters, room[:0:size]), room[size:]
 		}
 	}
 	return b
@@ -140,8 +146,8 @@ func (b *Backlog) Task(c hypergraph.CommitteeID) Task {
 
 // Head returns the first ready committee that has the same members as c.
 func (b *Backlog) Head(c hypergraph.CommitteeID) (head hypergraph.CommitteeID, ok bool) {
-	if e := b.entry(c); e != nil && len(*e.roster) > 0 {
-		return e.roster.at(0).Committee, true
+	if e := b.entry(c); e != nil && len(b.rosters[e.roster]) > 0 {
+		return b.at(b.rosters[e.roster], 0).Committee, true
 	}
 	return 0, false
 }
@@ -160,15 +166,16 @@ func (b *Backlog) Apply(tasks ...Task) {
 	// Past this share, sorting everything is cheaper than moving each entry.
 	wholesale := len(tasks) > 8+len(b.entries)/8
 	for _, t := range tasks {
-		e := b.entry(t.Committee)
-		if e == nil {
+		i, ok := slices.BinarySearch(b.committees, t.Committee)
+		if !ok {
 			continue
 		}
+		e := &b.entries[i]
 		b.ready += bit(t.Ready) - bit(e.Ready)
 		if wholesale {
 			e.Task = t
 		} else {
-			b.move(e, t)
+			b.move(int32(i), t)
 		}
 	}
 	if wholesale {
@@ -176,37 +183,41 @@ func (b *Backlog) Apply(tasks ...Task) {
 	}
 }
 
-// move gives e a new task, and keeps the queues in order.
-func (b *Backlog) move(e *entry, t Task) {
-	q := e.roster
-	if len(*q) > 0 {
-		b.heads.remove(q.at(0))
+// move gives entry i a new task, and keeps the queues in order.
+func (b *Backlog) move(i int32, t Task) {
+	e := &b.entries[i]
+	q := b.rosters[e.roster]
+	if len(q) > 0 {
+		b.heads = b.without(b.heads, q[len(q)-1])
 	}
 	if e.Ready {
-		q.remove(e)
+		q = b.without(q, i)
 	}
 	e.Task = t
 	if e.Ready {
-		q.add(e)
+		q = b.with(q, i)
 	}
-	if len(*q) > 0 {
-		b.heads.add(q.at(0))
+	if len(q) > 0 {
+		b.heads = b.with(b.heads, q[len(q)-1])
 	}
+	b.rosters[e.roster] = q
 }
 
 func (b *Backlog) sort() {
-	clear(b.rosters)
+	for r, q := range b.rosters {
+		b.rosters[r] = q[:0]
+	}
 	for i := range b.entries {
 		if e := &b.entries[i]; e.Ready {
-			*e.roster = append(*e.roster, e)
+			b.rosters[e.roster] = append(b.rosters[e.roster], int32(i))
 		}
 	}
-	b.heads = make(queue, 0, len(b.rosters))
+	b.heads = b.heads[:0]
 	for _, q := range b.rosters {
 		if len(q) > 0 {
-			slices.SortFunc(q, backwards)
-			b.heads = append(b.heads, q.at(0))
+			slices.SortFunc(q, b.backwards)
+			b.heads = append(b.heads, q[len(q)-1])
 		}
 	}
-	slices.SortFunc(b.heads, backwards)
+	slices.SortFunc(b.heads, b.backwards)
 }

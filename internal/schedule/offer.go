@@ -75,44 +75,38 @@ func (b *Backlog) Offer(w Breadth) Offer {
 	if len(b.heads) == 0 {
 		return Offer{Widest: true}
 	}
-	top := b.heads.at(0).tier()
+	top := b.at(b.heads, 0).tier()
 	chosen := b.choose(w, top)
 	reach := len(b.heads)
 	if w.network {
 		reach = b.ready
 	}
-	o := Offer{
-		Committees: make([]hypergraph.CommitteeID, len(chosen)), Urgency: urgency(top, b.ready),
-		Widest: len(chosen) == reach || len(chosen) >= maxOffer || w.Rosters >= maxOffer,
-	}
-	for i, e := range chosen {
-		o.Committees[i] = e.Committee
-	}
-	return o
+	widest := len(chosen) == reach || len(chosen) >= maxOffer || w.Rosters >= maxOffer
+	return Offer{Committees: chosen, Urgency: urgency(top, b.ready), Widest: widest}
 }
 
-func (b *Backlog) choose(w Breadth, top tier) []*entry {
+func (b *Backlog) choose(w Breadth, top tier) []hypergraph.CommitteeID {
 	rosters := min(w.Rosters, len(b.heads))
-	chosen := make([]*entry, 0, rosters)
+	chosen := make([]hypergraph.CommitteeID, 0, rosters)
 	for i := range rosters {
-		head := b.heads.at(i)
+		head := b.at(b.heads, i)
 		// A member waits for a committee that the operator has put first. If it took
 		// other work meanwhile, its partners might never be free together with it.
 		if w.topOnly && head.tier() != top || top.first && !head.First {
 			break
 		}
-		chosen = append(chosen, head)
+		chosen = append(chosen, head.Committee)
 	}
 	if w.depth <= 1 {
 		return chosen
 	}
-	for _, head := range chosen {
-		q := *head.roster
-		for i := 1; i < min(w.depth, len(q)) && len(chosen) < maxOffer && q.at(i).First == top.first; i++ {
-			chosen = append(chosen, q.at(i))
+	for head := range len(chosen) {
+		q := b.rosters[b.at(b.heads, head).roster]
+		for i := 1; i < min(w.depth, len(q)) && len(chosen) < maxOffer && b.at(q, i).First == top.first; i++ {
+			chosen = append(chosen, b.at(q, i).Committee)
 		}
 	}
-	slices.SortFunc(chosen, commonOrder)
+	slices.SortFunc(chosen, func(c, d hypergraph.CommitteeID) int { return commonOrder(b.entry(c), b.entry(d)) })
 	return chosen
 }
 
@@ -140,7 +134,7 @@ func (b *Backlog) BusiestFirst(o Offer, left func(hypergraph.MemberID) int) []hy
 		all[i] = weighed{most<<32 + sum, i}
 	}
 	// The offer is sorted by need, so each run of equal need is sorted by itself.
-	for start, end := 0, 0; start < len(all); start = end {
+	for start, end := 0, 0; start < len(all)-1; start = end {
 		first, rest := b.entry(o.Committees[start]), o.Committees[start+1:]
 		end = start + 1 + sort.Search(len(rest), func(i int) bool { return byNeed(first, b.entry(rest[i])) < 0 })
 		slices.SortFunc(all[start:end], func(x, y weighed) int {

@@ -26,6 +26,7 @@ type Timetable struct {
 
 	graph *hypergraph.Graph
 	first []hypergraph.CommitteeID // per roster, its least committee
+	size  []int32                  // per roster, its number of committees
 }
 
 // New returns the timetable of g.
@@ -33,8 +34,9 @@ func New(g *hypergraph.Graph) *Timetable {
 	t := &Timetable{Slot: slots(g), Roster: Rosters(g), graph: g}
 	for c, roster := range t.Roster {
 		if int(roster) == len(t.first) {
-			t.first = append(t.first, hypergraph.CommitteeID(c))
+			t.first, t.size = append(t.first, hypergraph.CommitteeID(c)), append(t.size, 0)
 		}
+		t.size[roster]++
 	}
 	return t
 }
@@ -122,7 +124,7 @@ func (d *diary) take(slot int32) {
 // committees may share. Rosters are numbered from 0 as they first occur.
 func Rosters(g *hypergraph.Graph) []int32 {
 	numbers := make([]int32, g.NumCommittees())
-	seen := map[string]int32{}
+	seen := make(map[string]int32, min(len(numbers), 1<<16))
 	var members []hypergraph.MemberID
 	var key []byte
 	for c := range numbers {
