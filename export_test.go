@@ -8,8 +8,8 @@ import (
 
 // Corrupt makes all the algorithm's state arbitrary, the token's and the counters too.
 func (h *Hall[T]) Corrupt(r *rand.Rand) {
-	h.lockAll()
-	defer h.unlockAll()
+	lockAll(h.regions)
+	defer unlockAll(h.regions)
 	e := h.engine
 	number := func() uint32 { return r.Uint32() >> r.IntN(33) }
 	for p := range cc.Member(len(e.State)) {

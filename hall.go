@@ -3,7 +3,10 @@ package convene
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
@@ -16,14 +19,14 @@ import (
 // A Hall has no goroutine of its own. Its callers do the work, each under locks
 // that cover only the neighbourhood of its member.
 type Hall[T any] struct {
-	graph   *hypergraph.Graph
-	engine  *cc.Engine
-	members []hallMember[T]
-	rooms   []*room[T] // per committee, made for its first meeting
-	regions []region
-	linger  time.Duration // 0 if the policy waits for nobody
-	epoch   time.Time
-	release bool // T may hold pointers, so a room clears its values after a meeting
+	layout[T]
+	whole  sync.Mutex // taken before all the regions, or to read the layout without any
+	closed bool
+
+	algorithm cc.Algorithm
+	linger    time.Duration // 0 if the policy waits for nobody
+	epoch     time.Time
+	release   bool // T may hold pointers, so a room clears its values after a meeting
 }
 
 // Option configures a [Hall].
@@ -61,22 +64,15 @@ func New[T any](g *hypergraph.Graph, options ...Option) (*Hall[T], error) {
 	case c.policy == Concurrent:
 		c.linger = 0
 	}
-	h := &Hall[T]{
-		graph: g, engine: cc.NewEngine(g, algorithm), linger: c.linger, epoch: time.Now(),
-		release: reflect.TypeFor[T]().Kind() > reflect.Complex128,
-		members: make([]hallMember[T], g.NumMembers()), rooms: make([]*room[T], g.NumCommittees()),
-	}
-	var guards [][]*region
-	h.regions, guards = partition(g)
-	for p := range h.members {
-		m := &h.members[p]
-		m.hall, m.id, m.guards = h, cc.Member(p), guards[p]
-	}
+	h := &Hall[T]{algorithm: algorithm, linger: c.linger, epoch: time.Now(), release: reflect.TypeFor[T]().Kind() > reflect.Complex128}
+	h.install(h.newLayout(g))
 	return h, nil
 }
 
-// Member returns the member of that name, the same one every time.
+// Member returns the member of that name, the same one for as long as the graph has it.
 func (h *Hall[T]) Member(name string) (Member[T], error) {
+	h.whole.Lock()
+	defer h.whole.Unlock()
 	m, err := h.find(name)
 	if err != nil {
 		return nil, err
@@ -89,7 +85,7 @@ func (h *Hall[T]) find(name string) (*hallMember[T], error) {
 	if !ok {
 		return nil, fmt.Errorf("%w %q", ErrUnknownMember, name)
 	}
-	return &h.members[p], nil
+	return h.members[p], nil
 }
 
 // Status is what a member is doing at one moment.
@@ -102,6 +98,8 @@ type Status struct {
 
 // Status tells what the member of that name is doing, and so why it waits.
 func (h *Hall[T]) Status(name string) (Status, error) {
+	h.whole.Lock()
+	defer h.whole.Unlock()
 	m, err := h.find(name)
 	if err != nil {
 		return Status{}, err
@@ -110,7 +108,7 @@ func (h *Hall[T]) Status(name string) (Status, error) {
 	defer m.unlock()
 	s := Status{Calling: m.phase == calling, Token: h.engine.TC.Token(m.id)}
 	if m.phase > calling {
-		s.Meeting = h.graph.CommitteeName(m.room.committee)
+		s.Meeting = m.room.name
 	}
 	if holder := h.engine.MaxHolder(m.id); holder >= 0 {
 		s.Reserved = h.graph.CommitteeName(h.engine.State[holder].P)
@@ -121,13 +119,17 @@ func (h *Hall[T]) Status(name string) (Status, error) {
 // Close closes every member, and may be called again. It always returns nil.
 func (h *Hall[T]) Close() error {
 	// All are marked first, so that none meets, or sees its meeting broken, in between.
-	h.lockAll()
-	for p := range h.members {
-		h.members[p].closed = true
+	h.whole.Lock()
+	lockAll(h.regions)
+	h.closed = true
+	everybody := slices.AppendSeq(slices.Clone(h.members), maps.Values(h.leaving))
+	for _, m := range everybody {
+		m.closed = true
 	}
-	h.unlockAll()
-	for p := range h.members {
-		h.members[p].close(false)
+	unlockAll(h.regions)
+	h.whole.Unlock()
+	for _, m := range everybody {
+		m.close(false)
 	}
 	return nil
 }
@@ -136,8 +138,10 @@ func (h *Hall[T]) Close() error {
 // meetings: some may have convened between the fault and its discovery. The engine
 // forgets those, but their members make no call until they have left.
 func (h *Hall[T]) recover(mv *move[T]) {
-	h.lockAll()
-	defer h.unlockAll()
+	h.whole.Lock()
+	defer h.whole.Unlock()
+	lockAll(h.regions)
+	defer unlockAll(h.regions)
 	convened := h.engine.Settle()
 	for _, r := range h.rooms {
 		if r != nil && !r.over {

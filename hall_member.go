@@ -11,6 +11,10 @@ import (
 	"github.com/convene-go/convene/internal/backend"
 )
 
+// gone is the id of a member that the graph no longer has. The engine does not know it, and
+// once it is closed its locks no longer guard the layout.
+const gone cc.Member = -1
+
 // phase is where a member's own program stands.
 type phase uint8
 
@@ -27,8 +31,9 @@ const (
 // which every neighbour's guards include.
 type hallMember[T any] struct {
 	hall   *Hall[T]
-	guards []*region
-	id     cc.Member
+	guards atomic.Pointer[guards]
+	name   string
+	id     cc.Member // or gone
 	phase  phase
 	closed bool
 	// use is twice the generation of the present or next meeting, plus one while a
@@ -51,7 +56,7 @@ type hallMember[T any] struct {
 	timing    bool
 }
 
-func (m *hallMember[T]) Name() string { return m.hall.graph.MemberName(m.id) }
+func (m *hallMember[T]) Name() string { return m.name }
 
 func (m *hallMember[T]) Meet(ctx context.Context, value T, options ...CallOption) (Meeting[T], error) {
 	use := m.use.Load()
@@ -67,13 +72,6 @@ func (m *hallMember[T]) Meet(ctx context.Context, value T, options ...CallOption
 }
 
 func (m *hallMember[T]) call(ctx context.Context, value T, options []CallOption) error {
-	offer, urgency, err := m.resolved, 0, error(nil)
-	if len(options) > 0 || offer != cc.Everything {
-		offer, urgency, err = m.resolve(options)
-		if err != nil {
-			return err
-		}
-	}
 	var mv move[T]
 	m.lock()
 	if m.phase == leaving && !m.closed {
@@ -82,12 +80,17 @@ func (m *hallMember[T]) call(ctx context.Context, value T, options []CallOption)
 			m.lock()
 		}
 	}
+	offer, urgency, err := m.resolved, 0, error(nil)
 	switch {
 	case m.closed:
 		err = ErrClosed
 	case m.phase != idle && m.phase != leaving:
 		err = ErrBusy
-	default:
+	case m.id == gone: // it is still leaving its last meeting, so ctx has ended
+	case len(options) > 0 || offer != cc.Everything:
+		offer, urgency, err = m.resolve(options)
+	}
+	if err == nil {
 		err = ctx.Err()
 	}
 	if err != nil {
@@ -107,7 +110,6 @@ func (m *hallMember[T]) call(ctx context.Context, value T, options []CallOption)
 	return ctx.Err()
 }
 
-// resolve is called only by the goroutine that has marked the member as in use.
 func (m *hallMember[T]) resolve(options []CallOption) (*cc.Offer, int, error) {
 	named, urgency := backend.Merge(options)
 	g := m.hall.graph
@@ -164,11 +166,8 @@ func (m *hallMember[T]) close(awaited bool) {
 			m.depart(ErrClosed, &mv)
 		}
 	}
-	m.unwatch()
-	if m.timer != nil {
-		m.timer.Stop()
-	}
-	if awaited {
+	m.shut()
+	if awaited && m.id != gone {
 		m.hall.engine.Retire(m.id, &mv.agenda)
 	}
 	m.commit(&mv)
@@ -178,7 +177,7 @@ func (m *hallMember[T]) close(awaited bool) {
 // to look again. A member that holds nobody up needs no timer.
 func (m *hallMember[T]) linger(mv *move[T]) {
 	h := m.hall
-	if m.phase != idle || m.timing || !h.engine.Awaited(m.id) {
+	if m.phase != idle || m.timing || m.id == gone || !h.engine.Awaited(m.id) {
 		return
 	}
 	left := m.idleSince + h.linger - time.Since(h.epoch)
@@ -198,4 +197,13 @@ func (m *hallMember[T]) linger(mv *move[T]) {
 		m.linger(&mv)
 		m.commit(&mv)
 	})
+}
+
+// shut marks the member as closed, and stops what would call back.
+func (m *hallMember[T]) shut() {
+	m.closed = true
+	m.unwatch()
+	if m.timer != nil {
+		m.timer.Stop()
+	}
 }

@@ -3,6 +3,7 @@ package convene
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/convene-go/convene/elect"
@@ -14,13 +15,14 @@ import (
 // all its members have left, so one room serves for all its meetings. Any of
 // its members' locks guard it.
 type room[T any] struct {
-	committee cc.Committee
-	members   []cc.Member
+	committee cc.Committee // or cc.Nil, once the graph lacks it
+	name      string
+	members   []*hallMember[T]
 	facts     backend.Facts[T]
 
 	over      bool
 	someDone  bool
-	forgotten bool          // the engine lost the meeting in a fault, so the Hall must end it
+	forgotten bool          // the engine lost the meeting in a fault or a reload, so the Hall must end it
 	err       error         // why it is over, if not because all were done
 	signal    chan struct{} // made only if somebody asks for it
 
@@ -51,14 +53,13 @@ func (h *Hall[T]) open(c cc.Committee, mv *move[T]) {
 	}
 	r.present = len(r.members)
 	var fence uint64
-	for _, p := range r.members {
-		fence = max(fence, h.members[p].fence+1)
+	for _, m := range r.members {
+		fence = max(fence, m.fence+1)
 	}
 	// A member's fences never repeat, so neither does this number.
-	r.facts.Fence, r.facts.ID = fence, (fence-1)*uint64(len(h.members))+uint64(r.members[0])+1
+	r.facts.Fence, r.facts.ID = fence, h.lastID+(fence-1-h.lastFence)*uint64(len(h.members))+uint64(r.members[0].id)+1
 	var zero T
-	for i, p := range r.members {
-		m := &h.members[p]
+	for i, m := range r.members {
 		r.facts.Values[i], m.value = m.value, zero
 		m.room, m.place, m.fence, m.elected = r, int32(i), fence, notRun
 		m.resume(talking, nil, mv)
@@ -66,10 +67,11 @@ func (h *Hall[T]) open(c cc.Committee, mv *move[T]) {
 }
 
 func (h *Hall[T]) newRoom(c cc.Committee) *room[T] {
-	r := &room[T]{committee: c, members: h.graph.MembersOf(c)}
-	r.facts.Values, r.facts.Members = make([]T, len(r.members)), make([]string, len(r.members))
-	for i, p := range r.members {
-		r.facts.Members[i] = h.graph.MemberName(p)
+	ids := h.graph.MembersOf(c)
+	r := &room[T]{committee: c, name: strings.Clone(h.graph.CommitteeName(c)), members: make([]*hallMember[T], len(ids))}
+	r.facts.Values, r.facts.Members = make([]T, len(ids)), make([]string, len(ids))
+	for i, p := range ids {
+		r.members[i], r.facts.Members[i] = h.members[p], h.members[p].name
 	}
 	h.rooms[c] = r
 	return r
@@ -81,8 +83,8 @@ func (h *Hall[T]) end(r *room[T], err error, mv *move[T]) {
 	if r.signal != nil {
 		close(r.signal)
 	}
-	for _, p := range r.members {
-		switch m := &h.members[p]; m.phase {
+	for _, m := range r.members {
+		switch m.phase {
 		case talking, exchanging:
 			m.resume(done, err, mv)
 		case leaving:
@@ -93,9 +95,9 @@ func (h *Hall[T]) end(r *room[T], err error, mv *move[T]) {
 
 // breakUp cuts every member's essential discussion short.
 func (h *Hall[T]) breakUp(r *room[T], mv *move[T]) {
-	for _, p := range r.members {
-		if h.members[p].phase < done {
-			h.engine.Finish(p, &mv.agenda)
+	for _, m := range r.members {
+		if m.phase < done && !r.forgotten {
+			h.engine.Finish(m.id, &mv.agenda)
 		}
 	}
 	h.end(r, ErrBroken, mv)
@@ -113,19 +115,19 @@ func (m *hallMember[T]) finish(next phase, mv *move[T]) {
 		h.endExchange(r, ErrDone, mv)
 	}
 	m.phase = next
-	if h.engine.Finish(m.id, &mv.agenda) || r.forgotten && h.allDone(r) {
+	if r.forgotten && h.allDone(r) || !r.forgotten && h.engine.Finish(m.id, &mv.agenda) {
 		h.end(r, nil, mv)
 	}
 }
 
 func (h *Hall[T]) allDone(r *room[T]) bool {
-	return !slices.ContainsFunc(r.members, func(p cc.Member) bool { return h.members[p].phase < done })
+	return !slices.ContainsFunc(r.members, func(m *hallMember[T]) bool { return m.phase < done })
 }
 
 func (h *Hall[T]) endExchange(r *room[T], result error, mv *move[T]) {
 	r.gathered = 0
-	for _, p := range r.members {
-		if m := &h.members[p]; m.phase == exchanging {
+	for _, m := range r.members {
+		if m.phase == exchanging {
 			m.resume(talking, result, mv)
 		}
 	}
@@ -133,7 +135,9 @@ func (h *Hall[T]) endExchange(r *room[T], result error, mv *move[T]) {
 
 func (m *hallMember[T]) depart(result error, mv *move[T]) {
 	h := m.hall
-	h.engine.Leave(m.id, &mv.agenda)
+	if m.id != gone {
+		h.engine.Leave(m.id, &mv.agenda)
+	}
 	if h.linger > 0 {
 		if mv.now == 0 {
 			mv.now = time.Since(h.epoch)
@@ -151,6 +155,9 @@ func (m *hallMember[T]) depart(result error, mv *move[T]) {
 		}
 	}
 	m.resume(idle, result, mv)
+	if m.id == gone {
+		m.shut()
+	}
 }
 
 func (m *hallMember[T]) current(gen uint64) bool { return m.use.Load()/2 == gen }
@@ -190,7 +197,7 @@ func (m *hallMember[T]) Committee(gen uint64) string {
 	if !m.current(gen) {
 		return ""
 	}
-	return m.hall.graph.CommitteeName(m.room.committee)
+	return m.room.name
 }
 
 func (m *hallMember[T]) Over(gen uint64) <-chan struct{} {

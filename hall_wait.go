@@ -51,26 +51,44 @@ func (m *hallMember[T]) resume(next phase, result error, mv *move[T]) {
 // commit unlocks, wakes those whom the move resumed, and works off its agenda.
 func (m *hallMember[T]) commit(mv *move[T]) {
 	for h := m.hall; ; {
-		m.unlock()
-		if mv.agenda.Fault {
-			mv.agenda.Fault = false
-			h.recover(mv)
-		}
-		for mv.woken != nil {
-			w := mv.woken
-			mv.woken = w.next
-			w.wake <- true
-		}
 		p, more := mv.agenda.Next()
 		if !more {
+			m.unlock()
+			h.finishMove(mv)
 			return
 		}
-		m = &h.members[p]
+		engine, next := h.engine, h.members[p]
+		m.unlock()
+		h.finishMove(mv)
+		m = next
 		m.lock()
-		if c := h.engine.Attend(&mv.agenda); c != cc.Nil {
-			h.open(c, mv)
+		if m.id == gone || h.engine != engine {
+			mv.agenda = cc.Agenda{} // a reload has done all that was left to do
+		} else {
+			h.attend(mv)
 		}
-		m.linger(mv)
+	}
+}
+
+// attend makes a move at the agenda's next member, which is locked.
+func (h *Hall[T]) attend(mv *move[T]) {
+	p, _ := mv.agenda.Next()
+	if c := h.engine.Attend(&mv.agenda); c != cc.Nil {
+		h.open(c, mv)
+	}
+	h.members[p].linger(mv)
+}
+
+// finishMove does the part of a move that needs no lock to be held.
+func (h *Hall[T]) finishMove(mv *move[T]) {
+	if mv.agenda.Fault {
+		mv.agenda.Fault = false
+		h.recover(mv)
+	}
+	for mv.woken != nil {
+		w := mv.woken
+		mv.woken = w.next
+		w.wake <- true
 	}
 }
 

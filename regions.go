@@ -11,18 +11,30 @@ import (
 // region is the lock for a cluster of nearby members. It fills a cache line.
 type region struct {
 	sync.Mutex
-	_ [56]byte
+	rank int // in the order of locking
+	_    [48]byte
 }
 
 // regionSize trades the number of locks that a move takes against the distance
 // at which two moves stop contending.
 const regionSize = 16
 
+// guards are the regions that a member locks for a move, in locking order.
+type guards []*region
+
+func (g *guards) order() {
+	slices.SortFunc(*g, func(a, b *region) int { return a.rank - b.rank })
+	*g = slices.Compact(*g)
+}
+
 // partition divides g into regions, and returns for each member, in locking
 // order, those that hold it or a neighbour.
-func partition(g *hypergraph.Graph) (regions []region, guards [][]*region) {
+func partition(g *hypergraph.Graph) (regions []region, all []*guards) {
 	home, count := growRegions(g)
-	regions = make([]region, count)
+	regions = make([]region, max(count, 1))
+	for i := range regions {
+		regions[i].rank = i
+	}
 
 	spans := make([][]int32, g.NumCommittees()) // per committee, its members' regions
 	var pool []int32
@@ -35,24 +47,25 @@ func partition(g *hypergraph.Graph) (regions []region, guards [][]*region) {
 		pool = pool[:start+len(spans[c])]
 	}
 
-	guards = make([][]*region, g.NumMembers())
+	all = make([]*guards, g.NumMembers())
 	var near, last []int32
-	for p := range guards {
+	for p := range all {
 		near = append(near[:0], home[p])
 		for _, c := range g.CommitteesOf(hypergraph.MemberID(p)) {
 			near = append(near, spans[c]...)
 		}
 		near = distinct(near)
 		if slices.Equal(near, last) {
-			guards[p] = guards[p-1]
+			all[p] = all[p-1]
 			continue
 		}
+		all[p] = new(guards)
 		for _, r := range near {
-			guards[p] = append(guards[p], &regions[r])
+			*all[p] = append(*all[p], &regions[r])
 		}
 		near, last = last, near
 	}
-	return regions, guards
+	return regions, all
 }
 
 func distinct(list []int32) []int32 {
@@ -108,25 +121,34 @@ func adjacent(g *hypergraph.Graph, home []int32, p hypergraph.MemberID) int32 {
 }
 
 func (m *hallMember[T]) lock() {
-	for _, r := range m.guards {
-		r.Lock()
+	for {
+		held := m.guards.Load()
+		for _, r := range *held {
+			r.Lock()
+		}
+		if m.guards.Load() == held {
+			return
+		}
+		held.unlock() // a reload came in between
 	}
 }
 
-func (m *hallMember[T]) unlock() {
-	for _, r := range m.guards {
+func (m *hallMember[T]) unlock() { m.guards.Load().unlock() }
+
+func (g *guards) unlock() {
+	for _, r := range *g {
 		r.Unlock()
 	}
 }
 
-func (h *Hall[T]) lockAll() {
-	for i := range h.regions {
-		h.regions[i].Lock()
+func lockAll(regions []region) {
+	for i := range regions {
+		regions[i].Lock()
 	}
 }
 
-func (h *Hall[T]) unlockAll() {
-	for i := range h.regions {
-		h.regions[i].Unlock()
+func unlockAll(regions []region) {
+	for i := range regions {
+		regions[i].Unlock()
 	}
 }

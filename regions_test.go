@@ -18,11 +18,11 @@ func TestAMoveTakesFewLocksAndDistantMembersShareNone(t *testing.T) {
 	star, _ := hypergraph.FromLists(hubs)
 	ring, _ := hypergraph.Generate("ring:64")
 	for _, g := range []*hypergraph.Graph{star, ring} {
-		_, guards := partition(g)
-		if most := slices.MaxFunc(guards, func(a, b []*region) int { return len(a) - len(b) }); len(most) > 2 {
-			t.Errorf("one of %d members takes %d locks", g.NumMembers(), len(most))
+		_, all := partition(g)
+		if most := slices.MaxFunc(all, func(a, b *guards) int { return len(*a) - len(*b) }); len(*most) > 2 {
+			t.Errorf("one of %d members takes %d locks", g.NumMembers(), len(*most))
 		}
-		if g == ring && slices.ContainsFunc(guards[0], func(r *region) bool { return slices.Contains(guards[32], r) }) {
+		if g == ring && slices.ContainsFunc(*all[0], func(r *region) bool { return slices.Contains(*all[32], r) }) {
 			t.Error("opposite members of a ring share a lock")
 		}
 	}

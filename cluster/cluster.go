@@ -107,13 +107,12 @@ func Join[T any](g *hypergraph.Graph, name string, transport Transport, codec Co
 		option(&c)
 	}
 	policy, known := policies[c.policy]
-	tick := c.lease / wire.Lease
 	switch {
 	case g == nil || transport == nil || codec == nil || c.log == nil:
 		return nil, errors.New("cluster: the graph, the transport, the codec and the logger must not be nil")
 	case !known:
 		return nil, fmt.Errorf("cluster: unknown policy %v", c.policy)
-	case tick < time.Millisecond:
+	case c.lease < wire.Lease*time.Millisecond:
 		return nil, fmt.Errorf("cluster: the lease must be at least 60ms, not %v", c.lease)
 	case c.stop < 0:
 		return nil, fmt.Errorf("cluster: the time to stop must not be negative, as %v is", c.stop)
@@ -122,7 +121,8 @@ func Join[T any](g *hypergraph.Graph, name string, transport Transport, codec Co
 		return nil, fmt.Errorf("%w %q", convene.ErrUnknownMember, name)
 	}
 
-	machine := wire.New(g, name, wire.NewConfig(policy, uint64((c.stop+tick-1)/tick)), newStamps())
+	timers, tick := wire.Timers(policy, c.lease, c.stop)
+	machine := wire.New(g, name, timers, newStamps())
 	machine.Clock = c.fence
 	if c.clean {
 		machine.SkipHold()
@@ -130,7 +130,7 @@ func Join[T any](g *hypergraph.Graph, name string, transport Transport, codec Co
 	m := &Member[T]{
 		name: name, codec: codec, transport: transport, log: c.log.With("member", name),
 		machine: machine, clock: clock{tick: tick, last: time.Now()},
-		inbox: newInbox(), changed: make(chan struct{}), stopped: make(chan struct{}),
+		suspected: map[string]bool{}, inbox: newInbox(), changed: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	stop, err := transport.Listen(address(name), m.inbox.put)
 	if err != nil {

@@ -78,15 +78,22 @@ func (m *Member[T]) receive(data []byte) {
 
 func (m *Member[T]) reportSuspicions() {
 	w := m.machine
-	m.suspected = append(m.suspected, make([]bool, len(w.Peers)-len(m.suspected))...)
-	for q, was := range m.suspected {
-		m.suspected[q] = w.Peers[q].Suspected
+	for q, name := range w.PeerNames {
+		is := w.Peers[q].Suspected
+		if !is && len(m.suspected) == 0 || is == m.suspected[name] {
+			continue
+		}
+		if is {
+			m.suspected[name] = true
+		} else {
+			delete(m.suspected, name)
+		}
 		switch {
-		case was == m.suspected[q] || w.Links[q].In.Retired || !w.Near(q):
-		case was:
-			m.log.Info("a partner answers again", "partner", w.PeerNames[q])
+		case w.Links[q].In.Retired || !w.Near(q):
+		case is:
+			m.log.Warn("a partner does not answer", "partner", name)
 		default:
-			m.log.Warn("a partner does not answer", "partner", w.PeerNames[q])
+			m.log.Info("a partner answers again", "partner", name)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"sync"
 	"time"
 
@@ -32,7 +33,7 @@ type Member[T any] struct {
 	call    *call[T]    // the program's call, until it ends
 	meeting *meeting[T] // the program's meeting, until the machine has left it
 
-	suspected                 []bool // per peer, as last logged
+	suspected                 map[string]bool // the peers that were last logged as such
 	sent, received, malformed uint64
 }
 
@@ -211,6 +212,10 @@ func (m *Member[T]) Reload(g *hypergraph.Graph) error {
 		return convene.ErrClosed
 	}
 	m.machine.Reload(g)
+	maps.DeleteFunc(m.suspected, func(name string, _ bool) bool {
+		_, kept := m.machine.FindPeer(name)
+		return !kept
+	})
 	if c := m.call; c != nil && c.offer == nil {
 		// It now offers what it did not before, which may not fit a frame.
 		if _, err := m.committees(c); err != nil {

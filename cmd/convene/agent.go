@@ -12,7 +12,8 @@ an agent on each, in any order: they arrange the meetings among themselves.
 
 An agent serves the members that the plan's hosts key gives this machine, or else
 the member that has this machine's name or one of its addresses. Its summary and
-exit status cover the committees of those members.` + workHelp,
+exit status cover the committees of those members.` + workHelp + `
+An agent that cannot go on, as with a full disk, exits 4: start it again.`,
 		Example: `  convene agent plan.yaml
   convene agent plan.yaml --as node01,node02`,
 		Args: takes(1, 1),

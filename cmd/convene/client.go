@@ -12,8 +12,8 @@ import (
 	"github.com/convene-go/convene/cluster"
 	"github.com/convene-go/convene/cluster/natsnet"
 	"github.com/convene-go/convene/internal/agent"
-	"github.com/convene-go/convene/internal/fleet"
-	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/control"
+	"github.com/convene-go/convene/internal/show/status"
 )
 
 const reachHelp = `
@@ -23,10 +23,10 @@ through the state folder.`
 
 // clientFlags adds --state, and returns the function that reaches whatever runs
 // the plan at path.
-func clientFlags(cmd *cobra.Command) func(path string) (_ *fleet.Client, closeAll func(), _ error) {
+func clientFlags(cmd *cobra.Command) func(path string) (_ *control.Client, closeAll func(), _ error) {
 	state := cmd.Flags().String("state", "", stateUsage)
-	return func(path string) (*fleet.Client, func(), error) {
-		p, err := plan.Load(path)
+	return func(path string) (*control.Client, func(), error) {
+		p, broken, err := control.LoadPlan(path, *state)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -34,7 +34,7 @@ func clientFlags(cmd *cobra.Command) func(path string) (_ *fleet.Client, closeAl
 		var transport cluster.Transport
 		var reach func() error
 		hangUp := func() {}
-		if p.Cluster.Given() && !fleet.RunsAlone(stateDir) {
+		if p.Cluster.Given() && !control.RunsAlone(stateDir) {
 			switch network, err := agent.Connect(cmd.Context(), p, true, slog.New(slog.DiscardHandler)); {
 			case errors.Is(err, natsnet.ErrRefused):
 				return nil, nil, err
@@ -45,13 +45,20 @@ func clientFlags(cmd *cobra.Command) func(path string) (_ *fleet.Client, closeAl
 				reach = func() error { return connected(cmd.Context(), network) }
 			}
 		}
-		client, err := fleet.Dial(p, stateDir, transport)
+		client, err := control.Dial(p, stateDir, transport)
 		if err != nil {
 			hangUp()
 			return nil, nil, err
 		}
-		client.Reach = reach
+		client.Reach, client.Broken = reach, broken
 		return client, func() { client.Close(); hangUp() }, nil
+	}
+}
+
+// warnIfBroken is for the commands whose result has no list of problems.
+func warnIfBroken(cmd *cobra.Command, c *control.Client) {
+	if c.Broken != nil {
+		cmd.PrintErrln("warning: going by the plan that was last in force, since its file is refused:", c.Broken)
 	}
 }
 
@@ -64,7 +71,7 @@ func connected(ctx context.Context, network *natsnet.Transport) error {
 
 // controlCommand completes a command that gives one order to the plan named by
 // its first argument.
-func controlCommand(cmd *cobra.Command, order func(ctx context.Context, c *fleet.Client, names []string) (*fleet.Receipt, error)) *cobra.Command {
+func controlCommand(cmd *cobra.Command, order func(ctx context.Context, c *control.Client, names []string) (*control.Receipt, error)) *cobra.Command {
 	open, asJSON := clientFlags(cmd), jsonFlag(cmd)
 	cmd.GroupID, cmd.Long = groupControl, cmd.Long+reachHelp
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -73,13 +80,14 @@ func controlCommand(cmd *cobra.Command, order func(ctx context.Context, c *fleet
 			return err
 		}
 		defer closeAll()
+		warnIfBroken(cmd, client)
 		receipt, err := order(cmd.Context(), client, args[1:])
-		if errors.Is(err, fleet.ErrNotDone) {
+		if errors.Is(err, control.ErrNotDone) {
 			return &exitError{status: statusFailed, cause: err}
 		} else if err != nil {
 			return err
 		}
-		if err := printResult(cmd, *asJSON, receipt, (*fleet.Receipt).WriteText); err != nil || len(receipt.Refusals) == 0 {
+		if err := printResult(cmd, *asJSON, status.Word(receipt), status.Receipt.WriteText); err != nil || len(receipt.Refusals) == 0 {
 			return err
 		}
 		return &exitError{status: statusFailed}

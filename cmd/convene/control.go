@@ -2,11 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"math"
 
 	"github.com/spf13/cobra"
 
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/control"
 )
 
 func pauseCommand() *cobra.Command {
@@ -17,7 +18,7 @@ func pauseCommand() *cobra.Command {
 finish. The pause survives restarts and reaches agents that are away, and a paused
 member may be taken down without its committees being skipped.`,
 		Args: takes(1, math.MaxInt),
-	}, func(ctx context.Context, c *fleet.Client, members []string) (*fleet.Receipt, error) {
+	}, func(ctx context.Context, c *control.Client, members []string) (*control.Receipt, error) {
 		return c.Pause(ctx, true, members...)
 	})
 }
@@ -28,7 +29,7 @@ func resumeCommand() *cobra.Command {
 		Short: "End a pause",
 		Long:  `Resume ends the pause of the members named. With none, it ends every pause.`,
 		Args:  takes(1, math.MaxInt),
-	}, func(ctx context.Context, c *fleet.Client, members []string) (*fleet.Receipt, error) {
+	}, func(ctx context.Context, c *control.Client, members []string) (*control.Receipt, error) {
 		return c.Pause(ctx, false, members...)
 	})
 }
@@ -40,7 +41,7 @@ func abortCommand() *cobra.Command {
 		Long: `Abort stops the jobs of one meeting, named by its committee or by any of its
 members. The attempt counts as failed, and is repeated if retries are left.`,
 		Args: takes(2, 2),
-	}, func(ctx context.Context, c *fleet.Client, names []string) (*fleet.Receipt, error) {
+	}, func(ctx context.Context, c *control.Client, names []string) (*control.Receipt, error) {
 		return c.Abort(ctx, names[0])
 	})
 }
@@ -53,7 +54,7 @@ func nextCommand() *cobra.Command {
 ends the committee's backoff and renews its retries, so one that has failed runs
 again.`,
 		Args: takes(2, 2),
-	}, func(ctx context.Context, c *fleet.Client, names []string) (*fleet.Receipt, error) {
+	}, func(ctx context.Context, c *control.Client, names []string) (*control.Receipt, error) {
 		return c.Next(ctx, names[0])
 	})
 }
@@ -66,7 +67,10 @@ func reloadCommand() *cobra.Command {
 does: copy the new plan to the hosts first. A process that refuses it goes on with
 the old one, and the exit status is then 1.`,
 		Args: takes(1, 1),
-	}, func(ctx context.Context, c *fleet.Client, _ []string) (*fleet.Receipt, error) {
+	}, func(ctx context.Context, c *control.Client, _ []string) (*control.Receipt, error) {
+		if c.Broken != nil {
+			return nil, errors.New("mend the plan before you reload it")
+		}
 		return c.Reload(ctx)
 	})
 }

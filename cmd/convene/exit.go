@@ -7,6 +7,7 @@ const (
 	statusFailed      = 1 // the work or a promised property failed, or a committee was skipped
 	statusUsage       = 2 // bad usage or input, which is what a plain error means
 	statusUnknown     = 3 // no verdict within the budget
+	statusBroken      = 4 // an agent could not go on, and should be started again
 	statusInterrupted = 130
 )
 

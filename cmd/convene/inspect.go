@@ -30,7 +30,7 @@ and warnings, go to standard error.
 		result := inspect.Of(file)
 		file.Notes, file.Warnings = result.Notes, result.Warnings
 		printRemarks(cmd, args[0], file)
-		return printResult(cmd, *asJSON, result, inspect.Survey.WriteText)
+		return printResult(cmd, *asJSON, result, inspect.Summary.WriteText)
 	}
 	return cmd
 }

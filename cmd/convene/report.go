@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/control"
 	"github.com/convene-go/convene/internal/show/report"
 	"github.com/convene-go/convene/internal/show/web"
 )
@@ -30,7 +30,7 @@ It exits 1 if a committee failed or was skipped, or if results are lacking.`,
 	open, asJSON := clientFlags(cmd), jsonFlag(cmd)
 	format := cmd.Flags().String("format", "table", "table, json, csv, or html for a page in one file")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		var snapshot *fleet.Snapshot
+		var snapshot *control.Snapshot
 		write, known := map[string]func(*report.Report, io.Writer) error{
 			"table": (*report.Report).WriteTable,
 			"json":  nil,
@@ -50,7 +50,7 @@ It exits 1 if a committee failed or was skipped, or if results are lacking.`,
 			return err
 		}
 		defer closeAll()
-		if snapshot, err = client.Snapshot(cmd.Context(), fleet.Full); err != nil {
+		if snapshot, err = client.Snapshot(cmd.Context(), control.Full); err != nil {
 			return err
 		}
 		r := report.New(snapshot)

@@ -10,7 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/control"
+	"github.com/convene-go/convene/internal/show/status"
 )
 
 func statusCommand() *cobra.Command {
@@ -31,15 +32,15 @@ and the time left. If nothing runs, it reads the journals.` + reachHelp,
 		}
 		defer closeAll()
 		for {
-			snapshot, err := client.Snapshot(cmd.Context(), fleet.Brief)
+			snapshot, err := client.Snapshot(cmd.Context(), control.Brief)
 			if err != nil {
 				return err
 			}
-			status := snapshot.Status()
+			s := status.Of(snapshot)
 			if !*watch {
-				return printResult(cmd, *asJSON, status, (*fleet.Status).WriteText)
+				return printResult(cmd, *asJSON, s, (*status.Status).WriteText)
 			}
-			if err := printFrame(cmd.OutOrStdout(), *asJSON, status); err != nil || status.Finished {
+			if err := printFrame(cmd.OutOrStdout(), *asJSON, s); err != nil || s.Finished {
 				return err
 			}
 			time.Sleep(time.Second)
@@ -50,16 +51,16 @@ and the time left. If nothing runs, it reads the journals.` + reachHelp,
 
 // printFrame writes one status of a series: a line of JSON, or text that replaces
 // the last on a terminal and follows it elsewhere.
-func printFrame(w io.Writer, asJSON bool, status *fleet.Status) error {
+func printFrame(w io.Writer, asJSON bool, s *status.Status) error {
 	if asJSON {
-		return json.NewEncoder(w).Encode(status)
+		return json.NewEncoder(w).Encode(s)
 	}
 	const clearScreen = "\x1b[H\x1b[J"
 	var frame bytes.Buffer
 	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		frame.WriteString(clearScreen)
 	}
-	if err := status.WriteText(&frame); err != nil {
+	if err := s.WriteText(&frame); err != nil {
 		return err
 	}
 	_, err := w.Write(append(frame.Bytes(), '\n'))

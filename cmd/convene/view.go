@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/control"
 	"github.com/convene-go/convene/internal/show/trace"
 	"github.com/convene-go/convene/internal/show/web"
 )
@@ -46,8 +46,8 @@ Given a plan, it follows the plan live. Given a trace from "convene simulate" or
 			return err
 		}
 		defer closeAll()
-		return servePage(cmd, *listen, web.Live(func(ctx context.Context) (*fleet.Snapshot, error) {
-			return client.Snapshot(ctx, fleet.Full)
+		return servePage(cmd, *listen, web.Live(func(ctx context.Context) (*control.Snapshot, error) {
+			return client.Snapshot(ctx, control.Full)
 		}))
 	}
 	return cmd

@@ -3,7 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/control"
+	"github.com/convene-go/convene/internal/show/status"
 )
 
 func whyCommand() *cobra.Command {
@@ -23,11 +24,16 @@ backoff, the window, or plans that differ.` + reachHelp,
 			return err
 		}
 		defer closeAll()
-		why, err := client.Why(cmd.Context(), args[1])
+		warnIfBroken(cmd, client)
+		snapshot, err := client.Snapshot(cmd.Context(), control.Brief)
 		if err != nil {
 			return err
 		}
-		return printResult(cmd, *asJSON, why, fleet.Explanation.WriteText)
+		why, err := status.Why(snapshot, args[1])
+		if err != nil {
+			return err
+		}
+		return printResult(cmd, *asJSON, why, status.Explanation.WriteText)
 	}
 	return cmd
 }

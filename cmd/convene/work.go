@@ -1,14 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/convene-go/convene/cluster/natsnet"
 	"github.com/convene-go/convene/internal/agent"
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/journal"
+	"github.com/convene-go/convene/internal/node"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/show/progress"
 )
@@ -45,6 +48,7 @@ func workFlags(cmd *cobra.Command, logFormat string) *work {
 }
 
 func (w *work) do(cmd *cobra.Command, path string) error {
+	signals := agent.CatchSignals()
 	if w.config.Fresh && w.config.Keep {
 		return errors.New("--fresh forgets earlier progress and --keep keeps it: give only one")
 	}
@@ -62,40 +66,73 @@ func (w *work) do(cmd *cobra.Command, path string) error {
 	}
 	if w.dryRun {
 		preview, err := agent.DryRun(cmd.Context(), config)
+		display.Close()
 		if err != nil {
 			return err
 		}
 		return printResult(cmd, *w.asJSON, preview, agent.Preview.WriteText)
 	}
 
-	signals := agent.CatchSignals()
-	defer signals.Release()
+	signals.Defer()
 	a, err := agent.Open(cmd.Context(), config)
 	if err != nil {
+		signals.Release()
+		display.Close()
+		if config.Networked && errors.Is(err, journal.ErrNotKept) {
+			return &exitError{status: statusBroken, cause: err}
+		}
 		return err
 	}
-	display.Begin(config.Plan, a.Members(), a.Fleet())
+	display.Begin(config.Plan, a.Members(), a)
 	signals.Steer(a)
 	summary, err := a.Run()
-	display.Close()
-	if _, twin := errors.AsType[*fleet.TwinError](err); twin || errors.Is(err, natsnet.ErrRefused) {
-		return err // it was never let in, so it has nothing to sum up
+
+	exit := w.exitStatus(summary, err)
+	printed := make(chan error, 1)
+	go func() {
+		display.Close()
+		printed <- w.conclude(cmd, summary, err, exit)
+	}()
+	select {
+	case err := <-printed:
+		return err
+	case <-a.Dismissed():
 	}
-	if err := printResult(cmd, *w.asJSON, summary, agent.Summary.WriteText); err != nil {
-		return &exitError{status: statusFailed, cause: fmt.Errorf("cannot print the summary: %w", err)}
+	select { // a process that was told to stop does not wait long for a reader
+	case err := <-printed:
+		return err
+	case <-time.After(3 * time.Second):
+		return &exitError{status: exit}
 	}
-	return workStatus(summary, err)
 }
 
-// workStatus turns the end of the work into an exit status.
-func workStatus(s agent.Summary, err error) error {
-	switch {
-	case err != nil:
-		return &exitError{status: statusFailed, cause: err}
-	case s.Interrupted:
-		return &exitError{status: statusInterrupted}
-	case s.Failed+s.Skipped+s.Waiting > 0:
-		return &exitError{status: statusFailed}
+// conclude prints the summary and the error with which the work ended, if any.
+func (w *work) conclude(cmd *cobra.Command, s agent.Summary, err error, exit int) error {
+	if exit != statusUsage { // else it was never let in, and has nothing to sum up
+		if failure := printResult(cmd, *w.asJSON, s, agent.Summary.WriteText); failure != nil {
+			err = errors.Join(err, fmt.Errorf("cannot print the summary: %w", failure))
+			exit = cmp.Or(exit, statusFailed)
+		}
 	}
-	return nil
+	if err != nil {
+		cmd.PrintErrln("convene:", err)
+	}
+	return &exitError{status: exit}
+}
+
+func (w *work) exitStatus(s agent.Summary, err error) int {
+	_, duplicate := errors.AsType[*node.DuplicateError](err)
+	switch {
+	case duplicate || errors.Is(err, natsnet.ErrRefused):
+		return statusUsage
+	case err != nil && w.config.Networked:
+		return statusBroken
+	case err != nil:
+		return statusFailed
+	case s.Interrupted:
+		return statusInterrupted
+	case s.Failed+s.Skipped+s.Waiting > 0:
+		return statusFailed
+	}
+	return 0
 }

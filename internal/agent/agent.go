@@ -1,5 +1,6 @@
 // Package agent assembles one process that does a plan's work: the journal, the
-// supervisor, a way for members to meet, and a loop for each member. Under
+// supervisor, a way for members to meet, and a loop for each member. It alone owns the
+// current plan, and pushes a new one down to the rest. Under
 // "convene run" it serves every member; under "convene agent", those of one host.
 package agent
 
@@ -19,10 +20,13 @@ import (
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/cluster"
 	"github.com/convene-go/convene/cluster/natsnet"
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/control"
 	"github.com/convene-go/convene/internal/job"
+	"github.com/convene-go/convene/internal/ledger"
+	"github.com/convene-go/convene/internal/node"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/runner"
+	"github.com/convene-go/convene/internal/show/metrics"
 )
 
 // Config describes the process.
@@ -40,9 +44,9 @@ type Config struct {
 	Observe func(runner.Event)
 }
 
-func (c Config) fleetOf(local share) fleet.Config {
-	return fleet.Config{
-		Plan: c.Plan, StateDir: cmp.Or(c.StateDir, c.Plan.StateDir), Members: local.members, Name: local.name,
+func (c Config) nodeOf(p *plan.Plan, local share) node.Config {
+	return node.Config{
+		Plan: p, StateDir: cmp.Or(c.StateDir, p.StateDir), Members: local.members, Name: local.name,
 		Fresh: c.Fresh, Keep: c.Keep, Log: c.Log,
 	}
 }
@@ -50,12 +54,21 @@ func (c Config) fleetOf(local share) fleet.Config {
 // Agent is a process at work. Its methods may be called from any goroutine.
 type Agent struct {
 	config     Config
-	fleet      *fleet.Fleet
+	node       *node.Node
+	server     *control.Server
 	supervisor *job.Supervisor
 	runner     *runner.Runner
 	network    *natsnet.Transport // nil under run
-	transport  cluster.Transport  // nil if the members meet in a Hall
-	metrics    *http.Server
+	metrics    *metrics.Metrics
+	scrapes    *http.Server // nil unless the plan asks for metrics
+
+	// The members meet through one of these two.
+	hall      *convene.Hall[runner.Message]
+	transport cluster.Transport
+	base      uint64 // the fence after which the Hall goes on
+
+	opened    time.Time
+	heldUntil time.Time // when the last process's jobs are surely gone
 
 	// working ends when no further job may start. Its cause says why.
 	working context.Context
@@ -68,10 +81,10 @@ type Agent struct {
 	replanned chan struct{} // says that plan and local have changed
 	reloading sync.Mutex
 
-	mu    sync.Mutex
-	plan  *plan.Plan
-	local share
-	loops map[string]*runner.Member
+	mu      sync.Mutex
+	plan    *plan.Plan
+	local   share
+	members map[string]*member
 }
 
 // The orderly causes for which work ends.
@@ -88,7 +101,8 @@ func Open(ctx context.Context, config Config) (_ *Agent, err error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Agent{config: config, plan: p, replanned: make(chan struct{}, 1), loops: map[string]*runner.Member{}}
+	config.Plan = nil // it would keep the first graph alive after a reload
+	a := &Agent{config: config, plan: p, replanned: make(chan struct{}, 1), members: map[string]*member{}, metrics: metrics.New()}
 	if a.local, err = shareOf(p, config); err != nil {
 		return nil, err
 	}
@@ -110,7 +124,7 @@ func Open(ctx context.Context, config Config) (_ *Agent, err error) {
 			return nil, fmt.Errorf("cannot serve metrics: %w; unless this plan is running already, change metrics in %s", err, p.Path)
 		}
 		defer func() {
-			if a.metrics == nil {
+			if a.scrapes == nil {
 				scrapes.Close()
 			}
 		}()
@@ -118,7 +132,7 @@ func Open(ctx context.Context, config Config) (_ *Agent, err error) {
 	if a.supervisor, err = job.NewSupervisor(); err != nil {
 		return nil, err
 	}
-	if err := a.openFleet(); err != nil {
+	if err := a.openNode(); err != nil {
 		return nil, err
 	}
 	if scrapes != nil {
@@ -127,12 +141,12 @@ func Open(ctx context.Context, config Config) (_ *Agent, err error) {
 	return a, nil
 }
 
-// twinsAnswer is how long an agent with --fresh asks whether its members are served
+// duplicateAnswers is how long an agent with --fresh asks whether its members are served
 // already. Giving way later would be too late: it voids their results everywhere.
-const twinsAnswer = 750 * time.Millisecond
+const duplicateAnswers = 750 * time.Millisecond
 
 func (a *Agent) connect(ctx context.Context) (err error) {
-	p := a.config.Plan
+	p := a.plan
 	switch {
 	case a.config.Networked:
 		if a.network, err = Connect(ctx, p, false, a.config.Log); err != nil {
@@ -140,43 +154,51 @@ func (a *Agent) connect(ctx context.Context) (err error) {
 		}
 		a.transport = a.network
 		if a.config.Fresh {
-			return fleet.Unclaimed(ctx, a.network, a.local.members, twinsAnswer)
+			return control.Unserved(ctx, a.network, a.local.members, duplicateAnswers)
 		}
 	case p.Policy == convene.LocalFair:
 		a.transport = cluster.NewMemory()
+	default:
+		a.hall, err = convene.New[runner.Message](p.Graph, convene.WithPolicy(p.Policy))
 	}
-	return nil
+	return err
 }
 
-func (a *Agent) openFleet() (err error) {
-	a.fleet, err = fleet.Open(a.config.fleetOf(a.local))
-	if err != nil {
+func (a *Agent) openNode() (err error) {
+	config := a.config.nodeOf(a.plan, a.local)
+	config.Wrote = a.metrics.Wrote
+	if a.node, err = node.Open(config); err != nil {
 		return err
 	}
+	a.opened = time.Now()
+	a.node.Inspect(func(c *node.Core) { a.base, a.heldUntil = c.Fence(), a.opened.Add(c.Hold()) })
+	a.store(a.plan)
 	a.runner = runner.New(runner.Config{
-		Fleet:        a.fleet,
+		Node:         a.node,
 		Start:        func(spec job.Spec) runner.Job { return a.supervisor.Start(spec) },
-		MaxProcesses: a.config.Plan.MaxProcesses,
+		MaxProcesses: a.plan.MaxProcesses,
 		LogDir:       a.LogDir(),
 		Serves:       func(member string) bool { _, local := a.current(); return local.has(member) },
-		Observe:      a.config.Observe,
+		Observe:      func(e runner.Event) { a.metrics.Observe(e); a.config.Observe(e) },
 		Log:          a.config.Log,
 	})
-	if a.network != nil {
-		err = a.fleet.Start(a, a.network, a.network.Status().Embedded != "")
-	} else {
-		err = a.fleet.Start(a, nil, false)
+	a.server = control.NewServer(a.node, a)
+	if err := a.joinGossip(); err != nil {
+		return errors.Join(err, a.node.Close(a.heldUntil.Equal(a.opened)))
 	}
-	if err != nil {
-		return errors.Join(err, a.fleet.Close(!a.fleet.MustHold()))
+	if err := a.server.Listen(config.Journal()); err != nil {
+		a.config.Log.Warn("status and the controls cannot reach this process through the state folder", "error", err)
 	}
 	return nil
 }
 
 // release closes everything but the journal.
 func (a *Agent) release() {
-	if a.metrics != nil {
-		a.metrics.Close()
+	if a.scrapes != nil {
+		a.scrapes.Close()
+	}
+	if a.hall != nil {
+		a.hall.Close()
 	}
 	if a.supervisor != nil {
 		a.supervisor.Close()
@@ -193,20 +215,16 @@ func (a *Agent) Run() (Summary, error) {
 	defer a.release()
 	began := time.Now()
 	var watchers sync.WaitGroup
-	watchers.Go(func() { a.stop(cmp.Or(a.fleet.Wait(a.working), errFinished)) })
+	watchers.Go(func() { a.stop(cmp.Or(a.node.Wait(a.working), errFinished)) })
 	if a.network != nil {
 		watchers.Go(a.watchNetwork)
 	}
-	clean := a.network != nil || a.outwaitLastRun()
-	if a.transport != nil {
-		clean = a.serveCluster() && clean
-	} else {
-		a.serveHall()
-	}
+	clean := a.serve()
 	watchers.Wait()
 
 	summary, err := a.summarize(time.Since(began))
-	err = errors.Join(err, a.fleet.Close(clean))
+	a.server.Close()
+	err = cmp.Or(a.node.Close(clean), err)
 	switch cause := context.Cause(a.working); {
 	case errors.Is(cause, errDrained):
 		summary.Interrupted = a.killed.Load() || summary.Waiting > 0
@@ -219,23 +237,6 @@ func (a *Agent) Run() (Summary, error) {
 		_ = a.network.Linger(a.welcome) // being dismissed meanwhile takes nothing from the result
 	}
 	return summary, err
-}
-
-// outwaitLastRun is the hold of "convene run": a process that was killed has left
-// its jobs to its supervisor, which may still be stopping them. It reports whether
-// they are surely gone.
-func (a *Agent) outwaitLastRun() bool {
-	if !a.fleet.MustHold() {
-		return true
-	}
-	within := a.config.Plan.StopWithin
-	a.config.Log.Info("the last run did not shut down cleanly; waiting until its jobs are gone", "for", within)
-	select {
-	case <-time.After(within):
-		return true
-	case <-a.working.Done():
-		return false
-	}
 }
 
 // Drain lets the jobs under way finish, and starts no more.
@@ -251,8 +252,14 @@ func (a *Agent) Kill() {
 	a.runner.Kill()
 }
 
-// Fleet gives the progress so far. It is closed when Run returns.
-func (a *Agent) Fleet() *fleet.Fleet { return a.fleet }
+// Dismissed is closed once Drain or Kill has been called.
+func (a *Agent) Dismissed() <-chan struct{} { return a.welcome.Done() }
+
+// Tally counts the local members' committees.
+func (a *Agent) Tally() ledger.Tally { return a.node.Tally() }
+
+// Snapshot is [control.Server.Snapshot].
+func (a *Agent) Snapshot() *control.Snapshot { return a.server.Snapshot() }
 
 // Members returns the members that an agent serves, and nil under run.
 func (a *Agent) Members() []string { _, local := a.current(); return local.members }

@@ -12,9 +12,9 @@ import (
 
 func (a *Agent) serveMetrics(l net.Listener) {
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", a.fleet.Metrics(a.networkMetrics()...))
-	a.metrics = &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
-	go a.metrics.Serve(l) //nolint:errcheck // it ends with Close
+	mux.Handle("GET /metrics", a.metrics.Handler(a.node, a.Activities, a.networkMetrics()...))
+	a.scrapes = &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
+	go a.scrapes.Serve(l) //nolint:errcheck // it ends with Close
 }
 
 func (a *Agent) networkMetrics() []prometheus.Collector {
@@ -25,7 +25,7 @@ func (a *Agent) networkMetrics() []prometheus.Collector {
 		return prometheus.NewCounterFunc(prometheus.CounterOpts{
 			Name: "convene_protocol_frames_total", Help: "Frames that arrange and hold meetings, by fate.", ConstLabels: prometheus.Labels{"fate": fate},
 		}, func() (sum float64) {
-			for _, loop := range a.allLoops() {
+			for _, loop := range a.running() {
 				sum += float64(count(loop.Status()))
 			}
 			return sum

@@ -25,6 +25,18 @@ func Connect(ctx context.Context, p *plan.Plan, guest bool, log *slog.Logger) (*
 	})
 }
 
+func (a *Agent) joinGossip() error {
+	if a.network == nil {
+		return nil
+	}
+	if a.network.Status().Embedded != "" {
+		if err := a.node.KeepAll(); err != nil {
+			return err
+		}
+	}
+	return a.node.Connect(a.network, a.server.Receive)
+}
+
 // watchNetwork ends the work if the first server to come up refuses this agent.
 // If the agent takes a server over, it begins to keep everybody's results.
 func (a *Agent) watchNetwork() {
@@ -35,10 +47,15 @@ func (a *Agent) watchNetwork() {
 		select {
 		case <-a.working.Done():
 			return
-		case <-time.After(a.config.Plan.Cluster.Lease / 6):
+		case <-time.After(a.lease() / 6):
 		}
 	}
-	if err := a.fleet.KeepAll(); err != nil {
+	if err := a.node.KeepAll(); err != nil {
 		a.stop(err)
 	}
+}
+
+func (a *Agent) lease() time.Duration {
+	p, _ := a.current()
+	return p.Cluster.Lease
 }

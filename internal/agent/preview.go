@@ -9,7 +9,8 @@ import (
 	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/control"
+	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/text/phrase"
 )
@@ -45,7 +46,7 @@ func DryRun(ctx context.Context, config Config) (Preview, error) {
 	if err != nil {
 		return Preview{}, err
 	}
-	snapshot, err := fleet.Foresee(ctx, config.fleetOf(local))
+	snapshot, err := control.Preview(ctx, config.nodeOf(p, local))
 	if err != nil {
 		return Preview{}, err
 	}
@@ -57,7 +58,7 @@ func DryRun(ctx context.Context, config Config) (Preview, error) {
 	for c := range hypergraph.CommitteeID(g.NumCommittees()) {
 		switch committee := g.Committee(c); {
 		case !slices.ContainsFunc(committee.Members, local.has):
-		case snapshot.Committees[c].State == fleet.Succeeded && !config.Fresh:
+		case snapshot.Committees[c].State == ledger.Succeeded && !config.Fresh:
 			preview.Succeeded++
 		default:
 			preview.Committees = append(preview.Committees, Pending(committee))

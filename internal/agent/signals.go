@@ -7,20 +7,23 @@ import (
 	"time"
 )
 
-// Signals holds the process's signals, so that none is fatal while the journal is open.
-type Signals struct {
-	caught chan os.Signal
-	done   chan struct{}
-}
+// Signals holds the process's signals from its start to its end.
+type Signals struct{ reload, stop chan os.Signal }
 
-// CatchSignals keeps signals for Steer, until Release.
+// CatchSignals keeps SIGHUP for Steer. Call it first, since that signal is fatal by default.
 func CatchSignals() *Signals {
-	s := &Signals{caught: make(chan os.Signal, 8), done: make(chan struct{})}
+	s := &Signals{reload: make(chan os.Signal, 1), stop: make(chan os.Signal, 8)}
 	// SIGPIPE is caught so that the work outlives a reader of its progress, such as head.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	signal.Notify(s.caught, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(s.reload, syscall.SIGHUP)
 	return s
 }
+
+// Defer keeps SIGINT and SIGTERM for Steer too, so that neither is fatal while the journal is open.
+func (s *Signals) Defer() { signal.Notify(s.stop, syscall.SIGINT, syscall.SIGTERM) }
+
+// Release makes those two fatal again.
+func (s *Signals) Release() { signal.Stop(s.stop) }
 
 // echo is the time within which a signal that comes again counts once. timeout(1)
 // signals its child and then its whole group, and a wrapper may pass on a Ctrl-C
@@ -32,37 +35,21 @@ const echo = 250 * time.Millisecond
 // to the supervisor.
 func (s *Signals) Steer(a *Agent) {
 	go func() {
-		var drained time.Time
-		for {
-			select {
-			case <-s.done:
-				return
-			case caught := <-s.caught:
-				switch {
-				case caught == syscall.SIGHUP:
-					go a.Reload() //nolint:errcheck // it logs a refusal
-				case caught == syscall.SIGTERM && drained.IsZero():
-					a.Drain()
-					a.config.Log.Info("draining: jobs under way will finish; a second SIGTERM stops them")
-					drained = time.Now()
-				case caught == syscall.SIGTERM && time.Since(drained) < echo:
-				default:
-					a.Kill()
-					a.config.Log.Info("stopping the jobs under way")
-					select {
-					case <-s.done:
-					case <-time.After(echo):
-						signal.Reset(syscall.SIGINT, syscall.SIGTERM)
-					}
-					return
-				}
-			}
+		for range s.reload {
+			_ = a.Reload() // it logs a refusal
 		}
 	}()
-}
-
-// Release gives the signals back.
-func (s *Signals) Release() {
-	signal.Stop(s.caught)
-	close(s.done)
+	go func() {
+		caught := <-s.stop
+		if caught == syscall.SIGTERM {
+			a.Drain()
+			a.config.Log.Info("draining: jobs under way will finish; a second SIGTERM stops them")
+			for drained := time.Now(); caught == syscall.SIGTERM && time.Since(drained) < echo; {
+				caught = <-s.stop
+			}
+		}
+		a.Kill()
+		a.config.Log.Info("stopping the jobs under way")
+		time.AfterFunc(echo, s.Release)
+	}()
 }

@@ -3,11 +3,9 @@ package agent
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/show/progress"
 	"github.com/convene-go/convene/internal/show/report"
 	"github.com/convene-go/convene/internal/text/phrase"
@@ -35,8 +33,8 @@ type Summary struct {
 type sample struct{ committee, member, output string }
 
 func (a *Agent) summarize(took time.Duration) (Summary, error) {
-	p, local := a.current()
-	t := a.fleet.Tally()
+	p, _ := a.current()
+	t := a.Tally()
 	s := Summary{
 		Plan: p.Name, Succeeded: t.Succeeded, Failed: t.Failed, Skipped: t.Skipped, Waiting: t.Running + t.Waiting,
 		Seconds: progress.Seconds(took), Logs: a.LogDir(),
@@ -44,22 +42,15 @@ func (a *Agent) summarize(took time.Duration) (Summary, error) {
 	if t.Failed+t.Skipped == 0 {
 		return s, nil
 	}
-	snapshot, err := a.fleet.Snapshot()
-	if err != nil {
+	snapshot := a.Snapshot()
+	if err := a.server.Explain(snapshot); err != nil {
 		return s, err
 	}
-	committees := report.New(snapshot).Committees
-	failures := report.GroupFailures(snapshot.Plan.Graph, func(id hypergraph.CommitteeID) report.Verdict {
-		c := committees[id]
-		if !slices.ContainsFunc(c.Members, local.has) {
-			return report.Verdict{Outcome: report.Open}
-		}
-		if s.sample == nil {
-			s.sample = sampleOf(c)
-		}
-		return report.Verdict{Outcome: report.Outcome(c.State), Cause: c.Cause}
-	})
-	s.Failures = &failures
+	r := report.New(snapshot)
+	s.Failures = &r.Failures
+	for i := 0; i < len(r.Committees) && s.sample == nil; i++ {
+		s.sample = sampleOf(r.Committees[i])
+	}
 	return s, nil
 }
 

@@ -1,5 +1,10 @@
 package result
 
+import (
+	"slices"
+	"time"
+)
+
 // Batch is what one write to a journal changes, all or nothing.
 type Batch struct {
 	Forget  bool // delete every record first
@@ -31,4 +36,15 @@ type Header struct {
 	Clean  bool `cbor:"5,keyasint,omitempty"`
 	// Keeper says that the owner collected everybody's results.
 	Keeper bool `cbor:"6,keyasint,omitempty"`
+	// Hold is how long a job of its members can outlive the owner. The next process
+	// needs it, since its own plan may have shorter times.
+	Hold time.Duration `cbor:"7,keyasint,omitempty"`
+}
+
+// Used reports whether a process has ever started on the journal.
+func (h Header) Used() bool { return h.Commands != Digest{} }
+
+// Serves reports whether the owner served a member.
+func (h Header) Serves(member string) bool {
+	return h.Members == nil || slices.Contains(h.Members, member)
 }

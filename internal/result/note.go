@@ -2,6 +2,9 @@ package result
 
 import "time"
 
+// Everybody is the subject of a note on all members.
+const Everybody = ""
+
 // Topic says what a [Note] is about. Journals keep these words for good.
 type Topic string
 
@@ -11,11 +14,13 @@ const (
 	Epoch Topic = "epoch"
 	// Rerun's version grows each time the member is run again.
 	Rerun Topic = "round"
+	// Repeats has in its Period the first whole period for which the member's work was due.
+	Repeats Topic = "repeats"
 	// Finished is on while the member has nothing left to do.
 	Finished Topic = "finished"
 	// Absent is on while this journal's owner has given up on the member.
 	Absent Topic = "absent"
-	// Pause is on while the member is paused; the subject "" is everybody.
+	// Pause is on while the member is paused.
 	Pause Topic = "pause"
 	// Next puts first, with new retries, the committee whose identity is the subject.
 	Next Topic = "next"
@@ -35,3 +40,11 @@ type Note struct {
 	Epoch  uint64 `cbor:"7,keyasint,omitempty"`
 	Fence  uint64 `cbor:"8,keyasint,omitempty"`
 }
+
+// Outranks reports whether n replaces old. Everybody breaks a tie the same way.
+func (n Note) Outranks(old Note) bool {
+	return n.Version > old.Version || n.Version == old.Version && n.On && !old.On
+}
+
+// IsOrder reports whether n is an operator's order, which every agent must learn of.
+func (n Note) IsOrder() bool { return n.Topic == Pause || n.Topic == Next }

@@ -52,3 +52,11 @@ type Result struct {
 
 	Numbers map[string]float64 `cbor:"21,keyasint,omitempty"` // from $CONVENE_RESULT
 }
+
+// Interrupt completes the record of a process that died.
+func (r *Record) Interrupt() {
+	if r.Outcome == "" {
+		r.Outcome, r.Cause = Interrupted, "convene itself died"
+	}
+	r.Verdict = Interrupted
+}

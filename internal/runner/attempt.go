@@ -2,13 +2,12 @@ package runner
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/node"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
 )
@@ -30,8 +29,9 @@ type attempt struct {
 	committee hypergraph.CommitteeID
 	position  int
 	role      plan.Role
-	record    fleet.Attempt
-	part      *fleet.Part
+	key       result.Key
+	number    int
+	part      *node.Part
 	began     time.Time
 
 	// halted ends, with a [*halt] as its cause, when the command must stop.
@@ -83,9 +83,6 @@ type overview struct {
 	elsewhere bool // a member of another process has not ended
 }
 
-// gravity ranks outcomes: the gravest is the attempt's.
-var gravity = []result.Outcome{"", result.Succeeded, result.Stopped, result.Interrupted, result.Failed, result.TimedOut, result.Aborted}
-
 func (a *attempt) assess(messages []Message) overview {
 	s := overview{over: true, stage: -1, served: true}
 	for i, said := range messages {
@@ -99,7 +96,7 @@ func (a *attempt) assess(messages []Message) overview {
 			s.stage = role.Stage
 		}
 		s.failing = s.failing || said.Progress == ended && said.Outcome != result.Succeeded
-		if slices.Index(gravity, said.Outcome) > slices.Index(gravity, messages[s.worst].Outcome) {
+		if said.Outcome.Worse(messages[s.worst].Outcome) {
 			s.worst = i
 		}
 	}

@@ -48,11 +48,11 @@ func (a *attempt) launch() *command {
 	id, _ := p.Graph.FindMember(a.name)
 	spec := job.Spec{
 		Command: job.Command(a.role.Command), Dir: p.Dir, Cleanup: job.Command(p.Cleanup), StopWithin: p.StopWithin,
-		Log: a.logFile(a.name, a.record.Committee, a.record.Number),
+		Log: a.logFile(a.name, a.meeting.Committee(), a.number),
 		Env: append(p.Environment(a.committee, id),
-			"CONVENE_MEETING="+strconv.FormatUint(a.record.Meeting, 10),
-			"CONVENE_FENCE="+strconv.FormatUint(a.record.Fence, 10),
-			"CONVENE_ATTEMPT="+strconv.Itoa(a.record.Number)),
+			"CONVENE_MEETING="+strconv.FormatUint(a.key.Meeting, 10),
+			"CONVENE_FENCE="+strconv.FormatUint(a.key.Fence, 10),
+			"CONVENE_ATTEMPT="+strconv.Itoa(a.number)),
 	}
 	// A server has no limit of its own, or it would take the blame for a client that hangs.
 	if !a.role.Server {
@@ -132,7 +132,7 @@ func (a *attempt) probe(j Job, ready chan<- struct{}) error {
 func (a *attempt) resultOf(o job.Outcome, unready error) result.Result {
 	r := result.Result{Exit: o.Exit, Signal: o.Signal, Output: o.Tail, Numbers: o.Numbers}
 	for _, warning := range o.Warnings {
-		a.config.Log.Warn(warning, "member", a.name, "committee", a.record.Committee)
+		a.config.Log.Warn(warning, "member", a.name, "committee", a.meeting.Committee())
 		r.Output = strings.TrimPrefix(r.Output+"\nconvene: "+warning, "\n") // other hosts see the result, but not the log
 	}
 	switch h := haltOf(a.halted); {

@@ -73,10 +73,10 @@ func TestCIFramesPerMeetingDoNotGrowWithTheFleet(t *testing.T) {
 			r, _ := withRandomLengths(t, pairs(n), true, 0)
 			r.start()
 			time.Sleep(2 * unit) // past the greetings, which go to everybody once
-			sent, met := r.frames(), r.fleet.Tally().Succeeded
+			sent, met := r.frames(), r.node.Tally().Succeeded
 			time.Sleep(7 * unit)
-			frames[i] = float64(r.frames()-sent) / float64(r.fleet.Tally().Succeeded-met)
-			t.Logf("%d members: %.0f frames a meeting, %.1f meetings a member", n, frames[i], 2*float64(r.fleet.Tally().Succeeded-met)/float64(n))
+			frames[i] = float64(r.frames()-sent) / float64(r.node.Tally().Succeeded-met)
+			t.Logf("%d members: %.0f frames a meeting, %.1f meetings a member", n, frames[i], 2*float64(r.node.Tally().Succeeded-met)/float64(n))
 			r.stop()
 		})
 	}

@@ -3,7 +3,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -12,7 +11,7 @@ import (
 
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/control"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
 )
@@ -39,25 +38,28 @@ func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Message]) e
 	c, known := p.Graph.FindCommittee(meeting.Committee())
 	var mine Message
 	if t := m.backlog.Task(c); known && t.Ready && admitted && ctx.Err() == nil && slices.Equal(p.Graph.Committee(c).Members, members) {
-		identity := p.Identity(c)
-		mine = Message{Version: messageVersion, Identity: binary.BigEndian.Uint32(identity[:]), Period: t.Period, Failures: t.Failures}
+		mine = Consent(p.Identity(c), t)
 	}
 	messages, err := meeting.Exchange(context.Background(), mine)
 	if err != nil {
 		return unlessLost(meeting, err)
 	}
-	agreed, ok := m.agree(ctx, meeting, mine, messages)
-	if !ok {
+	number, stranger := Agree(mine, messages)
+	if stranger >= 0 {
+		m.config.Log.Warn("a partner has another plan or release", "member", m.name, "committee", meeting.Committee(), "partner", members[stranger])
+		select { // both will offer it again, and must not spin
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+		}
+	}
+	if number == 0 {
 		return nil
 	}
 
+	base := m.endpoint.Base
 	a := &attempt{
-		Member: m, meeting: meeting, plan: p, committee: c, position: slices.Index(members, m.name),
-		record: fleet.Attempt{
-			Plan: p, Member: m.name, Committee: meeting.Committee(), Period: agreed.Period, Number: agreed.Failures + 1,
-			Fence:   m.endpoint.Base + meeting.Fence(),
-			Meeting: m.endpoint.Base*hypergraph.MaxMembers + meeting.ID(),
-		},
+		Member: m, meeting: meeting, plan: p, committee: c, position: slices.Index(members, m.name), number: number,
+		key: result.Key{Committee: p.Identity(c), Meeting: base*hypergraph.MaxMembers + meeting.ID(), Fence: base + meeting.Fence(), Member: m.name},
 	}
 	a.role = p.RoleAt(a.position)
 	if p.RunOn == plan.RunOnElected {
@@ -101,7 +103,7 @@ func (m *Member) admit(ctx context.Context, meeting convene.Meeting[Message]) (r
 	if commands == 0 || m.processes.TryAcquire(commands) {
 		return release, true
 	}
-	m.report(fleet.Activity{Phase: fleet.Queued, Committee: meeting.Committee()})
+	m.report(control.Activity{Phase: control.Queued, Committee: meeting.Committee()})
 	if spansHosts {
 		// Two meetings may each hold on one host what the other waits for, so one must yield.
 		var cancel context.CancelFunc
@@ -114,33 +116,10 @@ func (m *Member) admit(ctx context.Context, meeting convene.Meeting[Message]) (r
 	return release, true
 }
 
-// agree finds out whether all members still want the attempt, which they may have
-// offered before they learnt of a pause or a result, and which attempt it is.
-func (m *Member) agree(ctx context.Context, meeting convene.Meeting[Message], mine Message, messages []Message) (agreed Message, ok bool) {
-	if slices.Contains(messages, Message{}) {
-		return Message{}, false
-	}
-	agreed = mine
-	for i, said := range messages {
-		if said.Version != mine.Version || said.Identity != mine.Identity {
-			m.config.Log.Warn("a partner has another plan or release", "member", m.name, "committee", meeting.Committee(), "partner", meeting.Members()[i])
-			select { // both will offer it again, and must not spin
-			case <-time.After(time.Second):
-			case <-ctx.Done():
-			}
-			return Message{}, false
-		}
-		if said.Period > agreed.Period || said.Period == agreed.Period && said.Failures > agreed.Failures {
-			agreed = said
-		}
-	}
-	return agreed, true
-}
-
 // undertake records the attempt, runs it and records the verdict.
 func (m *Member) undertake(a *attempt) error {
 	var err error
-	a.part, err = m.config.Fleet.Begin(a.record)
+	a.part, err = m.config.Node.Begin(a.key, a.number)
 	if err != nil {
 		return err // the partners find this member done, and start nothing
 	}
@@ -150,10 +129,10 @@ func (m *Member) undertake(a *attempt) error {
 	m.mu.Lock()
 	m.abort = a.halt
 	m.mu.Unlock()
-	m.report(fleet.Activity{Phase: fleet.Meeting, Committee: a.record.Committee, Meeting: a.record.Meeting, Attempt: a.record.Number})
+	m.report(control.Activity{Phase: control.Meeting, Committee: a.meeting.Committee(), Meeting: a.key.Meeting, Attempt: a.number})
 
-	event := Event{Committee: a.record.Committee, Attempt: a.record.Number}
-	if m.count(a.record.Meeting, +1) == 1 {
+	event := Event{Committee: a.meeting.Committee(), Attempt: a.number}
+	if m.count(a.key.Meeting, +1) == 1 {
 		m.config.Observe(event)
 	}
 	verdict, culprit := a.run()
@@ -170,7 +149,7 @@ func (m *Member) undertake(a *attempt) error {
 			event.Log = m.logFile(culprit, event.Committee, event.Attempt)
 		}
 	}
-	if m.count(a.record.Meeting, -1) == 0 {
+	if m.count(a.key.Meeting, -1) == 0 {
 		m.config.Observe(event)
 	}
 	return err

@@ -10,16 +10,14 @@ import (
 
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/cluster"
-	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/control"
+	"github.com/convene-go/convene/internal/node"
 	"github.com/convene-go/convene/internal/schedule"
 )
 
 // Endpoint is a member's way to its partners.
 type Endpoint struct {
 	convene.Member[Message]
-	// Graph is the one that the endpoint was made for.
-	Graph *hypergraph.Graph
 	// Base is added to a Hall's fences, since each Hall counts them from 1. Meeting
 	// numbers are shifted by Base times the most members that a Hall can have, so they
 	// stay distinct from those of an earlier, larger Hall.
@@ -27,8 +25,8 @@ type Endpoint struct {
 
 	// Status is [cluster.Member.Status]. A Hall fills in its part of it.
 	Status func() cluster.Status
-	// Reload changes the graph. It is nil in a Hall, and only there.
-	Reload func(*hypergraph.Graph) error
+	// Wire says that the partners are reached by frames, even if within one process.
+	Wire bool
 	// Leased says that partners can move on without this process, so that a job
 	// must end with its meeting's lease.
 	Leased bool
@@ -41,14 +39,13 @@ type Member struct {
 	endpoint Endpoint
 
 	// These belong to Serve.
-	graph   *hypergraph.Graph // the one that the endpoint has now
-	watcher *fleet.Watcher
+	watcher *node.Watcher
 	order   *order
 	backlog *schedule.Backlog
 	typical time.Duration // a moving average of the length of its attempts
 
 	mu       sync.Mutex
-	activity fleet.Activity
+	activity control.Activity
 	abort    context.CancelCauseFunc // of the attempt under way
 }
 
@@ -56,35 +53,26 @@ type Member struct {
 // one loop at a time.
 func (r *Runner) Member(endpoint Endpoint) *Member {
 	name := endpoint.Name()
-	return &Member{Runner: r, name: name, endpoint: endpoint, graph: endpoint.Graph, activity: fleet.Activity{Member: name, Phase: fleet.Idle, Since: time.Now()}}
+	return &Member{Runner: r, name: name, endpoint: endpoint, activity: control.Activity{Member: name, Phase: control.Idle, Since: time.Now()}}
 }
 
 // Serve takes part in meetings until ctx ends; a job under way is finished first.
 // It goes on when nothing is left to do, since a committee may fall due again.
 //
-// It also returns nil once the plan has a graph that the endpoint cannot take. An error
+// It also returns nil once a reload has taken the member away. An error
 // means that the member cannot go on, as when its journal has failed.
 func (m *Member) Serve(ctx context.Context) error {
-	m.watcher = m.config.Fleet.Watch(m.name)
-	defer m.report(fleet.Activity{Phase: fleet.Draining})
+	m.watcher = m.config.Node.Watch(m.name)
+	defer m.watcher.Stop()
+	defer m.report(control.Activity{Phase: control.Draining})
 	for w := m.narrowest(); ctx.Err() == nil; {
 		m.refresh()
-		if g := m.order.plan.Graph; g != m.graph {
-			if _, stays := g.FindMember(m.name); !stays || m.endpoint.Reload == nil {
-				return nil
-			}
-			if err := m.endpoint.Reload(g); err != nil {
-				return fmt.Errorf("%s cannot take the new plan: %w", m.name, err)
-			}
-			m.graph = g
+		if _, stays := m.order.plan.Graph.FindMember(m.name); !stays {
+			return nil
 		}
-		offered := m.backlog.Offer(w)
+		offered, offeredIn := m.backlog.Offer(w), m.order.plan
 		if len(offered.Committees) == 0 {
-			m.report(fleet.Activity{Phase: fleet.Idle})
-			select {
-			case <-m.watcher.C:
-			case <-ctx.Done():
-			}
+			m.idle(ctx)
 			w = m.narrowest()
 			continue
 		}
@@ -96,6 +84,13 @@ func (m *Member) Serve(ctx context.Context) error {
 			w = m.narrowest()
 		case errors.Is(err, convene.ErrInDoubt):
 			m.config.Log.Warn("lost a partner while a meeting was being agreed", "member", m.name)
+		case errors.Is(err, convene.ErrClosed):
+			return nil
+		case errors.Is(err, convene.ErrBadOffer):
+			// The endpoint takes a new graph just before the node takes its plan.
+			if m.order.plan == offeredIn {
+				m.idle(ctx)
+			}
 		case !errors.Is(err, context.Canceled):
 			return fmt.Errorf("%s cannot call: %w", m.name, err)
 		}
@@ -103,9 +98,16 @@ func (m *Member) Serve(ctx context.Context) error {
 	return nil
 }
 
-func (m *Member) networked() bool { return m.endpoint.Reload != nil }
+// idle waits for any change to the member's committees.
+func (m *Member) idle(ctx context.Context) {
+	m.report(control.Activity{Phase: control.Idle})
+	select {
+	case <-m.watcher.C:
+	case <-ctx.Done():
+	}
+}
 
-func (m *Member) narrowest() schedule.Breadth { return schedule.Narrowest(m.networked(), m.typical) }
+func (m *Member) narrowest() schedule.Breadth { return schedule.Narrowest(m.endpoint.Wire, m.typical) }
 
 // refresh takes in what has changed since it was last called.
 func (m *Member) refresh() {
@@ -118,7 +120,7 @@ func (m *Member) refresh() {
 		m.order = m.orderOf(p)
 		m.backlog = m.order.timetable.Backlog(m.name)
 	}
-	m.backlog.Apply(m.order.tasks(changes)...)
+	m.backlog.Apply(Tasks(p, changes)...)
 	if id, ok := p.Graph.FindMember(m.name); ok {
 		m.order.left[id].Store(int32(m.backlog.Len()))
 	}
@@ -129,14 +131,14 @@ func (m *Member) refresh() {
 // unless a meeting has taken it by then.
 func (m *Member) call(ctx context.Context, offered schedule.Offer, w *schedule.Breadth) (convene.Meeting[Message], error) {
 	ranked := offered.Committees
-	if !m.networked() {
+	if !m.endpoint.Wire {
 		ranked = m.backlog.BusiestFirst(offered, m.order.workLeft)
 	}
 	committees := make([]string, len(ranked))
 	for i, c := range ranked {
-		committees[i] = m.graph.CommitteeName(c)
+		committees[i] = m.order.plan.Graph.CommitteeName(c)
 	}
-	activity := fleet.Activity{Phase: fleet.Calling}
+	activity := control.Activity{Phase: control.Calling}
 	if len(committees) < m.backlog.Len() {
 		activity.Offers = committees[:min(len(committees), 32)]
 	}
@@ -156,9 +158,10 @@ func (m *Member) call(ctx context.Context, offered schedule.Offer, w *schedule.B
 func (m *Member) awaitChange(ctx context.Context, offered schedule.Offer, w *schedule.Breadth) {
 	stalled := time.NewTimer(w.Patience)
 	defer stalled.Stop()
-	for now := offered; ; {
+	offeredIn := m.order.plan
+	for now, same := offered, true; ; {
 		widen := stalled.C
-		if now.Widest && slices.Equal(now.Committees, offered.Committees) {
+		if now.Widest && same {
 			widen = nil
 		}
 		select {
@@ -171,12 +174,10 @@ func (m *Member) awaitChange(ctx context.Context, offered schedule.Offer, w *sch
 			stalled.Reset(w.Patience)
 		}
 		now = m.backlog.Offer(*w)
-		if m.order.plan.Graph != m.graph {
-			return
-		}
-		if !slices.Equal(now.Committees, offered.Committees) {
+		same = m.order.plan == offeredIn && slices.Equal(now.Committees, offered.Committees)
+		if !same {
 			// Withdrawing would void the claim of a committee whose turn it is.
-			reserved, ok := m.graph.FindCommittee(m.Status().Reserved)
+			reserved, ok := m.order.plan.Graph.FindCommittee(m.Status().Reserved)
 			if !ok || !slices.Contains(now.Committees, reserved) {
 				return
 			}
@@ -186,7 +187,7 @@ func (m *Member) awaitChange(ctx context.Context, offered schedule.Offer, w *sch
 }
 
 // report publishes what the member does. Since changes only with the phase or the meeting.
-func (m *Member) report(a fleet.Activity) {
+func (m *Member) report(a control.Activity) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	a.Member, a.Since = m.name, m.activity.Since
@@ -197,7 +198,7 @@ func (m *Member) report(a fleet.Activity) {
 }
 
 // Activity says what the member is doing, as far as its loop knows.
-func (m *Member) Activity() fleet.Activity {
+func (m *Member) Activity() control.Activity {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.activity
@@ -211,7 +212,7 @@ func (m *Member) Status() cluster.Status { return m.endpoint.Status() }
 func (m *Member) Abort(meeting uint64) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.activity.Phase != fleet.Meeting || m.activity.Meeting != meeting {
+	if m.activity.Phase != control.Meeting || m.activity.Meeting != meeting {
 		return false
 	}
 	m.abort(errAborted)

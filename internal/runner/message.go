@@ -1,9 +1,14 @@
 package runner
 
 import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/convene-go/convene/internal/result"
+	"github.com/convene-go/convene/internal/schedule"
 )
 
 // Message is what a member tells its partners in one exchange. It takes some twenty
@@ -19,6 +24,27 @@ type Message struct {
 	Progress progress       `cbor:"5,keyasint,omitempty"`
 	Outcome  result.Outcome `cbor:"6,keyasint,omitempty"`
 	Cause    string         `cbor:"7,keyasint,omitempty"`
+}
+
+// Consent returns the first message of a member that is willing to attempt a committee. One
+// that is not, since it has learnt of a pause or a result after it called, sends the zero Message.
+func Consent(identity result.Digest, t schedule.Task) Message {
+	return Message{Version: messageVersion, Identity: binary.BigEndian.Uint32(identity[:]), Period: t.Period, Failures: t.Failures}
+}
+
+// Agree reads the first exchange. It returns the attempt's number, or 0 if there is to be no
+// attempt; and the position of a member with another plan or release, or -1.
+func Agree(mine Message, all []Message) (number, stranger int) {
+	if slices.Contains(all, Message{}) {
+		return 0, -1
+	}
+	if i := slices.IndexFunc(all, func(m Message) bool { return m.Version != mine.Version || m.Identity != mine.Identity }); i >= 0 {
+		return 0, i
+	}
+	latest := slices.MaxFunc(all, func(a, b Message) int {
+		return cmp.Or(cmp.Compare(a.Period, b.Period), cmp.Compare(a.Failures, b.Failures))
+	})
+	return latest.Failures + 1, -1
 }
 
 // messageVersion changes with the meaning or the sequence of the exchanges.

@@ -4,7 +4,8 @@ import (
 	"sync/atomic"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/ledger"
+	"github.com/convene-go/convene/internal/node"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/schedule"
 )
@@ -29,12 +30,13 @@ func newOrder(p *plan.Plan) *order {
 
 func (o *order) workLeft(m hypergraph.MemberID) int { return int(o.left[m].Load()) }
 
-func (o *order) tasks(changes []fleet.Change) []schedule.Task {
+// Tasks returns what a backlog must be told of changes in plan p.
+func Tasks(p *plan.Plan, changes []node.Change) []schedule.Task {
 	tasks := make([]schedule.Task, len(changes))
 	for i, c := range changes {
 		tasks[i] = schedule.Task{
-			Committee: c.Committee, Ready: c.State == fleet.Ready, First: c.First, Overdue: c.Overdue,
-			Priority: o.plan.Priority(c.Committee), Period: c.Period, Failures: c.Failures,
+			Committee: c.Committee, Ready: c.State == ledger.Ready, First: c.First, Overdue: c.Overdue,
+			Priority: p.Priority(c.Committee), Period: c.Period, Failures: c.Failures,
 		}
 		if !c.LastSuccess.IsZero() {
 			tasks[i].LastSuccess = c.LastSuccess.Unix()

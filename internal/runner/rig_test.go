@@ -13,8 +13,9 @@ import (
 
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/cluster"
-	"github.com/convene-go/convene/internal/fleet"
 	"github.com/convene-go/convene/internal/job"
+	"github.com/convene-go/convene/internal/ledger"
+	"github.com/convene-go/convene/internal/node"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/verify/spec"
 )
@@ -29,7 +30,7 @@ type rig struct {
 	guest  string // a member with a Runner of its own, as on another host
 	script func(env environment) act
 
-	fleet     *fleet.Fleet
+	node      *node.Node
 	runner    *Runner
 	members   map[string]*Member
 	endpoints map[string]Endpoint
@@ -73,15 +74,12 @@ func newRig(t testing.TB, text string, script func(environment) act) *rig {
 func (r *rig) start() *rig {
 	r.t.Helper()
 	var err error
-	r.fleet, err = fleet.Open(fleet.Config{Plan: r.plan, StateDir: r.state})
+	r.node, err = node.Open(node.Config{Plan: r.plan, StateDir: r.state})
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	if err := r.fleet.Start(nil, nil, false); err != nil {
-		r.t.Fatal(err)
-	}
 	config := Config{
-		Fleet: r.fleet, Start: r.startJob, MaxProcesses: r.plan.MaxProcesses, LogDir: r.state, Log: slog.New(slog.DiscardHandler),
+		Node: r.node, Start: r.startJob, MaxProcesses: r.plan.MaxProcesses, LogDir: r.state, Log: slog.New(slog.DiscardHandler),
 		Observe: func(e Event) {
 			r.mu.Lock()
 			defer r.mu.Unlock()
@@ -127,7 +125,7 @@ func (r *rig) joinHall() {
 		if err != nil {
 			r.t.Fatal(err)
 		}
-		r.endpoints[name] = Endpoint{Member: member, Graph: r.plan.Graph, Base: r.fleet.Fence(), Status: func() cluster.Status {
+		r.endpoints[name] = Endpoint{Member: member, Base: r.fence(), Status: func() cluster.Status {
 			status, _ := hall.Status(name)
 			return cluster.Status{Status: status}
 		}}
@@ -138,12 +136,12 @@ func (r *rig) joinCluster() {
 	transport := cluster.NewMemory()
 	var members []*cluster.Member[Message]
 	for _, name := range r.plan.Graph.Members() {
-		member, err := cluster.Join(r.plan.Graph, name, transport, Codec{}, cluster.WithPolicy(r.plan.Policy), cluster.WithFence(r.fleet.Fence()), cluster.WithCleanStart())
+		member, err := cluster.Join(r.plan.Graph, name, transport, Codec{}, cluster.WithPolicy(r.plan.Policy), cluster.WithFence(r.fence()), cluster.WithCleanStart())
 		if err != nil {
 			r.t.Fatal(err)
 		}
 		members = append(members, member)
-		r.endpoints[name] = Endpoint{Member: member, Graph: r.plan.Graph, Reload: member.Reload, Status: member.Status}
+		r.endpoints[name] = Endpoint{Member: member, Wire: true, Status: member.Status}
 	}
 	r.frames = func() (sent uint64) {
 		for _, member := range members {
@@ -153,28 +151,33 @@ func (r *rig) joinCluster() {
 	}
 }
 
+func (r *rig) fence() (fence uint64) {
+	r.node.Inspect(func(c *node.Core) { fence = c.Fence() })
+	return fence
+}
+
 // finish waits for every committee to be settled, and then stops.
-func (r *rig) finish() fleet.Tally {
+func (r *rig) finish() ledger.Tally {
 	r.t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute+time.Duration(r.plan.Graph.NumCommittees())*5*time.Second)
 	defer cancel()
-	if err := r.fleet.Wait(ctx); err != nil {
-		r.t.Errorf("the plan did not finish: %v; %+v", err, r.fleet.Tally())
+	if err := r.node.Wait(ctx); err != nil {
+		r.t.Errorf("the plan did not finish: %v; %+v", err, r.node.Tally())
 		r.runner.Kill()
 	}
 	return r.stop()
 }
 
 // stop drains, and checks that no two jobs with a common member overlapped.
-func (r *rig) stop() fleet.Tally {
+func (r *rig) stop() ledger.Tally {
 	r.t.Helper()
 	r.drain()
 	r.loops.Wait()
 	for _, endpoint := range r.endpoints {
 		endpoint.Close()
 	}
-	tally := r.fleet.Tally()
-	if err := r.fleet.Close(true); err != nil {
+	tally := r.node.Tally()
+	if err := r.node.Close(true); err != nil {
 		r.t.Error(err)
 	}
 	spans := make([]spec.Span, len(r.jobs))

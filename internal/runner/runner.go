@@ -1,6 +1,6 @@
 // Package runner is the loop of one member: call, meet, run the job, record it.
 //
-// There is no queue and no dispatcher. A member learns from package fleet which
+// There is no queue and no dispatcher. A member learns from its node which
 // of its own committees are ready, offers them through a [convene.Member], and
 // settles all else with its partners inside the meeting. So the loop is the same
 // whether the partners are goroutines or machines.
@@ -16,15 +16,15 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/convene-go/convene/internal/fleet"
 	"github.com/convene-go/convene/internal/job"
+	"github.com/convene-go/convene/internal/node"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
 )
 
 // Config is what the members of one process share.
 type Config struct {
-	Fleet *fleet.Fleet
+	Node  *node.Node
 	Start func(job.Spec) Job
 	// MaxProcesses bounds the commands that run at once.
 	MaxProcesses int

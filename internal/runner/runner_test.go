@@ -8,8 +8,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/convene-go/convene/internal/fleet"
 	"github.com/convene-go/convene/internal/job"
+	"github.com/convene-go/convene/internal/ledger"
+	"github.com/convene-go/convene/internal/node"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // everywhere runs a test in a Hall and over the protocol, each on a fake clock.
@@ -25,7 +27,7 @@ func everywhere(t *testing.T, text string, script func(environment) act, test fu
 	}
 }
 
-func wantTally(t *testing.T, got, want fleet.Tally) {
+func wantTally(t *testing.T, got, want ledger.Tally) {
 	t.Helper()
 	got.Overdue = 0
 	if got != want {
@@ -55,7 +57,7 @@ func TestEveryCommitteeMeetsOnce(t *testing.T) {
 		t.Run(policy, func(t *testing.T) {
 			text := "committees: {list: [[a, b], [b, a], [a, b], [b, c, d], [d], [a, d], [c, e]]}\ncommand: x\npolicy: " + policy
 			everywhere(t, text, lasting(time.Second), func(t *testing.T, r *rig) {
-				wantTally(t, r.finish(), fleet.Tally{Succeeded: 7})
+				wantTally(t, r.finish(), ledger.Tally{Succeeded: 7})
 				if len(r.jobs) != 14 || len(r.endings()) != 7 {
 					t.Errorf("%d jobs in %q", len(r.jobs), r.endings())
 				}
@@ -69,7 +71,7 @@ func TestOneMemberRunsTheCommandIfThePlanSaysSo(t *testing.T) {
 		t.Run(runOn, func(t *testing.T) {
 			text := "committees: {list: [[c, a, b], [d], [b, d], [e, a, b, c, d]]}\ncommand: x\nrun_on: " + runOn
 			everywhere(t, text, lasting(time.Second), func(t *testing.T, r *rig) {
-				wantTally(t, r.finish(), fleet.Tally{Succeeded: 4})
+				wantTally(t, r.finish(), ledger.Tally{Succeeded: 4})
 				if len(r.jobs) != 4 {
 					t.Errorf("%d jobs for 4 committees", len(r.jobs))
 				}
@@ -92,7 +94,7 @@ func TestAHungAttemptIsRetriedAndMembersAreFreeDuringTheBackoff(t *testing.T) {
 		return act{lasts: time.Second}
 	}
 	everywhere(t, text, script, func(t *testing.T, r *rig) {
-		wantTally(t, r.finish(), fleet.Tally{Succeeded: 2})
+		wantTally(t, r.finish(), ledger.Tally{Succeeded: 2})
 		wantEndings(t, r, "a+b #1 timed out a timed out after 3s", "a+c #1 succeeded", "a+b #2 succeeded")
 		start, _ := r.span(r.jobsWith("ATTEMPT", "2")[0])
 		wantAbout(t, "the retry", start, 8*time.Second)
@@ -107,7 +109,7 @@ func TestAFailureStopsThePartnersAndIsBlamedOnItsMember(t *testing.T) {
 		return act{lasts: forever}
 	}
 	everywhere(t, "committees: {list: [[a, b, c]]}\ncommand: x", script, func(t *testing.T, r *rig) {
-		wantTally(t, r.finish(), fleet.Tally{Failed: 1})
+		wantTally(t, r.finish(), ledger.Tally{Failed: 1})
 		wantEndings(t, r, "a+b+c #1 failed b exit status 3")
 		_, end := r.span(r.jobsWith("MEMBER", "c")[0])
 		wantAbout(t, "the partner's stop", end, 3*time.Second)
@@ -122,10 +124,10 @@ func TestARerunDoesOnlyWhatFailedUnderAGreaterFence(t *testing.T) {
 			}
 			return act{lasts: time.Second}
 		})
-		wantTally(t, r.start().finish(), fleet.Tally{Succeeded: 5, Failed: 1})
+		wantTally(t, r.start().finish(), ledger.Tally{Succeeded: 5, Failed: 1})
 		earlier := r.jobs
 		r.script = lasting(time.Second)
-		wantTally(t, r.start().finish(), fleet.Tally{Succeeded: 6})
+		wantTally(t, r.start().finish(), ledger.Tally{Succeeded: 6})
 		wantEndings(t, r, "n2+n4 #1 succeeded")
 		fence := func(j *fakeJob) int { n, _ := strconv.Atoi(j.env["FENCE"]); return n }
 		for _, j := range earlier {
@@ -150,7 +152,7 @@ func playing(server, client act) func(environment) act {
 func TestAClientStartsOnceItsServerIsReadyAndTheServerStopsWithIt(t *testing.T) {
 	script := playing(act{lasts: forever, readyAfter: 2200 * time.Millisecond}, act{lasts: 3100 * time.Millisecond})
 	everywhere(t, serverAndClient, script, func(t *testing.T, r *rig) {
-		wantTally(t, r.finish(), fleet.Tally{Succeeded: 1})
+		wantTally(t, r.finish(), ledger.Tally{Succeeded: 1})
 		start, _ := r.span(r.jobsWith("ROLE", "client")[0])
 		wantAbout(t, "the client's start", start, 2200*time.Millisecond)
 		server := r.jobsWith("ROLE", "server")[0]
@@ -176,7 +178,7 @@ func TestAFailureOfRolesBlamesTheRightStep(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			everywhere(t, serverAndClient, playing(c.server, c.client), func(t *testing.T, r *rig) {
-				wantTally(t, r.finish(), fleet.Tally{Failed: 1})
+				wantTally(t, r.finish(), ledger.Tally{Failed: 1})
 				wantEndings(t, r, "a+b #1 "+c.want)
 				if n := len(r.jobsWith("ROLE", "client")); n != c.clients {
 					t.Errorf("%d clients started, want %d", n, c.clients)
@@ -196,7 +198,7 @@ func TestHigherPriorityGoesFirst(t *testing.T) {
 
 func TestNoMoreProcessesRunThanThePlanAllows(t *testing.T) {
 	everywhere(t, "members: n[1-6]\ncommittees: {combinations: 2}\ncommand: x\nmax_processes: 4", lasting(time.Second), func(t *testing.T, r *rig) {
-		wantTally(t, r.finish(), fleet.Tally{Succeeded: 15})
+		wantTally(t, r.finish(), ledger.Tally{Succeeded: 15})
 		most := 0
 		for _, j := range r.jobs {
 			at, _ := r.span(j)
@@ -214,12 +216,12 @@ const path = "committees: {list: [[a, b], [b, c]]}\ncommand: x\n"
 func TestDrainingLetsJobsFinishAndStartsNoMore(t *testing.T) {
 	everywhere(t, path, lasting(3*time.Second), func(t *testing.T, r *rig) {
 		time.Sleep(time.Second)
-		wantTally(t, r.stop(), fleet.Tally{Succeeded: 1, Waiting: 1})
+		wantTally(t, r.stop(), ledger.Tally{Succeeded: 1, Waiting: 1})
 	})
 }
 
 func TestAKilledAttemptUsesNoRetryUnlessDoubtMeansFailure(t *testing.T) {
-	for onDoubt, want := range map[string]fleet.Tally{"rerun": {Succeeded: 1}, "fail": {Failed: 1}} {
+	for onDoubt, want := range map[string]ledger.Tally{"rerun": {Succeeded: 1}, "fail": {Failed: 1}} {
 		t.Run(onDoubt, func(t *testing.T) {
 			everywhere(t, pair+"command: x\non_doubt: "+onDoubt, lasting(3*time.Second), func(t *testing.T, r *rig) {
 				time.Sleep(time.Second)
@@ -246,7 +248,7 @@ func TestKillingAMemberWithNoJobOfItsOwnEndsTheAttempt(t *testing.T) {
 			time.Sleep(time.Minute)
 			r.drain()
 			r.members["b"].Kill()
-			if tally := r.stop(); tally != (fleet.Tally{Waiting: 1}) || time.Since(r.began) > time.Minute+3*pulse {
+			if tally := r.stop(); tally != (ledger.Tally{Waiting: 1}) || time.Since(r.began) > time.Minute+3*pulse {
 				t.Errorf("wire %v: %+v after %v", wire, tally, time.Since(r.began))
 			}
 		})
@@ -260,11 +262,13 @@ func TestAFailedCleanupIsInTheRecord(t *testing.T) {
 		}).start()
 		defer r.stop()
 		time.Sleep(time.Minute)
-		s, err := r.fleet.Snapshot()
+		var keys []result.Key
+		r.node.Inspect(func(c *node.Core) { keys = c.Ledger.Ended(0) })
+		records, err := r.node.Records(keys)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := s.Committees[0].Attempts[0].Parts[0].Output; got != "convene: cleanup failed" {
+		if got := records[0].Output; got != "convene: cleanup failed" {
 			t.Errorf("the output is %q", got)
 		}
 	})
@@ -278,7 +282,7 @@ func TestAbortingOneMemberEndsTheWholeAttempt(t *testing.T) {
 		if m.Abort(meeting+1) || !m.Abort(meeting) {
 			t.Error("Abort did not go by the meeting")
 		}
-		wantTally(t, r.finish(), fleet.Tally{Failed: 1})
+		wantTally(t, r.finish(), ledger.Tally{Failed: 1})
 		wantEndings(t, r, "a+b #1 aborted aborted by an operator")
 	})
 }
@@ -289,7 +293,7 @@ func TestAJobStopsWhenItsMeetingBreaks(t *testing.T) {
 		r.endpoints["b"].Close()
 		_, end := r.span(r.jobsWith("MEMBER", "a")[0])
 		wantAbout(t, "the stop", end, 1200*time.Millisecond)
-		wantTally(t, r.stop(), fleet.Tally{Waiting: 1})
+		wantTally(t, r.stop(), ledger.Tally{Waiting: 1})
 		wantEndings(t, r, "a+b #1 interrupted a partner was lost")
 	})
 }

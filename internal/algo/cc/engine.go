@@ -213,11 +213,16 @@ func (e *Engine) step(p Member, in *Input, action Action) (release bool) {
 // Settle runs plain actions, at every member in turn, until none is enabled. That
 // recovers from any state. Meetings under way are forgotten, and calls under way
 // go on; it returns the committees that convened. No other move may run meanwhile.
-func (e *Engine) Settle() (convened []Committee) {
+func (e *Engine) Settle() []Committee {
 	for p := range e.Nodes {
 		n := &e.Nodes[p]
 		n.meeting, n.lapse = false, n.call == nil
 	}
+	return e.run()
+}
+
+// run runs plain actions until none is enabled.
+func (e *Engine) run() (convened []Committee) {
 	for moved := true; moved; {
 		moved = false
 		for p := range Member(len(e.Nodes)) {

@@ -98,6 +98,16 @@ func New(g *hypergraph.Graph) *Module {
 // Token is the paper's Token(p).
 func (t *Module) Token(p Member) bool { return t.State[p].Slot == p }
 
+// Give takes the token to p, if it is parked at p's root.
+func (t *Module) Give(p Member) {
+	if t.State[t.State[p].Root].Slot != Away {
+		return
+	}
+	for q, next := p, p; q != Nobody; q, next = t.State[q].Parent, q {
+		t.State[q].Slot = next
+	}
+}
+
 // Released returns s after the paper's ReleaseToken, which only a holder may run.
 func (s State) Released() State {
 	s.Slot = Onward

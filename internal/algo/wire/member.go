@@ -3,6 +3,7 @@ package wire
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/convene-go/convene/hypergraph"
 )
@@ -29,6 +30,13 @@ const Lease = 60
 // that and the stop, on clocks whose rates differ by up to a quarter.
 func NewConfig(policy Policy, stop uint64) Config {
 	return Config{Policy: policy, Resend: 3, Linger: 10, MaxDepth: 16}.WithLease(Lease, stop)
+}
+
+// Timers returns the Config for a lease and a time to stop, and the length of its tick.
+// The lease must be at least [Lease] nanoseconds.
+func Timers(policy Policy, lease, stop time.Duration) (Config, time.Duration) {
+	tick := lease / Lease
+	return NewConfig(policy, uint64((stop+tick-1)/tick)), tick
 }
 
 // WithLease returns c with another lease, and the timers that follow from it.
@@ -70,10 +78,10 @@ func New(g *hypergraph.Graph, name string, config Config, stamp func() Stamp) *M
 	return m
 }
 
-// grow makes room for the neighbourhood's new peers and committees.
+// grow makes room for the neighbourhood's peers and committees.
 func (m *Member) grow() {
-	m.Peers = append(m.Peers, make([]Peer, len(m.PeerNames)-len(m.Peers))...)
-	m.Turns = append(m.Turns, make([]Turn, len(m.Committees)-len(m.Turns))...)
+	m.Peers = make([]Peer, len(m.PeerNames))
+	m.Turns = make([]Turn, len(m.Committees))
 	for len(m.Links) < len(m.Peers) {
 		// Links refresh at different times, and not in one burst.
 		m.Links = append(m.Links, Link{Heard: m.Now, Refreshed: m.Now - uint64(m.Stamp())%m.Config.Refresh})
@@ -127,22 +135,6 @@ func (m *Member) Elect() {
 		}
 	}
 	m.Core.Elect()
-}
-
-// Reload changes the graph. A meeting or proposal under way goes on, and so does a
-// call, with those of its committees that remain. A committee meets only when all
-// its members offer the same key, so members need not change at the same time.
-func (m *Member) Reload(g *hypergraph.Graph) {
-	m.Neighbourhood = m.with(g)
-	m.grow()
-	offered := m.Current
-	if m.Ranked || len(m.Offered) == 0 && !m.waiting() {
-		offered = slices.DeleteFunc(slices.Clone(m.Offered), func(i int) bool {
-			now, ok := m.FindCommittee(m.Committees[i].Name)
-			return !ok || now != i
-		})
-	}
-	m.offer(offered)
 }
 
 // Lapse tells the peers at once that a member which is not waiting will not call again.

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -17,13 +16,12 @@ type Committee struct {
 	Others  []int // the rest of Members in order, as indexes of peers
 }
 
-// Neighbourhood is what a member knows of the graph. Faults never corrupt it. It never
-// forgets a committee or a peer, so that indexes last, and so that a meeting can be
-// seen through after its committee has left the graph.
+// Neighbourhood is what a member knows of the graph. Faults never corrupt it. After a reload
+// it may also have committees and peers that have left the graph: see [Member.Reload].
 type Neighbourhood struct {
 	Name       string
 	Committees []Committee
-	Current    []int // the committees of the latest graph
+	Current    []int // the committees of the latest graph, which come first
 	PeerNames  []string
 
 	byKey  map[Key]int
@@ -34,29 +32,25 @@ type Neighbourhood struct {
 
 // NewNeighbourhood returns the neighbourhood of the named member, empty if g has no such member.
 func NewNeighbourhood(g *hypergraph.Graph, name string) *Neighbourhood {
-	return (&Neighbourhood{Name: name, byKey: map[Key]int{}, peerOf: map[string]int{}}).with(g)
-}
-
-// with returns the neighbourhood that follows n when the graph becomes g.
-func (n *Neighbourhood) with(g *hypergraph.Graph) *Neighbourhood {
-	next := &Neighbourhood{
-		Name: n.Name, Committees: slices.Clone(n.Committees), PeerNames: slices.Clone(n.PeerNames),
-		byKey: maps.Clone(n.byKey), byName: map[string]int{}, peerOf: maps.Clone(n.peerOf),
-	}
-	if me, ok := g.FindMember(n.Name); ok {
+	n := &Neighbourhood{Name: name, byKey: map[Key]int{}, byName: map[string]int{}, peerOf: map[string]int{}}
+	if me, ok := g.FindMember(name); ok {
 		for _, c := range g.CommitteesOf(me) {
 			committee := g.Committee(c)
-			i := next.add(committee.Name, committee.Members)
-			next.Current, next.byName[committee.Name] = append(next.Current, i), i
+			i := n.add(committee.Name, committee.Members)
+			n.Current, n.byName[committee.Name] = append(n.Current, i), i
 		}
 	}
-	next.near = make([]bool, len(next.PeerNames))
-	for _, i := range next.Current {
-		for _, q := range next.Committees[i].Others {
-			next.near[q] = true
-		}
+	n.near = slices.Repeat([]bool{true}, len(n.PeerNames))
+	return n
+}
+
+func (n *Neighbourhood) addPeer(name string) int {
+	q, known := n.peerOf[name]
+	if !known {
+		q = len(n.PeerNames)
+		n.peerOf[name], n.PeerNames, n.near = q, append(n.PeerNames, name), append(n.near, false)
 	}
-	return next
+	return q
 }
 
 func (n *Neighbourhood) add(name string, members []string) int {
@@ -65,13 +59,9 @@ func (n *Neighbourhood) add(name string, members []string) int {
 		return i
 	}
 	for _, peer := range members {
-		if peer == n.Name {
-			continue
+		if peer != n.Name {
+			s.Others = append(s.Others, n.addPeer(peer))
 		}
-		if _, known := n.peerOf[peer]; !known {
-			n.peerOf[peer], n.PeerNames = len(n.PeerNames), append(n.PeerNames, peer)
-		}
-		s.Others = append(s.Others, n.peerOf[peer])
 	}
 	n.byKey[s.Key], n.Committees = len(n.Committees), append(n.Committees, s)
 	return len(n.Committees) - 1

@@ -15,8 +15,8 @@ import (
 	"github.com/convene-go/convene/internal/text/phrase"
 )
 
-// Survey is the result of "convene inspect".
-type Survey struct {
+// Summary is the result of "convene inspect".
+type Summary struct {
 	Format     format.Format `json:"format"`
 	Members    int           `json:"members"`    // in at least one committee; for a host list, the hosts
 	Committees int           `json:"committees"` // repeats counted
@@ -58,9 +58,9 @@ func (s Spread) String() string {
 }
 
 // Of counts what was read from a file.
-func Of(file *format.Result) Survey {
+func Of(file *format.Result) Summary {
 	g := file.Graph
-	s := Survey{
+	s := Summary{
 		Format: file.Format, Committees: g.NumCommittees(), graph: g, hosts: file.Hosts,
 		Notes: append([]string{}, file.Notes...), Warnings: append([]string{}, file.Warnings...),
 	}
@@ -78,7 +78,7 @@ func Of(file *format.Result) Survey {
 	return s
 }
 
-func (s *Survey) countMembers(g *hypergraph.Graph) {
+func (s *Summary) countMembers(g *hypergraph.Graph) {
 	var idle []string
 	for m := range hypergraph.MemberID(g.NumMembers()) {
 		degree := len(g.CommitteesOf(m))
@@ -97,7 +97,7 @@ func (s *Survey) countMembers(g *hypergraph.Graph) {
 	}
 }
 
-func (s *Survey) countCommittees(g *hypergraph.Graph) {
+func (s *Summary) countCommittees(g *hypergraph.Graph) {
 	if s.Committees == 0 {
 		s.Warnings = append(s.Warnings, "there are no committees")
 		return
@@ -114,7 +114,7 @@ func (s *Survey) countCommittees(g *hypergraph.Graph) {
 const shownNames = 8
 
 // WriteText writes the counts as a table, without the notes and warnings.
-func (s Survey) WriteText(w io.Writer) error {
+func (s Summary) WriteText(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "format\t%s\nmembers\t%d\n", s.Format, s.Members)
 	if s.Format == format.Hosts {

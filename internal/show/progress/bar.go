@@ -15,7 +15,8 @@ import (
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/control"
+	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/runner"
 	"github.com/convene-go/convene/internal/text/phrase"
 )
@@ -46,7 +47,7 @@ type bar struct {
 	polls  sync.WaitGroup
 
 	mu      sync.Mutex
-	tally   fleet.Tally
+	tally   ledger.Tally
 	running map[string]time.Time
 	ends    time.Time // the estimate; zero while there is none
 	waiting string    // why nothing runs
@@ -54,7 +55,7 @@ type bar struct {
 	rows []string // of the frame being drawn
 }
 
-func newBar(out io.Writer, height int, source Source, t fleet.Tally) *bar {
+func newBar(out io.Writer, height int, source Source, t ledger.Tally) *bar {
 	b := &bar{source: source, room: roomIn(height), tally: t, running: map[string]time.Time{}, screen: mpb.New(mpb.WithOutput(out), mpb.WithRefreshRate(100*time.Millisecond))}
 	below := make([]mpb.BarFiller, b.room)
 	for i := range below {
@@ -81,11 +82,12 @@ func (b *bar) close() {
 	b.screen.Wait()
 }
 
-func (b *bar) observe(e runner.Event, t fleet.Tally) {
+func (b *bar) observe(e runner.Event, t ledger.Tally) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.tally = t
-	if delete(b.running, e.Committee); e.Outcome == "" {
+	delete(b.running, e.Committee)
+	if e.Outcome == "" {
 		b.running[e.Committee] = time.Now()
 	}
 }
@@ -99,10 +101,7 @@ func (b *bar) poll(ctx context.Context) {
 		case <-time.After(pause):
 		}
 		began := time.Now()
-		snapshot, err := b.source.Snapshot()
-		if err != nil {
-			return
-		}
+		snapshot := b.source.Snapshot()
 		var ends time.Time
 		if left, known := snapshot.TimeLeft(); known {
 			ends = began.Add(left)
@@ -116,8 +115,8 @@ func (b *bar) poll(ctx context.Context) {
 }
 
 // whyIdle names the cause that blocks one committee, as a sample.
-func whyIdle(s *fleet.Snapshot) string {
-	if i := slices.IndexFunc(s.Committees, func(c fleet.Committee) bool { return c.State == fleet.Blocked }); i >= 0 {
+func whyIdle(s *control.Snapshot) string {
+	if i := slices.IndexFunc(s.Committees, func(c control.Committee) bool { return c.State == ledger.Blocked }); i >= 0 {
 		c := s.Committees[i]
 		why := "waiting: " + strings.TrimSpace(c.Member+" "+string(c.Cause))
 		if !c.Until.IsZero() {

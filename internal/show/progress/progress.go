@@ -16,22 +16,24 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/control"
+	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
 	"github.com/convene-go/convene/internal/runner"
 	"github.com/convene-go/convene/internal/text/phrase"
 )
 
-// Source is what a display asks of a [fleet.Fleet].
+// Source is the process whose work is shown.
 type Source interface {
-	Tally() fleet.Tally
-	Snapshot() (*fleet.Snapshot, error)
+	Tally() ledger.Tally
+	Snapshot() *control.Snapshot
 }
 
-// Display takes events and log records from any goroutine.
+// Display takes events and log records from any goroutine, and never waits for its reader.
 type Display struct {
 	log        *slog.Logger
+	outlet     *outlet
 	structured bool
 	terminal   bool
 	height     int // of the terminal; 0 if unknown
@@ -39,8 +41,6 @@ type Display struct {
 	source   Source     // nil before Begin
 	counting sync.Mutex // keeps the lines in the order of their counts
 
-	// The source logs under its own lock, so it is never asked while mu is held,
-	// nor while the bar is drawn.
 	mu  sync.Mutex
 	out io.Writer
 	bar *bar // nil unless one is drawn
@@ -50,6 +50,9 @@ type Display struct {
 // people, or "text" or "json", which are those of package slog.
 func New(out io.Writer, format string) (*Display, error) {
 	d := &Display{out: out, structured: format != "plain"}
+	d.outlet = newOutlet(func(lines int) {
+		d.log.Warn("nobody read this output for a while, so some was dropped", "lines", lines)
+	})
 	switch format {
 	case "plain":
 		d.log = slog.New(plainHandler{display: d})
@@ -59,9 +62,9 @@ func New(out io.Writer, format string) (*Display, error) {
 			_, d.height, _ = term.GetSize(int(file.Fd()))
 		}
 	case "text":
-		d.log = slog.New(slog.NewTextHandler(out, nil))
+		d.log = slog.New(slog.NewTextHandler(through{d.outlet, out}, nil))
 	case "json":
-		d.log = slog.New(slog.NewJSONHandler(out, nil))
+		d.log = slog.New(slog.NewJSONHandler(through{d.outlet, out}, nil))
 	default:
 		return nil, fmt.Errorf("unknown log format %q: choose from plain, text, json", format)
 	}
@@ -108,14 +111,16 @@ func whose(p *plan.Plan, members []string) string {
 	return strings.Join(members, ", ")
 }
 
-// Close takes the bar away. Lines can still be written.
+// Close takes the bar away, and waits until the reader has taken all that was written.
+// Lines can still be written.
 func (d *Display) Close() {
 	d.mu.Lock()
-	defer d.mu.Unlock()
 	if d.bar != nil {
-		d.bar.close()
+		d.outlet.do(0, d.bar.close)
 		d.bar = nil
 	}
+	d.mu.Unlock()
+	d.outlet.wait()
 }
 
 // Observe shows an event. Above a bar, only what went wrong gets a line.
@@ -130,7 +135,8 @@ func (d *Display) Observe(e runner.Event) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.bar != nil {
-		if d.bar.observe(e, t); e.Outcome == "" || e.Outcome == result.Succeeded {
+		d.bar.observe(e, t)
+		if e.Outcome == "" || e.Outcome == result.Succeeded {
 			return
 		}
 	}
@@ -191,11 +197,11 @@ func (d *Display) println(line string) {
 
 func (d *Display) write(line string) {
 	if d.bar == nil {
-		fmt.Fprintln(d.out, phrase.Printable(line))
+		fmt.Fprintln(through{d.outlet, d.out}, phrase.Printable(line))
 		return
 	}
 	const clearLine = "\r\x1b[K" // an echoed ^C leaves the cursor past the start of the bar
-	fmt.Fprintln(d.bar.screen, clearLine+phrase.Printable(line))
+	fmt.Fprintln(through{d.outlet, d.bar.screen}, clearLine+phrase.Printable(line))
 }
 
 // Nearby shortens a path that lies under the working folder.

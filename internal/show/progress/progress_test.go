@@ -8,16 +8,17 @@ import (
 
 	"github.com/vbauerster/mpb/v8/decor"
 
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/control"
+	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
 	"github.com/convene-go/convene/internal/runner"
 )
 
-type fixed fleet.Tally
+type fixed ledger.Tally
 
-func (f fixed) Tally() fleet.Tally               { return fleet.Tally(f) }
-func (fixed) Snapshot() (*fleet.Snapshot, error) { return &fleet.Snapshot{}, nil }
+func (f fixed) Tally() ledger.Tally       { return ledger.Tally(f) }
+func (fixed) Snapshot() *control.Snapshot { return &control.Snapshot{} }
 
 func TestAPipeGetsPlainLinesInWhichAJobsWordsStayText(t *testing.T) {
 	p, err := plan.Parse("/plans/night.yaml", []byte("members: n[1-5]\ncommittees: {combinations: 2}\ncommand: x"))
@@ -49,7 +50,7 @@ func TestTheBarListsTheLongestRunningFirst(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := &bar{room: roomIn(24), running: map[string]time.Time{}, ends: time.Now().Add(100 * time.Second)}
 		for name := range strings.SplitSeq("jihgfedcba", "") {
-			b.observe(runner.Event{Committee: name}, fleet.Tally{Succeeded: 9, Failed: 1, Running: 10})
+			b.observe(runner.Event{Committee: name}, ledger.Tally{Succeeded: 9, Failed: 1, Running: 10})
 			time.Sleep(time.Second)
 		}
 		var line strings.Builder

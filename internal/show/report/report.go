@@ -12,7 +12,8 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/control"
+	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/result"
 )
 
@@ -21,7 +22,7 @@ type Report struct {
 	Plan  string    `json:"plan"`
 	Taken time.Time `json:"taken"`
 	Live  bool      `json:"live"` // some process of the plan was running
-	fleet.Tally
+	ledger.Tally
 	Lacking    []string    `json:"lacking"` // the members whose results could not be had
 	Problems   []string    `json:"problems"`
 	Failures   Failures    `json:"failures"`
@@ -75,8 +76,8 @@ type Job struct {
 	cause string
 }
 
-// New makes the report of a snapshot, which needs [fleet.Full] detail for output and numbers.
-func New(s *fleet.Snapshot) *Report {
+// New makes the report of a snapshot, which needs [control.Full] detail for output and numbers.
+func New(s *control.Snapshot) *Report {
 	g := s.Plan.Graph
 	r := &Report{
 		Plan: s.Plan.Name, Taken: s.Taken, Live: s.Live, Tally: s.Tally,
@@ -97,9 +98,9 @@ func New(s *fleet.Snapshot) *Report {
 // AllWell reports whether nothing failed, was skipped or is lacking.
 func (r *Report) AllWell() bool { return r.Failed == 0 && r.Skipped == 0 && len(r.Lacking) == 0 }
 
-func retried(c fleet.Committee) mark {
+func retried(c control.Committee) mark {
 	switch {
-	case c.State != fleet.Succeeded:
+	case c.State != ledger.Succeeded:
 		return unmarked
 	case c.Failures > 0:
 		return bad
@@ -107,9 +108,9 @@ func retried(c fleet.Committee) mark {
 	return good
 }
 
-func newCommittee(named hypergraph.Committee, c fleet.Committee) Committee {
+func newCommittee(named hypergraph.Committee, c control.Committee) Committee {
 	out := Committee{Name: named.Name, Members: named.Members, State: string(c.State), Attempts: make([]Attempt, len(c.Attempts))}
-	if c.State == fleet.Ready || c.State == fleet.Blocked {
+	if c.State == ledger.Ready || c.State == ledger.Blocked {
 		out.State = "waiting"
 	}
 	for i, h := range c.Attempts {
@@ -126,7 +127,7 @@ func newCommittee(named hypergraph.Committee, c fleet.Committee) Committee {
 		out.Cause = c.Member + ": " + string(c.Cause)
 	case c.Cause != "":
 		out.Cause = string(c.Cause)
-	case c.State == fleet.Failed && len(out.Attempts) > 0:
+	case c.State == ledger.Failed && len(out.Attempts) > 0:
 		out.Cause = out.Attempts[len(out.Attempts)-1].cause()
 	}
 	return out

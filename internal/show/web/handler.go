@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/control"
 	"github.com/convene-go/convene/internal/show/report"
 	"github.com/convene-go/convene/internal/show/trace"
 )
@@ -25,7 +25,7 @@ func Replay(t *trace.Trace) http.Handler {
 
 // Live returns the page that follows a plan. However many browsers watch, it
 // takes one snapshot at a time, and at most two a second.
-func Live(snapshot func(context.Context) (*fleet.Snapshot, error)) http.Handler {
+func Live(snapshot func(context.Context) (*control.Snapshot, error)) http.Handler {
 	latest := &latest{snapshot: snapshot}
 	mux := http.NewServeMux()
 	handle := func(pattern string, maxAge time.Duration, serve func(http.ResponseWriter, *http.Request, view)) {
@@ -60,7 +60,7 @@ const (
 )
 
 type latest struct {
-	snapshot func(context.Context) (*fleet.Snapshot, error)
+	snapshot func(context.Context) (*control.Snapshot, error)
 	taking   sync.Mutex
 	last     atomic.Pointer[dated]
 }

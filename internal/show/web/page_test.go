@@ -16,8 +16,9 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/control"
 	"github.com/convene-go/convene/internal/result"
+	"github.com/convene-go/convene/internal/show/status"
 	"github.com/convene-go/convene/internal/show/trace"
 	"github.com/convene-go/convene/internal/testkit/reporttest"
 )
@@ -140,11 +141,11 @@ func livePageFollows(browser context.Context, t *testing.T) {
 	running := reporttest.Snapshot(g, func(members []string) []result.Result {
 		return map[string][]result.Result{"a": {reporttest.Running}, "d": {reporttest.Success}, "e": {reporttest.Failure, reporttest.Running}}[members[0]]
 	})
-	running.Members[2] = fleet.Activity{Member: "c", Phase: fleet.Calling, Since: reporttest.Start, Token: true}
-	running.Members[3].Phase = fleet.Paused
-	var current atomic.Pointer[fleet.Snapshot]
+	running.Members[2] = control.Activity{Member: "c", Phase: control.Calling, Since: reporttest.Start, Token: true}
+	running.Members[3].Phase = control.Paused
+	var current atomic.Pointer[control.Snapshot]
 	current.Store(running)
-	p := openServed(browser, t, Live(func(context.Context) (*fleet.Snapshot, error) {
+	p := openServed(browser, t, Live(func(context.Context) (*control.Snapshot, error) {
 		if s := current.Load(); s != nil {
 			return s, nil
 		}
@@ -153,7 +154,7 @@ func livePageFollows(browser context.Context, t *testing.T) {
 	p.shows("#counts", "2 running", "3 waiting")
 	p.shows("#graph .legend", "token", "paused", "meeting")
 	p.click(matrix, "{pair: [1, 2]}")
-	p.shows("#details .why", sentences(running.WhyCommittee(1))...)
+	p.shows("#details .why", sentences(status.WhyCommittee(running, 1))...)
 	p.shows("#details .why", "a+b")
 	p.picture("live")
 

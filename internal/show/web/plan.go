@@ -9,16 +9,18 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/control"
+	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/result"
 	"github.com/convene-go/convene/internal/show/report"
+	"github.com/convene-go/convene/internal/show/status"
 )
 
 // maxDetailBytes bounds the explanations and output in a report's file.
 const maxDetailBytes = 8 << 20
 
 // WriteReport writes the page as one file, with a snapshot's results inside.
-func WriteReport(w io.Writer, s *fleet.Snapshot, r *report.Report) error {
+func WriteReport(w io.Writer, s *control.Snapshot, r *report.Report) error {
 	v := view{s, r}
 	p := v.page("report")
 	p.Plan.Details = v.details(maxDetailBytes)
@@ -39,9 +41,9 @@ type planData struct {
 }
 
 type memberState struct {
-	Look  string      `json:"look"`
-	Phase fleet.Phase `json:"phase"`
-	Token bool        `json:"token,omitempty"`
+	Look  string        `json:"look"`
+	Phase control.Phase `json:"phase"`
+	Token bool          `json:"token,omitempty"`
 }
 
 type bar struct {
@@ -78,7 +80,7 @@ type details struct {
 
 // view is a snapshot with its report.
 type view struct {
-	snapshot *fleet.Snapshot
+	snapshot *control.Snapshot
 	report   *report.Report
 }
 
@@ -121,13 +123,13 @@ func (v view) summary() string {
 
 func unix(t time.Time) float64 { return float64(t.UnixMicro()) / 1e6 }
 
-func memberLook(a fleet.Activity) string {
+func memberLook(a control.Activity) string {
 	switch {
-	case a.Phase == fleet.Meeting, a.Phase == fleet.Paused, a.Phase == fleet.Absent:
+	case a.Phase == control.Meeting, a.Phase == control.Paused, a.Phase == control.Absent:
 		return string(a.Phase)
 	case a.Reserved != "":
 		return "reserved"
-	case a.Phase == fleet.Calling, a.Phase == fleet.Queued:
+	case a.Phase == control.Calling, a.Phase == control.Queued:
 		return "calling"
 	}
 	return "idle"
@@ -169,7 +171,7 @@ func (v view) numbers() []number {
 }
 
 func (v view) member(m hypergraph.MemberID) detail {
-	return detail{Why: sentences(v.snapshot.WhyMember(m))}
+	return detail{Why: sentences(status.WhyMember(v.snapshot, m))}
 }
 
 func (v view) committee(c hypergraph.CommitteeID) detail {
@@ -181,10 +183,10 @@ func (v view) committee(c hypergraph.CommitteeID) detail {
 		}
 		attempts[i].Jobs = jobs
 	}
-	return detail{sentences(v.snapshot.WhyCommittee(c)), attempts}
+	return detail{sentences(status.WhyCommittee(v.snapshot, c)), attempts}
 }
 
-func sentences(e fleet.Explanation) []string {
+func sentences(e status.Explanation) []string {
 	texts := make([]string, len(e.Reasons))
 	for i, reason := range e.Reasons {
 		texts[i] = reason.Text
@@ -213,9 +215,9 @@ func (v view) details(budget int) *details {
 	var ranks [3][]int
 	for c, committee := range v.report.Committees {
 		rank := 2
-		if state := v.snapshot.Committees[c].State; state == fleet.Failed {
+		if state := v.snapshot.Committees[c].State; state == ledger.Failed {
 			rank = 0
-		} else if state == fleet.Running || state == fleet.Skipped || outlying[c] || len(committee.Attempts) > 1 {
+		} else if state == ledger.Running || state == ledger.Skipped || outlying[c] || len(committee.Attempts) > 1 {
 			rank = 1
 		}
 		ranks[rank] = append(ranks[rank], c)

@@ -15,14 +15,15 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/control"
+	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/result"
 	"github.com/convene-go/convene/internal/show/report"
 	"github.com/convene-go/convene/internal/testkit/reporttest"
 )
 
 // allPairs is a finished burn-in, in which the committees of the member bad have failed.
-func allPairs(t *testing.T, members []string, bad string) *fleet.Snapshot {
+func allPairs(t *testing.T, members []string, bad string) *control.Snapshot {
 	t.Helper()
 	g, err := hypergraph.Combinations(members, 2)
 	if err != nil {
@@ -39,7 +40,7 @@ func allPairs(t *testing.T, members []string, bad string) *fleet.Snapshot {
 	})
 }
 
-func reportOf(t *testing.T, s *fleet.Snapshot) string {
+func reportOf(t *testing.T, s *control.Snapshot) string {
 	t.Helper()
 	var out strings.Builder
 	if err := WriteReport(&out, s, report.New(s)); err != nil {
@@ -81,7 +82,7 @@ func TestAReportOverItsBudgetKeepsTheFailuresDetails(t *testing.T) {
 	s := allPairs(t, strings.Fields("a b c d e f g h i j k l"), "l")
 	kept := view{s, report.New(s)}.details(12 << 10).Committee
 	for c, committee := range s.Committees {
-		if committee.State == fleet.Failed && !strings.Contains(string(kept[c]), "no route to host") {
+		if committee.State == ledger.Failed && !strings.Contains(string(kept[c]), "no route to host") {
 			t.Errorf("committee %d failed, and has the details %s", c, kept[c])
 		}
 	}
@@ -92,7 +93,7 @@ func TestAReportOverItsBudgetKeepsTheFailuresDetails(t *testing.T) {
 
 func TestTheServerOnlyReadsAndOnlyUnderItsOwnNames(t *testing.T) {
 	s := allPairs(t, reporttest.AwkwardNames, "=1+1")
-	h := guard(Live(func(context.Context) (*fleet.Snapshot, error) { return s, nil }), []string{"localhost", "", "head"})
+	h := guard(Live(func(context.Context) (*control.Snapshot, error) { return s, nil }), []string{"localhost", "", "head"})
 	for line, want := range map[string]int{
 		"GET http://127.0.0.1:9000/":                 200,
 		"GET http://[::1]:9000/state":                200,
@@ -120,7 +121,7 @@ func TestTheServerOnlyReadsAndOnlyUnderItsOwnNames(t *testing.T) {
 func TestViewersShareSnapshotsAndHearOfFailures(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, taken := allPairs(t, []string{"a", "b"}, ""), 0
-		h := Live(func(context.Context) (*fleet.Snapshot, error) {
+		h := Live(func(context.Context) (*control.Snapshot, error) {
 			if taken++; taken == 2 {
 				return nil, errors.New("the journal is damaged")
 			}

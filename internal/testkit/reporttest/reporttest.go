@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/fleet"
+	"github.com/convene-go/convene/internal/control"
+	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
 )
@@ -31,40 +32,41 @@ func Measured(name string, value float64) result.Result {
 
 // Snapshot gives each committee one attempt for each result that attempts returns,
 // run by its first member as early as all its members are free.
-func Snapshot(g *hypergraph.Graph, attempts func(members []string) []result.Result) *fleet.Snapshot {
-	s := &fleet.Snapshot{Plan: &plan.Plan{Name: "burn-in", Graph: g}, Taken: Start}
+func Snapshot(g *hypergraph.Graph, attempts func(members []string) []result.Result) *control.Snapshot {
+	s := &control.Snapshot{Plan: &plan.Plan{Name: "burn-in", Graph: g}, Taken: Start}
 	free := slices.Repeat([]time.Time{Start}, g.NumMembers())
 	for _, name := range g.Members() {
-		s.Members = append(s.Members, fleet.Activity{Member: name, Phase: fleet.Stopped})
+		s.Members = append(s.Members, control.Activity{Member: name, Phase: control.Stopped})
 	}
 	for c := range hypergraph.CommitteeID(g.NumCommittees()) {
-		named, committee := g.Committee(c), fleet.Committee{Standing: fleet.Standing{State: fleet.Ready}}
+		named, committee := g.Committee(c), control.Committee{Status: ledger.Status{State: ledger.Ready}}
 		for i, part := range attempts(named.Members) {
-			h := fleet.History{Meeting: uint64(c), Number: i + 1, Outcome: part.Outcome}
+			h := control.History{Attempt: ledger.Attempt{Meeting: uint64(c), Outcome: part.Outcome, Took: time.Duration(10+c%7) * time.Second}, Number: i + 1}
 			for _, m := range g.MembersOf(c) {
 				h.Began = later(h.Began, free[m])
 			}
-			end := h.Began.Add(time.Duration(10+c%7) * time.Second)
+			end := h.Began.Add(h.Took)
 			for _, m := range g.MembersOf(c) {
 				free[m] = end
 				if part.Outcome == "" {
-					s.Members[m] = fleet.Activity{Member: g.MemberName(m), Phase: fleet.Meeting, Since: h.Began, Committee: named.Name, Attempt: h.Number}
+					s.Members[m] = control.Activity{Member: g.MemberName(m), Phase: control.Meeting, Since: h.Began, Committee: named.Name, Attempt: h.Number}
 				}
 			}
-			switch h.Ended, s.Taken = end, later(s.Taken, end); part.Outcome {
+			h.Ended, s.Taken = end, later(s.Taken, end)
+			switch part.Outcome {
 			case "":
-				committee.State, h.Ended, s.Live = fleet.Running, time.Time{}, true
+				committee.State, h.Ended, s.Live = ledger.Running, time.Time{}, true
 			case result.Succeeded:
-				committee.State = fleet.Succeeded
+				committee.State = ledger.Succeeded
 			default:
-				committee.State, committee.Failures = fleet.Failed, committee.Failures+1
+				committee.State, committee.Failures = ledger.Failed, committee.Failures+1
 			}
 			h.Parts = []*result.Record{{Key: result.Key{Member: named.Members[0]}, Number: h.Number, Began: h.Began, Ended: h.Ended, Result: part}}
 			committee.Attempts = append(committee.Attempts, h)
 		}
 		s.Committees = append(s.Committees, committee)
-		*map[fleet.State]*int{
-			fleet.Ready: &s.Tally.Waiting, fleet.Running: &s.Tally.Running, fleet.Succeeded: &s.Tally.Succeeded, fleet.Failed: &s.Tally.Failed,
+		*map[ledger.State]*int{
+			ledger.Ready: &s.Tally.Waiting, ledger.Running: &s.Tally.Running, ledger.Succeeded: &s.Tally.Succeeded, ledger.Failed: &s.Tally.Failed,
 		}[committee.State]++
 	}
 	return s

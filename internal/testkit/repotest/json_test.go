@@ -18,16 +18,16 @@ var printers = map[string]string{
 	"agent.Preview":       "run|agent --dry-run",
 	"agent.Summary":       "run|agent",
 	"*check.Report":       "check",
-	"fleet.Explanation":   "why",
-	"*fleet.Receipt":      "pause|resume|abort|next|reload",
-	"*fleet.Status":       "status",
+	"status.Explanation":  "why",
+	"status.Receipt":      "pause|resume|abort|next|reload",
+	"*status.Status":      "status",
 	"main.analysisResult": "analyze",
 	"main.build":          "version",
 	"main.comparison":     "simulate (several policies)",
 	"*netsim.SoakReport":  "simulate --network (soak)",
 	"*report.Report":      "report",
 	"*sim.Report":         "simulate",
-	"inspect.Survey":      "inspect",
+	"inspect.Summary":     "inspect",
 }
 
 var withSyntax = packages.Config{Mode: packages.NeedSyntax | packages.NeedTypesInfo}

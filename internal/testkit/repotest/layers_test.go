@@ -12,17 +12,19 @@ import (
 // layers orders the packages, without "internal/". Each imports only from later lines.
 var layers = [][]string{
 	{"cmd/convene", "testkit/fleettest", "verify/sim/waitplot"},
-	{"agent", "show/web", "verify/check/election", "verify/netcheck", "verify/netsim"},
-	{"show/progress", "testkit/reporttest", "verify/check", "verify/sim"},
-	{"runner", "show/report", "verify/observe"},
-	{"fleet"},
-	{"job", "journal"},
+	{"agent", "show/web", "verify/check/election", "verify/netcheck", "verify/netsim", "verify/agentsim"},
+	{"show/progress", "show/metrics", "testkit/reporttest", "verify/check", "verify/sim"},
+	{"runner", "show/report", "show/status", "verify/observe"},
+	{"control"},
+	{"node"},
+	{"gossip"},
+	{"job", "journal", "ledger"},
 	{"plan", "show/inspect", "cluster/natsnet"},
 	{"cluster", "testkit/membertest", "verify/netspec"},
 	{"."},
 	{"algo/cc", "algo/wire", "hypergraph/format", "hypergraph/matching", "show/trace"},
-	{"algo/token", "verify/spec", "schedule", "text/hostrange", "text/lookalike", "text/textfile"},
-	{"hypergraph", "elect", "backend", "result", "text/phrase", "verify/check/search", "testkit/proctest", "testkit/repotest", "testkit/seeded"},
+	{"algo/token", "verify/spec", "schedule", "text/hostrange", "text/lookalike", "text/textfile", "text/phrase"},
+	{"hypergraph", "elect", "backend", "result", "verify/check/search", "testkit/proctest", "testkit/repotest", "testkit/seeded"},
 }
 
 // imports maps each package's folder to the import paths in it.

@@ -30,7 +30,7 @@ func TestTheEnvironmentOfAJobIsKept(t *testing.T) {
 
 func TestMetricsAreKept(t *testing.T) {
 	const name = `(convene_\w+)`
-	Golden(t, "metrics.txt", append(literals(t, "internal/fleet/", name), literals(t, "internal/agent/", name)...))
+	Golden(t, "metrics.txt", append(literals(t, "internal/show/metrics/", name), literals(t, "internal/agent/", name)...))
 }
 
 func TestRoutesAreKept(t *testing.T) {

@@ -1,10 +1,13 @@
 package phrase
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/convene-go/convene/hypergraph"
 )
 
 // Printable makes text safe to print as part of one line. Control characters
@@ -21,4 +24,15 @@ func Printable(text string) string {
 		text = text[size:]
 	}
 	return b.String()
+}
+
+// Names lists the first few of some members or committees, in a form that is safe for a terminal.
+func Names(names []string) string {
+	const most = 5
+	names = slices.SortedFunc(slices.Values(names), hypergraph.CompareNames)
+	var shown []string
+	for _, name := range names[:min(len(names), most)] {
+		shown = append(shown, Printable(name))
+	}
+	return SomeOf(shown, len(names))
 }

@@ -71,7 +71,7 @@ func Committees(ctx context.Context, g *hypergraph.Graph, o Options) (*Report, e
 	}
 	m := newModel(g, o)
 	if m == nil {
-		return tooLarge(o.subject(), newModel(smallest(), o).Claims(), o.Limits)
+		return tooLarge(o.subject(), newModel(smallest(), o).Expectations(), o.Limits)
 	}
 	return Decide(ctx, o.subject(), m, o.Limits)
 }
@@ -82,7 +82,7 @@ func TokenModule(ctx context.Context, g *hypergraph.Graph, o Options) (*Report, 
 	subject := "the token module alone, " + o.Start.describe()
 	m := newTokenModel(g, o)
 	if m == nil {
-		return tooLarge(subject, newTokenModel(smallest(), o).Claims(), o.Limits)
+		return tooLarge(subject, newTokenModel(smallest(), o).Expectations(), o.Limits)
 	}
 	return Decide(ctx, subject, m, o.Limits)
 }
@@ -95,7 +95,7 @@ func smallest() *hypergraph.Graph {
 
 // tooLarge reports on a graph whose states do not fit into 64 bits. Hardly any such
 // graph could be searched within a budget.
-func tooLarge(subject string, expectations []Claim, limits Limits) (*Report, error) {
+func tooLarge(subject string, expectations []Expectation, limits Limits) (*Report, error) {
 	expectations, err := limits.choose(expectations)
 	if err != nil {
 		return nil, err

@@ -103,7 +103,7 @@ func TestCITheorem1(t *testing.T) {
 	}
 	// The report names whoever starves soonest; the theorem is about the fifth member.
 	m := newModel(g, Options{Algorithm: cc.CC1})
-	expectations, _ := only(spec.MemberFairness).choose(m.Claims())
+	expectations, _ := only(spec.MemberFairness).choose(m.Expectations())
 	fifth := search.Property{Cycles: []search.Cycle{expectations[0].Refutations[4].Cycle}}
 	if f := search.Run(t.Context(), m, []search.Property{fifth}, search.Options{}).Findings[0]; f.Verdict != search.Fails {
 		t.Errorf("that the fifth member keeps meeting under CC1 %s", f.Verdict)

@@ -23,14 +23,14 @@ type Counterexample struct {
 	graph *hypergraph.Graph
 }
 
-func counterexample[S search.State](m Model[S], expectation Claim, f search.Finding[S]) Counterexample {
+func counterexample[S search.State](m Model[S], expectation Expectation, f search.Finding[S]) Counterexample {
 	c := Counterexample{Property: expectation.Property, graph: m.Graph()}
 	run := slices.Concat(f.Stem, f.Loop)
-	before := m.Picture(run[0].From)
+	before := m.States(run[0].From)
 	c.Steps = []trace.Step{{Changes: before}}
 	looped := false
 	for i, link := range run {
-		step, after := m.Tell(link), m.Picture(link.To)
+		step, after := m.Tell(link), m.States(link.To)
 		for p, state := range after {
 			if state != before[p] {
 				step.Changes = append(step.Changes, state)

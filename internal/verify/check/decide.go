@@ -13,16 +13,16 @@ import (
 type Model[S search.State] interface {
 	search.Model[S]
 	Graph() *hypergraph.Graph
-	Claims() []Claim
-	// Picture returns every member's state, in the members' order.
-	Picture(S) []trace.State
+	Expectations() []Expectation
+	// States returns every member's state, in the members' order.
+	States(S) []trace.State
 	// Tell returns a step's moves and notes. The text of a violation begins with
 	// the name of its property and a colon.
 	Tell(search.Link[S]) trace.Step
 }
 
-// Claim is a property in terms of a model's marks.
-type Claim struct {
+// Expectation is a property in terms of a model's marks.
+type Expectation struct {
 	Property    spec.Property
 	Promised    bool
 	Never       search.Marks
@@ -38,7 +38,7 @@ type Refutation struct {
 // Decide searches a model and reports on its properties. It returns an error only if
 // the limits name a property that is not among them.
 func Decide[S search.State](ctx context.Context, subject string, m Model[S], limits Limits) (*Report, error) {
-	expectations, err := limits.choose(m.Claims())
+	expectations, err := limits.choose(m.Expectations())
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ type Limits struct {
 	Only []spec.Property
 }
 
-func (l Limits) choose(expectations []Claim) ([]Claim, error) {
+func (l Limits) choose(expectations []Expectation) ([]Expectation, error) {
 	if len(l.Only) == 0 {
 		return expectations, nil
 	}
@@ -31,7 +31,7 @@ func (l Limits) choose(expectations []Claim) ([]Claim, error) {
 			return nil, fmt.Errorf("this check has no property %q: choose from %s", property, strings.Join(names, ", "))
 		}
 	}
-	return slices.DeleteFunc(expectations, func(c Claim) bool { return !slices.Contains(l.Only, c.Property) }), nil
+	return slices.DeleteFunc(expectations, func(c Expectation) bool { return !slices.Contains(l.Only, c.Property) }), nil
 }
 
 var sizePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([KMGT])(IB|B|)$`)

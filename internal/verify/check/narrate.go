@@ -13,7 +13,7 @@ import (
 
 func (m *model) Graph() *hypergraph.Graph { return m.graph }
 
-func (m *model) Picture(state packed) (states []trace.State) {
+func (m *model) States(state packed) (states []trace.State) {
 	s := m.newStepper()
 	s.load(state)
 	for p := range cc.Member(len(m.members)) {

@@ -39,26 +39,26 @@ func (m *model) fairness() (f fairness) {
 	return f
 }
 
-// Claims states each liveness property as the fair cycles that would refute it.
-func (m *model) Claims() []Claim {
-	var expectations []Claim
+// Expectations states each liveness property as the fair cycles that would refute it.
+func (m *model) Expectations() []Expectation {
+	var expectations []Expectation
 	for _, property := range safety {
-		expectations = append(expectations, Claim{Property: property, Promised: true, Never: m.violates[property]})
+		expectations = append(expectations, Expectation{Property: property, Promised: true, Never: m.violates[property]})
 	}
 	f := m.fairness()
-	refute := func(c *Claim, avoid, need marks, format string, name string) {
+	refute := func(c *Expectation, avoid, need marks, format string, name string) {
 		cycle := search.Cycle{Avoid: avoid | m.erratic, Need: need | f.daemon, Strong: f.token}
 		c.Refutations = append(c.Refutations, Refutation{cycle, fmt.Sprintf(format, name)})
 	}
 	var (
-		stabilization = Claim{Property: spec.Stabilization, Promised: true}
-		progress      = Claim{Property: spec.Progress, Promised: true}
-		concurrency   = Claim{Property: spec.MaximalConcurrency, Promised: m.Algorithm == cc.CC1}
-		members       = Claim{Property: spec.MemberFairness, Promised: m.Algorithm != cc.CC1}
-		committees    = Claim{Property: spec.CommitteeFairness, Promised: m.Algorithm == cc.CC3}
-		admission     = Claim{Property: Admission, Promised: true}
-		withdrawal    = Claim{Property: Withdrawal, Promised: true}
-		silence       = Claim{Property: Silence, Promised: true}
+		stabilization = Expectation{Property: spec.Stabilization, Promised: true}
+		progress      = Expectation{Property: spec.Progress, Promised: true}
+		concurrency   = Expectation{Property: spec.MaximalConcurrency, Promised: m.Algorithm == cc.CC1}
+		members       = Expectation{Property: spec.MemberFairness, Promised: m.Algorithm != cc.CC1}
+		committees    = Expectation{Property: spec.CommitteeFairness, Promised: m.Algorithm == cc.CC3}
+		admission     = Expectation{Property: Admission, Promised: true}
+		withdrawal    = Expectation{Property: Withdrawal, Promised: true}
+		silence       = Expectation{Property: Silence, Promised: true}
 	)
 	var lapses, anyMeeting marks
 	if m.Extensions {

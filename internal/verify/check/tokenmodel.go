@@ -114,26 +114,26 @@ func (m *tokenModel) Starts() iter.Seq[packed] {
 	return product(lists...)
 }
 
-func (m *tokenModel) Claims() []Claim {
+func (m *tokenModel) Expectations() []Expectation {
 	var runs, quiet, releases marks
 	for _, v := range m.members {
 		runs, quiet, releases = runs|v.runs, quiet|v.runsQuiet, releases|v.releases
 	}
-	expectation := func(property spec.Property, avoid, need marks, text string) Claim {
-		return Claim{Property: property, Promised: true, Refutations: []Refutation{{search.Cycle{Avoid: avoid, Need: runs | need}, text}}}
+	expectation := func(property spec.Property, avoid, need marks, text string) Expectation {
+		return Expectation{Property: property, Promised: true, Refutations: []Refutation{{search.Cycle{Avoid: avoid, Need: runs | need}, text}}}
 	}
 	single := expectation(SingleToken, 0, m.surplus, "again and again there are two tokens, or a holder loses its own")
 	if m.Start == Clean {
 		single.Never = m.surplus
 	}
-	circulation := Claim{Property: Circulation, Promised: true}
+	circulation := Expectation{Property: Circulation, Promised: true}
 	for p, v := range m.members {
 		circulation.Refutations = append(circulation.Refutations, Refutation{
 			search.Cycle{Avoid: v.holds | v.relents, Need: runs | releases | v.runsAsking},
 			fmt.Sprintf("%s keeps asking, and never gets the token", m.graph.MemberName(token.Member(p))),
 		})
 	}
-	return []Claim{
+	return []Expectation{
 		expectation(StableTree, 0, m.wrongTree, "the tree is wrong again and again"), single, circulation,
 		expectation(Silence, m.asked, quiet|m.busy, "some member keeps moving, though nobody asks any more"),
 	}
@@ -216,7 +216,7 @@ func (s *tokenStepper) memberMoves(state packed, p token.Member) (facts marks) {
 
 func (m *tokenModel) Graph() *hypergraph.Graph { return m.graph }
 
-func (m *tokenModel) Picture(state packed) (states []trace.State) {
+func (m *tokenModel) States(state packed) (states []trace.State) {
 	for p := range token.Member(len(m.members)) {
 		s := m.members[p].get(state)
 		states = append(states, trace.State{

@@ -99,11 +99,11 @@ func mark(property spec.Property) search.Marks {
 	return 1 << slices.Index(netspec.Properties, property)
 }
 
-// Claims lists the properties to decide, without those that no step could violate.
-func (m *model) Claims() (claims []check.Claim) {
+// Expectations lists the properties to decide, without those that no step could violate.
+func (m *model) Expectations() (claims []check.Expectation) {
 	for _, property := range netspec.Properties {
 		if (property != netspec.Exchange || m.Exchange) && (property != netspec.Election || m.Elect) {
-			claims = append(claims, check.Claim{Property: property, Promised: true, Never: mark(property)})
+			claims = append(claims, check.Expectation{Property: property, Promised: true, Never: mark(property)})
 		}
 	}
 	return claims

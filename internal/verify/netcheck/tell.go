@@ -22,7 +22,7 @@ func kinds(bits uint32) (names []string) {
 // told lists the events that the search has seen, to show that it reached meetings.
 func (m *model) told() []string { return kinds(m.events.Load()) }
 
-func (m *model) Picture(s state) (states []trace.State) {
+func (m *model) States(s state) (states []trace.State) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for p := range m.peers {

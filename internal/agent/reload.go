@@ -1,0 +1,98 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/convene-go/convene/internal/node"
+	"github.com/convene-go/convene/internal/plan"
+)
+
+// Reload reads the plan's file again. Jobs under way finish as they began. If it
+// fails, the old plan runs on.
+func (a *Agent) Reload() error {
+	a.reloading.Lock()
+	defer a.reloading.Unlock()
+	p, err := a.reload()
+	if err != nil {
+		a.config.Log.Error("the new plan is refused and the old one runs on", "error", err)
+		return err
+	}
+	a.config.Log.Info("reloaded the plan", "members", p.Graph.NumMembers(), "committees", p.Graph.NumCommittees())
+	for _, warning := range p.Warnings {
+		a.config.Log.Warn(warning)
+	}
+	return nil
+}
+
+func (a *Agent) reload() (*plan.Plan, error) {
+	if context.Cause(a.working) != nil {
+		return nil, errors.New("the process is shutting down")
+	}
+	old, oldShare := a.current()
+	p, err := plan.Load(old.Path)
+	if err != nil {
+		return nil, err
+	}
+	if key := a.needsRestart(old, p); key != "" {
+		return nil, fmt.Errorf("%s: a change of %s needs a restart", p.Path, key)
+	}
+	local := shareAfterReload(p, a.config)
+	// The new host could start a job of the member while the old one still ran another.
+	for _, member := range old.Graph.Members() {
+		if _, stays := p.Graph.FindMember(member); stays && local.has(member) != oldShare.has(member) {
+			return nil, fmt.Errorf("%s: member %s has moved to another host: stop the agent that served it, and restart the one that will", p.Path, member)
+		}
+	}
+	a.node.Inspect(func(c *node.Core) { err = c.Accepts(p) })
+	if err != nil {
+		return nil, err
+	}
+	// The graph goes first, so that no member offers a committee that it cannot meet in yet.
+	if err := a.regraph(p.Graph); err != nil {
+		return nil, err
+	}
+	a.mu.Lock()
+	a.plan, a.local = p, local
+	a.mu.Unlock()
+	if err := a.node.SetPlan(p, local.members); err != nil {
+		a.stop(err) // half of the process has the new plan
+		return nil, err
+	}
+	a.store(p)
+	select {
+	case a.replanned <- struct{}{}:
+	default:
+	}
+	return p, nil
+}
+
+// store keeps the plan in force for status and the controls, should its file be broken later.
+func (a *Agent) store(p *plan.Plan) {
+	if err := p.Store(a.config.StateDir); err != nil {
+		a.config.Log.Warn("status and the controls will depend on the plan's file", "error", err)
+	}
+}
+
+// needsRestart returns a changed key that only takes effect at the start, if there is one.
+func (a *Agent) needsRestart(old, p *plan.Plan) string {
+	oldCluster, newCluster := old.Cluster, p.Cluster
+	oldCluster.AbsentAfter, newCluster.AbsentAfter = 0, 0
+	switch {
+	case p.Name != old.Name:
+		return "name"
+	case p.Policy != old.Policy:
+		return "policy"
+	case p.Metrics != old.Metrics:
+		return "metrics"
+	case p.MaxProcesses != old.MaxProcesses:
+		return "max_processes"
+	case a.network != nil && p.StopWithin != old.StopWithin:
+		return "stop_within"
+	case a.network != nil && !reflect.DeepEqual(oldCluster, newCluster):
+		return "cluster"
+	}
+	return ""
+}

@@ -1,0 +1,57 @@
+package control
+
+import (
+	"time"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/ledger"
+	"github.com/convene-go/convene/internal/node"
+	"github.com/convene-go/convene/internal/result"
+)
+
+// Snapshot returns this process's own view, from memory. Only its members' committees have a
+// state, and no attempt has Parts.
+func (s *Server) Snapshot() *Snapshot {
+	snap, activities := &Snapshot{Taken: time.Now(), Live: true}, s.process.Activities()
+	s.node.Inspect(func(c *node.Core) {
+		l := c.Ledger
+		snap.Plan, snap.Tally = l.Plan(), l.Tally()
+		snap.Committees = make([]Committee, snap.Plan.Graph.NumCommittees())
+		for id := range hypergraph.CommitteeID(len(snap.Committees)) {
+			if l.Tracked(id) {
+				snap.Committees[id] = Committee{l.Status(id), historyOf(l, id)}
+			}
+		}
+	})
+	snap.Members = make([]Activity, snap.Plan.Graph.NumMembers())
+	for c, since := range snap.place(activities) {
+		snap.Committees[c].Since = since
+	}
+	return snap
+}
+
+// Explain reads from the journal the Parts of the failed committees in a snapshot of this server's.
+func (s *Server) Explain(snap *Snapshot) error {
+	g := snap.Plan.Graph
+	for id, c := range snap.Committees {
+		if c.State != ledger.Failed {
+			continue
+		}
+		identity := snap.Plan.Identity(hypergraph.CommitteeID(id))
+		for i := range c.Attempts {
+			records, err := s.node.Records(c.Attempts[i].keys(identity, g, hypergraph.CommitteeID(id)))
+			if err != nil {
+				return err
+			}
+			c.Attempts[i].attach(records)
+		}
+	}
+	return nil
+}
+
+func (h *History) keys(identity result.Digest, g *hypergraph.Graph, c hypergraph.CommitteeID) (keys []result.Key) {
+	for _, m := range g.MembersOf(c) {
+		keys = append(keys, result.Key{Committee: identity, Meeting: h.Meeting, Fence: h.Fence, Member: g.MemberName(m)})
+	}
+	return keys
+}

@@ -1,0 +1,69 @@
+// Package control watches and steers a plan from outside its processes. A [Server] answers
+// for one process, through a socket in the state folder and over the agents' transport. A
+// [Client] asks them all, reads the journals of those that do not run, and makes a
+// [Snapshot] of the whole.
+package control
+
+import (
+	"github.com/convene-go/convene/internal/ledger"
+	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
+)
+
+type operation uint8
+
+const (
+	rollOp    operation = iota + 1 // who are you, and what are your members doing?
+	recordsOp                      // what has changed since After, for your members and Also?
+	ordersOp                       // take these notes
+	abortOp
+	reloadOp
+)
+
+type request struct {
+	Op      operation     `cbor:"1,keyasint"`
+	After   uint64        `cbor:"2,keyasint,omitempty"`
+	Also    []string      `cbor:"3,keyasint,omitempty"`
+	Detail  Detail        `cbor:"4,keyasint,omitempty"`
+	Notes   []result.Note `cbor:"5,keyasint,omitempty"`
+	Member  string        `cbor:"6,keyasint,omitempty"`
+	Meeting uint64        `cbor:"7,keyasint,omitempty"`
+	Others  bool          `cbor:"8,keyasint,omitempty"` // Also is everybody
+}
+
+type answer struct {
+	Boot  uint64        `cbor:"1,keyasint"`
+	Error string        `cbor:"2,keyasint,omitempty"`
+	Notes []result.Note `cbor:"3,keyasint,omitempty"`
+
+	// To rollOp:
+	Members    []string                         `cbor:"4,keyasint,omitempty"`
+	Address    string                           `cbor:"13,keyasint,omitempty"` // none under "convene run"
+	Host       string                           `cbor:"15,keyasint,omitempty"`
+	Plan       plan.Description                 `cbor:"5,keyasint,omitempty"`
+	Keeper     bool                             `cbor:"14,keyasint,omitempty"`
+	Activities []Activity                       `cbor:"6,keyasint,omitempty"`
+	Blockers   map[string]ledger.Blocker        `cbor:"7,keyasint,omitempty"` // by partner
+	Disputed   map[result.Digest]ledger.Blocker `cbor:"8,keyasint,omitempty"` // by committee
+	Problems   []string                         `cbor:"9,keyasint,omitempty"`
+
+	// To recordsOp:
+	Records []*result.Record `cbor:"10,keyasint,omitempty"`
+	Upto    uint64           `cbor:"11,keyasint,omitempty"`
+	More    bool             `cbor:"12,keyasint,omitempty"`
+}
+
+// Detail says how much a snapshot holds.
+type Detail bool
+
+// The levels of detail.
+const (
+	Brief Detail = false // output, log and numbers only of what went wrong
+	Full  Detail = true
+)
+
+func (d Detail) trim(r *result.Record) {
+	if d == Brief && r.Outcome == result.Succeeded {
+		r.Output, r.Log, r.Numbers = "", "", nil
+	}
+}

@@ -1,0 +1,147 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/convene-go/convene/internal/gossip"
+	"github.com/convene-go/convene/internal/ledger"
+	"github.com/convene-go/convene/internal/node"
+	"github.com/convene-go/convene/internal/result"
+)
+
+// Process is what a [Server] speaks for. Its methods are called from other goroutines.
+type Process interface {
+	// Activities says what each local member is doing now.
+	Activities() []Activity
+	// Abort stops the job of a local member if it is still in that meeting, and reports
+	// whether it was. It does not wait for the job's end.
+	Abort(member string, meeting uint64) bool
+	// Reload reads the plan again. If that fails, the old plan runs on.
+	Reload() error
+}
+
+// Server answers clients.
+type Server struct {
+	node    *node.Node
+	process Process
+
+	open    context.Context // ends with Close
+	close   context.CancelFunc
+	workers sync.WaitGroup
+
+	mu      sync.Mutex
+	replies []*reply
+}
+
+// NewServer returns a server that answers what is passed to Receive and, after Listen, its socket.
+func NewServer(n *node.Node, p Process) *Server {
+	s := &Server{node: n, process: p}
+	s.open, s.close = context.WithCancel(context.Background())
+	return s
+}
+
+// Close returns once no request is being served.
+func (s *Server) Close() {
+	s.mu.Lock() // so that Receive starts no worker afterwards
+	s.close()
+	s.mu.Unlock()
+	s.workers.Wait()
+}
+
+func (s *Server) serve(r *request) *answer {
+	a := &answer{Boot: s.node.Boot()}
+	var err error
+	switch r.Op {
+	case rollOp:
+		a.Host, a.Activities = s.node.Host(), s.process.Activities()
+		s.node.Inspect(a.describe)
+	case recordsOp:
+		err = s.page(r, a)
+	case ordersOp:
+		err = s.node.Order(r.Notes)
+	case abortOp:
+		if !s.process.Abort(r.Member, r.Meeting) {
+			err = errors.New("the meeting has ended already")
+		}
+	case reloadOp:
+		err = s.process.Reload()
+	default:
+		err = gossip.ErrVersion
+	}
+	if err != nil {
+		a.Error = err.Error()
+	}
+	return a
+}
+
+// describe fills in what a core has to say to the roll call.
+func (a *answer) describe(c *node.Core) {
+	own := setOf(c.Members())
+	a.Members, a.Plan, a.Problems = c.Members(), c.Ledger.Description(), c.Problems()
+	a.Notes = c.Ledger.Notes(func(n result.Note) bool { return c.Gossip == nil || n.IsOrder() || own[n.Subject] })
+	if c.Gossip == nil {
+		return
+	}
+	a.Address, a.Keeper = c.Gossip.Address(), c.Gossip.Config().Keeper
+	a.Blockers, a.Disputed = map[string]ledger.Blocker{}, map[result.Digest]ledger.Blocker{}
+	for _, p := range c.Gossip.Presences() {
+		if p.Blocker.Cause != "" {
+			a.Blockers[p.Member] = p.Blocker
+		}
+		for id, b := range p.Disputed {
+			a.Disputed[id] = a.Disputed[id].Or(b)
+		}
+	}
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
+}
+
+// An answer holds the records of about pageChanges changes at most, and stops soon after
+// pageBytes, so that a burst of frames stays within a NATS server's buffer.
+const (
+	pageChanges = 4096
+	pageBytes   = 512 << 10
+)
+
+// page fills in the next records that have changed.
+func (s *Server) page(r *request, a *answer) error {
+	var versions []ledger.Version
+	s.node.Inspect(func(c *node.Core) {
+		own, also := setOf(c.Members()), setOf(r.Also)
+		a.Notes = c.Ledger.Notes(func(n result.Note) bool { return r.Others || also[n.Subject] })
+		versions, a.Upto, a.More = c.Ledger.Since(r.After, pageChanges, func(member string) bool {
+			return c.Gossip == nil || r.Others || also[member] || own[member]
+		})
+	})
+	s.node.Sync()
+	size := 0
+	for some := range slices.Chunk(versions, 32) {
+		keys := make([]result.Key, len(some))
+		for i, v := range some {
+			keys[i] = v.Key
+		}
+		records, err := s.node.Records(keys)
+		if err != nil {
+			return err
+		}
+		for _, record := range records {
+			r.Detail.trim(record)
+			size += 150 + len(record.Output) + len(record.Log) + 32*len(record.Numbers)
+		}
+		a.Records = append(a.Records, records...)
+		if size >= pageBytes {
+			a.Upto, a.More = some[len(some)-1].Serial, true
+			break
+		}
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package gossip
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/ledger"
+	"github.com/convene-go/convene/internal/result"
+)
+
+// ending is what an agent keeps in order to know when it may leave.
+type ending struct {
+	announced  bool  // this process has said that its members have finished
+	kept       bool  // some keeper's history has arrived
+	lastFinish ticks // when a note on who has finished last came
+}
+
+// announce brings the notes on whether the local members have finished up to date.
+func (g *Gossip) announce() {
+	finished := g.ledger.Finished()
+	for _, name := range g.config.Members {
+		if g.ledger.Note(result.Finished, name).On != finished || finished && !g.announced {
+			g.Tell(g.ledger.Revise(result.Finished, name, finished))
+		}
+	}
+	g.announced = finished
+}
+
+// Needed reports whether an agent that has finished must stay. Ask it after Flush.
+func (g *Gossip) Needed() bool {
+	for _, l := range g.links {
+		if l.confirmed && !l.silent && (!l.drained() || !l.synced) {
+			return true
+		}
+	}
+	return g.seeksKeeper() || g.owesKeepers() || slices.ContainsFunc(g.peers, g.needs)
+}
+
+// seeksKeeper reports whether it is worth waiting to reach a first keeper.
+func (g *Gossip) seeksKeeper() bool {
+	t := g.timing
+	if len(g.ledger.Plan().Cluster.Servers) == 0 || g.config.Keeper || g.kept {
+		return false
+	}
+	return g.now <= t.lease || !g.config.WasDone && (t.absent == 0 || g.now <= t.absent)
+}
+
+// owesKeepers reports whether a keeper that is out of reach would come back to find nobody
+// who can tell it the rest. An agent answers for one keeper, and a keeper for all. The wait
+// always has a limit, since a last acknowledgement may be lost.
+func (g *Gossip) owesKeepers() bool {
+	if g.now-g.lastFinish > cmp.Or(g.timing.absent, 2*g.timing.refresh) {
+		return false
+	}
+	var told, untold bool
+	for _, p := range g.peers {
+		if p != nil && p.keeps {
+			knows := p.link != nil && p.link.drained()
+			told, untold = told || knows, untold || !knows
+		}
+	}
+	return untold && (g.config.Keeper || !told)
+}
+
+// needs reports whether p may still need this agent: for its results or, if this is a keeper,
+// for its server.
+func (g *Gossip) needs(p *peer) bool {
+	if p == nil || p.absent || !p.partner && !g.config.Keeper {
+		return false
+	}
+	committees := g.graph().CommitteesOf(p.id)
+	finished := g.ledger.Note(result.Finished, p.name).On
+	switch {
+	case len(committees) == 0:
+		return false
+	case p.met:
+		return !finished && (g.config.Keeper || p.owed || p.link != nil && p.link.owes())
+	case !finished && !g.config.WasDone:
+		return true
+	}
+	// It had all that it needed last time, and may not be started again.
+	return g.now <= g.timing.lease || slices.ContainsFunc(committees, func(c hypergraph.CommitteeID) bool {
+		return (g.config.Keeper || g.ledger.Tracked(c)) && g.ledger.Judge(c, false, ledger.Blocker{}).State != ledger.Succeeded
+	})
+}
+
+// Owes reports whether an agent that answers lacks records of ours.
+func (g *Gossip) Owes() bool {
+	return slices.ContainsFunc(g.links, func(l *link) bool { return !l.silent && l.owes() })
+}
+
+// Leave says goodbye, so that nobody waits for this process to answer.
+func (g *Gossip) Leave() {
+	for _, l := range g.links {
+		g.send(l.address, Frame{Kind: ByeFrame, To: l.boot})
+	}
+}

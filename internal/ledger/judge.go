@@ -1,0 +1,132 @@
+package ledger
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
+)
+
+// Judge returns the status of committee c, given whether it runs and who blocks it.
+func (l *Ledger) Judge(c hypergraph.CommitteeID, running bool, b Blocker) Status {
+	s, lastEnd := l.count(l.committees[c])
+	switch {
+	case running:
+		s.State, s.First = Running, false
+		return s
+	case s.State == Succeeded:
+		return s
+	case s.Interrupted > 0 && l.plan.OnDoubt == plan.OnDoubtFail:
+		s.State, s.Cause, s.Since = Failed, InDoubt, lastEnd
+		return s
+	case s.Failures > l.plan.Retries:
+		s.State, s.Since = Failed, lastEnd
+		return s
+	}
+	s.State = Blocked
+	// A pause comes before an absence: a member may be paused to be taken down.
+	for _, m := range l.plan.Graph.MembersOf(c) {
+		if pause := l.Paused(l.plan.Graph.MemberName(m)); pause.On {
+			s.Cause, s.Member, s.Since = Paused, pause.Subject, pause.Since
+			return s
+		}
+	}
+	switch retry := lastEnd.Add(l.plan.Backoff); {
+	case b.GivenUp:
+		s.State, s.Cause, s.Member, s.Since = Skipped, b.Cause, b.Member, b.Since
+	case !l.calendar.Opens.IsZero():
+		s.Cause, s.Until = OutsideWindow, l.calendar.Opens
+	case s.Failures > 0 && l.now.Before(retry):
+		s.Cause, s.Since, s.Until = BackingOff, lastEnd, retry
+	case b.Cause != "":
+		s.Cause, s.Member, s.Since = b.Cause, b.Member, b.Since
+	default:
+		s.State = Ready
+	}
+	return s
+}
+
+// count reads a committee's attempts. It also returns the end of the last one that counts
+// against it.
+func (l *Ledger) count(e *entry) (s Status, lastEnd time.Time) {
+	epoch, rerun := l.generation(e)
+	next := l.Note(result.Next, e.id.String())
+	renewed := next.On && next.Epoch == epoch && l.calendar.Period <= next.Period && next.Period <= l.horizon()
+	s.Period, s.First, s.Overdue = l.calendar.Period, renewed, l.anyOverdue()
+	for i := range e.attempts {
+		a := &e.attempts[i]
+		if a.epoch != epoch || a.period == ahead {
+			continue
+		}
+		outcome, ended := l.outcome(e, a), time.Unix(0, a.ended)
+		if outcome == result.Succeeded {
+			s.LastSuccess = ended
+			s.Overdue = s.Overdue && a.period < l.calendar.Previous
+		}
+		switch {
+		case a.period < l.calendar.Period:
+		case outcome == result.Succeeded:
+			s.State, s.First = Succeeded, false
+		case outcome == "", renewed && a.fence <= next.Fence:
+		case outcome == result.Interrupted:
+			s.Interrupted++
+			if l.plan.OnDoubt == plan.OnDoubtFail {
+				lastEnd = ended
+			}
+		case a.rerun == rerun:
+			s.Failures++
+			s.First, lastEnd = false, ended
+		}
+	}
+	return s, lastEnd
+}
+
+// A committee keeps the attempts of its last KeptPeriods periods, and its last success.
+// spareAttempts bounds those that use up no retry.
+const (
+	KeptPeriods   = 4
+	spareAttempts = 64
+)
+
+// prune forgets the attempts of e that are void or old.
+func (l *Ledger) prune(e *entry) {
+	if len(e.attempts) == 0 {
+		return
+	}
+	epoch, _ := l.generation(e)
+	stale := int64(math.MinInt64)
+	if every := l.plan.Schedule.Every; every > 0 && e.c == Unplanned {
+		stale = l.now.UnixMilli() - KeptPeriods*every.Milliseconds()
+	}
+	room := KeptPeriods*(l.plan.Retries+1) + spareAttempts
+	periods, period := 0, int64(ahead)
+	var success uint64 // the fence of the last success, plus one
+	keep := func(a *attempt) bool {
+		room--
+		if a.period == ahead {
+			// A later meeting in an earlier period shows that the date was wrong.
+			return room >= 0 && a.fence >= success
+		}
+		if a.period != period {
+			periods, period = periods+1, a.period
+		}
+		if success == 0 && l.outcome(e, a) == result.Succeeded {
+			success = a.fence + 1
+			return true
+		}
+		return room >= 0 && periods <= KeptPeriods
+	}
+	for i := range slices.Backward(e.attempts) {
+		a := &e.attempts[i]
+		if a.epoch == epoch && a.period >= stale && keep(a) {
+			continue
+		}
+		for j := range a.parts {
+			l.unwritten.Drop = append(l.unwritten.Drop, e.key(a, &a.parts[j]))
+		}
+		e.attempts = slices.Delete(e.attempts, i, i+1)
+	}
+}

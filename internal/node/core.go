@@ -1,0 +1,203 @@
+// Package node keeps one process's books: the ledger, the gossip and the journal.
+//
+// A [Core] is all that is decided, and is pure: the simulator of whole agents runs it. A
+// [Node] is the one driver that gives it a clock, a disk and a network. Under "convene run"
+// there is no gossip.
+package node
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/convene-go/convene/internal/gossip"
+	"github.com/convene-go/convene/internal/ledger"
+	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
+)
+
+// ErrCommandChanged means that the journal holds results of another command.
+var ErrCommandChanged = errors.New("the plan's command has changed")
+
+// Core is a state machine. Advance its ledger to the present, give it inputs, and do what
+// [Core.Flush] returns.
+type Core struct {
+	Ledger *ledger.Ledger
+	Gossip *gossip.Gossip // nil under run
+
+	members       []string // nil under run
+	header        result.Header
+	headerChanged bool
+	forget        bool
+	hold          time.Duration
+	dated         int64 // the period in which the notes on Repeats were last checked
+}
+
+// Output is the work that a Core has for its driver, to be done in this order: store Batch,
+// and only then send the packets, answer the fetches, and act on Free.
+type Output struct {
+	Batch *result.Batch // nil if there is nothing to store
+	gossip.Output
+	// Free says that every local committee is settled, and nobody needs this process.
+	Free bool
+	// Duplicate, if set, says that the process must end because another serves that member.
+	Duplicate *gossip.Duplicate
+}
+
+// Flush returns the work that the inputs since the last call have caused.
+func (c *Core) Flush() (out Output) {
+	c.noteRepeats()
+	if c.Gossip != nil {
+		out.Output = c.Gossip.Flush()
+		for _, d := range c.Gossip.Duplicates() {
+			if d.Fatal {
+				out.Duplicate = &d
+			}
+		}
+	}
+	b := c.Ledger.TakeBatch()
+	b.Forget, b.Fence = c.forget, c.header.Fence
+	if c.headerChanged {
+		b.Header = new(c.header)
+	}
+	if b.Header != nil || len(b.Records)+len(b.Notes)+len(b.Drop) > 0 {
+		out.Batch = &b
+	}
+	c.forget, c.headerChanged = false, false
+	out.Free = c.Ledger.Finished() && (c.Gossip == nil || !c.Gossip.Needed())
+	return out
+}
+
+// subjects returns whom this process's own notes are about.
+func (c *Core) subjects() []string {
+	if c.members == nil {
+		return []string{result.Everybody}
+	}
+	return c.members
+}
+
+// noteRepeats records from which period on a repeating plan's work is due, so that it
+// becomes overdue even if nothing ever runs. It corrects a date that a fast clock gave.
+func (c *Core) noteRepeats() {
+	next := c.Ledger.Calendar().Next
+	if next == c.dated {
+		return
+	}
+	c.dated = next
+	for _, subject := range c.subjects() {
+		if first := c.Ledger.Note(result.Repeats, subject).Period; next != 0 && (first == 0 || first > next) {
+			n := c.Ledger.Revise(result.Repeats, subject, true)
+			n.Period = next
+			c.Ledger.MergeNote(n)
+		}
+	}
+}
+
+// Members returns those that an agent serves, and nil under run.
+func (c *Core) Members() []string { return c.members }
+
+// Fence returns the greatest fence under which a job has begun in this state folder.
+func (c *Core) Fence() uint64 { return c.header.Fence }
+
+// Hold returns how long after this process's start a job of the last one may still be
+// running. It is 0 if that one shut down cleanly.
+func (c *Core) Hold() time.Duration { return c.hold }
+
+// Order takes an operator's orders.
+func (c *Core) Order(notes []result.Note) {
+	for _, n := range notes {
+		switch {
+		case !n.IsOrder():
+		case c.Gossip != nil:
+			c.Gossip.Tell(n)
+		default:
+			c.Ledger.MergeNote(n)
+		}
+	}
+}
+
+// Accepts returns why SetPlan must not be given p, if it must not.
+func (c *Core) Accepts(p *plan.Plan) error {
+	if p.CommandDigest() != c.header.Commands {
+		return fmt.Errorf("%w, which takes a restart with --fresh or --keep", ErrCommandChanged)
+	}
+	return nil
+}
+
+// SetPlan changes the plan and the local members: nil under run, and for an agent any number.
+func (c *Core) SetPlan(p *plan.Plan, members []string) {
+	c.members, c.dated = members, 0
+	// Jobs under way keep the members and the times that they began with.
+	if members != nil {
+		c.header.Members = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.header.Members, members))))
+	}
+	c.header.Hold, c.headerChanged = max(c.header.Hold, HoldOf(p, members != nil)), true
+	added := c.Ledger.SetPlan(p)
+	c.Ledger.Track(members)
+	if c.Gossip != nil {
+		c.Gossip.Replan(members, added)
+	}
+}
+
+// KeepAll makes an agent a keeper, as it must be once it embeds a server.
+func (c *Core) KeepAll() {
+	if !c.header.Keeper {
+		c.header.Keeper, c.headerChanged = true, true
+		c.Gossip.KeepAll()
+	}
+}
+
+// Begin records a local member's part in an attempt. Every member of the meeting calls it,
+// with or without a command, and no job may start before it is stored. The committee is
+// Running until every local part has been concluded.
+func (c *Core) Begin(k result.Key, number int) result.Record {
+	c.header.Fence = max(c.header.Fence, k.Fence)
+	return c.Ledger.Begin(k, number)
+}
+
+// End records the member's own result, which no partner may hear of before it is stored.
+func (c *Core) End(r *result.Record, own result.Result) {
+	r.Result, r.Ended = own, c.Ledger.Now()
+	c.save(r)
+}
+
+// Conclude records the verdict that the meeting reached, or Interrupted if it broke. It
+// reports whether there is anything to store.
+func (c *Core) Conclude(r *result.Record, verdict result.Outcome) bool {
+	defer c.Ledger.Release(r.Key)
+	var known result.Outcome
+	if r.Outcome == "" {
+		r.Outcome, r.Ended = result.Interrupted, c.Ledger.Now()
+	} else {
+		known = c.Ledger.Outcome(r.Key)
+	}
+	if known != "" && verdict == result.Interrupted {
+		verdict = known
+	}
+	// Where the parts tell the verdict, it is only for a partner that may never get the part
+	// of a third member.
+	committee := c.Ledger.Committee(r.Committee)
+	if known == verdict && (c.Gossip == nil || committee != ledger.Unplanned && len(c.Ledger.Plan().Graph.MembersOf(committee)) <= 2) {
+		return false
+	}
+	r.Verdict = verdict
+	c.save(r)
+	return true
+}
+
+func (c *Core) save(r *result.Record) {
+	saved := new(*r)
+	c.Ledger.Merge(saved)
+	if c.Gossip != nil {
+		c.Gossip.Share(saved)
+	}
+}
+
+// Close is the last input. clean says that all members are idle and not holding.
+func (c *Core) Close(clean bool) {
+	if c.Gossip != nil {
+		c.Gossip.Leave()
+	}
+	c.header.Closed, c.header.Clean, c.headerChanged = true, clean && !c.Ledger.Busy(), true
+}

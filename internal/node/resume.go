@@ -1,0 +1,127 @@
+package node
+
+import (
+	"slices"
+	"time"
+
+	"github.com/convene-go/convene/internal/algo/wire"
+	"github.com/convene-go/convene/internal/gossip"
+	"github.com/convene-go/convene/internal/ledger"
+	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
+)
+
+// Start is how a process starts.
+type Start struct {
+	// Members are those that an agent serves. Under "convene run" it is nil, which means all.
+	Members     []string
+	Fresh, Keep bool // --fresh and --keep
+	Boot        uint64
+	Host        string
+}
+
+// Past is what a process finds in its state folder.
+type Past struct {
+	// Ledger has been loaded with the records of the process's own journal, or with none
+	// if it starts fresh. Records reads them whole.
+	Ledger  *ledger.Ledger
+	Records func([]result.Key) ([]*result.Record, error)
+	Own     result.Contents
+	Others  []result.Contents // the journals that nobody holds
+}
+
+// HoldOf returns how long a job can outlive a process that runs p. Under run the supervisor
+// stops it at once. An agent's partners must first notice.
+func HoldOf(p *plan.Plan, agent bool) time.Duration {
+	if !agent {
+		return p.StopWithin
+	}
+	config, tick := wire.Timers(wire.Concurrent, p.Cluster.Lease, p.StopWithin)
+	return time.Duration(config.Hold) * tick
+}
+
+// Resume takes over from the last process on a journal. The first Flush stores that.
+func Resume(start Start, past Past) (*Core, error) {
+	l, before := past.Ledger, past.Own.Header
+	hold := HoldOf(l.Plan(), start.Members != nil)
+	c := &Core{
+		Ledger: l, members: start.Members, forget: start.Fresh, headerChanged: true,
+		header: result.Header{Members: start.Members, Commands: l.Plan().CommandDigest(), Fence: before.Fence},
+	}
+	if !l.Empty() && !start.Keep && before.Commands != c.header.Commands {
+		return nil, ErrCommandChanged
+	}
+	for _, n := range past.Own.Notes {
+		if n.Topic == result.Repeats && start.Fresh {
+			n.Period = 0
+		}
+		l.LoadNote(n)
+	}
+	if before.Used() && !before.Clean {
+		c.hold = max(hold, before.Hold)
+	}
+	for _, other := range past.Others {
+		if c.inherit(other, before) {
+			c.hold = max(c.hold, hold, other.Header.Hold)
+		}
+	}
+	c.header.Hold = max(hold, c.hold)
+
+	orphans, err := past.Records(l.Orphans(before))
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range orphans {
+		r.Interrupt()
+		l.Merge(r)
+	}
+	wasDone := before.Closed && l.Note(result.Finished, c.subjects()[0]).On
+	c.beginRun(start.Fresh, before)
+	l.Track(start.Members)
+	l.Description() // now, since later the core is locked while members wait
+	if start.Members != nil {
+		c.Gossip = gossip.New(l, gossip.Config{Boot: start.Boot, Host: start.Host, Members: start.Members, Keep: start.Keep, WasDone: wasDone})
+	}
+	return c, nil
+}
+
+// inherit takes over another journal's fence and orders, and reports whether its owner may
+// have left a job of a local member behind. So all three follow a member from "convene run"
+// to an agent and back, and from one agent to another.
+func (c *Core) inherit(other result.Contents, before result.Header) (hold bool) {
+	h := other.Header
+	c.header.Fence = max(c.header.Fence, h.Fence)
+	for _, n := range other.Notes {
+		// A process's Next speaks of its own results, which are not inherited.
+		if n.Topic == result.Pause || n.Topic == result.Next && !h.Used() {
+			c.Ledger.MergeNote(n)
+		}
+	}
+	if !h.Used() || h.Clean {
+		return false
+	}
+	// Every process starts from the greatest fence in the folder, so a greater one means that
+	// a job began there after our journal was last used. If not, our own mark covers it.
+	later := h.Fence > before.Fence
+	if c.members == nil {
+		return later
+	}
+	return slices.ContainsFunc(c.members, func(name string) bool { return h.Serves(name) && (later || !before.Serves(name)) })
+}
+
+// beginRun writes the notes with which a process starts.
+func (c *Core) beginRun(fresh bool, before result.Header) {
+	l, crashed := c.Ledger, before.Used() && !before.Closed
+	for _, subject := range c.subjects() {
+		if fresh {
+			l.MergeNote(l.Revise(result.Epoch, subject, true))
+		}
+		// An agent that comes back from a crash is still in the same run.
+		if c.members == nil || !crashed {
+			l.MergeNote(l.Revise(result.Rerun, subject, true))
+		}
+	}
+	for _, n := range l.Notes(func(n result.Note) bool { return n.Topic == result.Absent && n.On }) {
+		l.MergeNote(l.Revise(n.Topic, n.Subject, false))
+	}
+}
