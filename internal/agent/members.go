@@ -58,7 +58,7 @@ func (a *Agent) serve() (clean bool) {
 }
 
 // waitToJoin waits out as much of the last process's hold as the members will not. Under run
-// that is all of it. An agent's members hold by themselves, but only for the present plan's times.
+// that is all of it.
 func (a *Agent) waitToJoin() {
 	p, _ := a.current()
 	wait := time.Until(a.heldUntil)
@@ -66,9 +66,7 @@ func (a *Agent) waitToJoin() {
 		a.config.Log.Info("the last process did not shut down cleanly; holding until its jobs are gone", "for", wait.Round(100*time.Millisecond))
 	}
 	if a.network != nil {
-		// An agent that already serves one of these members has at least this long to object,
-		// before frames in the member's name can break a meeting of its own.
-		wait = max(wait-node.HoldOf(p, true), p.Cluster.Lease/30)
+		wait = node.JoinDelay(p, wait)
 	}
 	select {
 	case <-time.After(wait):

@@ -19,9 +19,9 @@ type rival struct {
 	boot  uint64
 	host  string
 	heard ticks
-	// age is our tenure's when we first heard of the rival. Each side keeps to the age that it
-	// first gave, so both compare the same two numbers however long the frames take.
-	age time.Duration
+	// lead is how much longer we seemed to have served, by its first frame. Delay makes each
+	// side overrate its own, so the two exchange their leads, and compare the same two numbers.
+	lead time.Duration
 	// certain says that it has answered us. A frame that came unasked may be a late one of our predecessor.
 	certain, senior bool
 }
@@ -71,8 +71,12 @@ func (g *Gossip) sendNames(all bool) {
 	}
 }
 
+// age is never 0, which marks the first release.
+func (g *Gossip) age(t *tenure) time.Duration { return 1 + time.Duration(g.now-t.began)*g.timing.tick }
+
 func (g *Gossip) sendName(name string, to rival) {
-	g.send(Address(name), Frame{Kind: NameFrame, To: to.boot, Member: name, Host: g.config.Host, Since: g.tenures[name].since, Age: to.age})
+	t := g.tenures[name]
+	g.send(Address(name), Frame{Kind: NameFrame, To: to.boot, Member: name, Host: g.config.Host, Since: t.since, Age: g.age(t), Lead: to.lead})
 }
 
 func (g *Gossip) receiveName(f *Frame) {
@@ -82,10 +86,11 @@ func (g *Gossip) receiveName(f *Frame) {
 	}
 	i := slices.IndexFunc(t.rivals, func(r rival) bool { return r.boot == f.From })
 	if i < 0 {
-		if i = len(t.rivals); i == maxRivals {
+		i = len(t.rivals)
+		if i == maxRivals {
 			return
 		}
-		t.rivals = append(t.rivals, rival{boot: f.From, host: cmp.Or(f.Host, "?"), age: 1 + time.Duration(g.now-t.began)*g.timing.tick})
+		t.rivals = append(t.rivals, rival{boot: f.From, host: cmp.Or(f.Host, "?"), lead: g.age(t) - f.Age})
 	}
 	r := &t.rivals[i]
 	r.heard = g.now
@@ -93,7 +98,7 @@ func (g *Gossip) receiveName(f *Frame) {
 		g.sendName(f.Member, *r)
 		return
 	}
-	seniority := cmp.Compare(r.age, f.Age)
+	seniority := cmp.Compare(r.lead, f.Lead)
 	if f.Age == 0 {
 		seniority = f.Since.Compare(t.since) // as the first release does, so that both decide alike
 	}

@@ -62,7 +62,8 @@ type Frame struct {
 	Member string        `cbor:"12,keyasint,omitempty"`
 	Host   string        `cbor:"13,keyasint,omitempty"`
 	Since  time.Time     `cbor:"14,keyasint,omitzero"`
-	Age    time.Duration `cbor:"15,keyasint,omitempty"`
+	Age    time.Duration `cbor:"15,keyasint,omitempty"` // for which the sender has served Member
+	Lead   time.Duration `cbor:"16,keyasint,omitempty"` // in an answer: by how much that seems to exceed the receiver's
 }
 
 // parcel is one message on a link. An empty one is a probe.

@@ -40,6 +40,14 @@ func HoldOf(p *plan.Plan, agent bool) time.Duration {
 	return time.Duration(config.Hold) * tick
 }
 
+// JoinDelay returns how long an agent's members wait before they join the wire, if the last
+// process left a hold. They then hold by themselves, but only for p's times. An agent that
+// serves one of them already has a moment to object, before frames in that name can break a
+// meeting of its own.
+func JoinDelay(p *plan.Plan, hold time.Duration) time.Duration {
+	return max(hold-HoldOf(p, true), p.Cluster.Lease/30)
+}
+
 // Resume takes over from the last process on a journal. The first Flush stores that.
 func Resume(start Start, past Past) (*Core, error) {
 	l, before := past.Ledger, past.Own.Header

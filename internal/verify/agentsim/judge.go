@@ -1,0 +1,363 @@
+package agentsim
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/ledger"
+	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
+)
+
+// Promise is something that whole agents must do.
+type Promise string
+
+// The promises. docs/guarantees.md has them in full.
+const (
+	NoOverlap     Promise = "no overlap"
+	NothingLost   Promise = "nothing lost"
+	NotTwice      Promise = "not twice"
+	JournalsAgree Promise = "journals agree"
+	PauseHolds    Promise = "a pause holds"
+	StaysIfNeeded Promise = "stays if needed"
+	AllLeave      Promise = "all leave"
+	OneAgent      Promise = "one agent"
+	WorkGetsDone  Promise = "work gets done"
+)
+
+// Violation is a promise broken.
+type Violation struct {
+	Promise Promise
+	At      time.Duration
+	Detail  string
+}
+
+func (v *Violation) Error() string {
+	return fmt.Sprintf("violation of %s at %v: %s", v.Promise, v.At, v.Detail)
+}
+
+// judge knows what really happened. It takes no agent's word for anything.
+type judge struct {
+	violation *Violation
+	counts    Counts
+	calm      bool // the faults are over
+
+	attempts []*attempt
+	jobs     []*job                   // that may be running
+	fresh    map[string]time.Duration // when each member last started over
+	forgot   map[string]time.Duration // when its journal was last emptied, whether it served the member then or not
+	finished map[string]bool          // the members that have ever had nothing left to do
+	orders   []result.Note
+	obeys    map[*host][]result.Note // the orders that each has accepted
+
+	doubled   bool // a duplicate has taken part, which voids the promises that assume none
+	unsettled bool // work or agents have come back after some agent had finished
+}
+
+// attempt is the truth about one meeting in which jobs were begun.
+type attempt struct {
+	committee   result.Digest
+	meeting     uint64
+	name        string
+	members     []string
+	began       time.Duration
+	results     []storedResult
+	successes   int
+	recordedAt  time.Duration // when the last result was
+	knownToWork bool          // a member has concluded that it succeeded
+}
+
+type storedResult struct {
+	result.Key
+	host *host
+}
+
+func newJudge() judge {
+	return judge{fresh: map[string]time.Duration{}, forgot: map[string]time.Duration{}, finished: map[string]bool{}, obeys: map[*host][]result.Note{}}
+}
+
+func (w *world) violated(p Promise, format string, args ...any) {
+	if w.violation == nil {
+		w.violation = &Violation{p, w.now, fmt.Sprintf(format, args...)}
+		w.note("%v", w.violation)
+	}
+}
+
+func describe(p *plan.Plan) string {
+	var names []string
+	for c := range hypergraph.CommitteeID(p.Graph.NumCommittees()) {
+		names = append(names, p.Graph.CommitteeName(c))
+	}
+	return fmt.Sprintf("%s; %v, every %v, retries %d, on_doubt %s, stop_within %v, absent_after %v, servers %v",
+		strings.Join(names, " "), p.Policy, p.Schedule.Every, p.Retries, p.OnDoubt, p.StopWithin, p.Cluster.AbsentAfter, p.Cluster.Servers)
+}
+
+func (w *world) attemptOf(k result.Key) *attempt {
+	if i := slices.IndexFunc(w.attempts, func(a *attempt) bool { return a.meeting == k.Meeting }); i >= 0 {
+		return w.attempts[i]
+	}
+	return nil
+}
+
+// before reports whether the attempt began no later than the time given for one of its members.
+func (a *attempt) before(times map[string]time.Duration) bool {
+	return slices.ContainsFunc(a.members, func(name string) bool {
+		at, ok := times[name]
+		return ok && a.began <= at
+	})
+}
+
+func (a *attempt) succeeded() bool { return a.successes == len(a.members) }
+
+func (w *world) once() bool { return w.plans[0].Schedule.Every == 0 }
+
+func (w *world) started(p *process, fresh bool) {
+	w.unsettled = w.unsettled || len(w.finished) > 0
+	if !fresh {
+		return
+	}
+	for _, name := range p.host.members {
+		w.forgot[name] = w.now
+	}
+	for _, name := range p.core.Members() {
+		w.fresh[name] = w.now
+	}
+}
+
+// ordered checks that an order outranks those that the operator's client could see.
+func (w *world) ordered(n result.Note, known []result.Note) {
+	if slices.ContainsFunc(known, func(old result.Note) bool { return old.Topic == result.Pause && old.Version >= n.Version }) {
+		w.violated(PauseHolds, "an order does not outrank an earlier one")
+	}
+	w.orders = append(w.orders, n)
+}
+
+func (w *world) accepted(h *host, notes []result.Note) { w.obeys[h] = append(w.obeys[h], notes...) }
+
+// consents checks that no pause stands against a meeting: one that the member's host has
+// accepted, and that no order outranks.
+func (w *world) consents(m *member) {
+	w.doubled = w.doubled || m.p.host.copyOf != nil
+	for _, name := range m.committee.Members {
+		covers := func(n result.Note) bool { return n.Subject == name || n.Subject == result.Everybody }
+		for _, n := range w.obeys[m.p.host] {
+			if n.On && covers(n) && !slices.ContainsFunc(w.orders, func(o result.Note) bool { return !o.On && covers(o) && o.Version >= n.Version }) {
+				w.violated(PauseHolds, "%s consents to %s, though %s is paused", m.Name, m.committee.Name, name)
+			}
+		}
+	}
+}
+
+// begins checks that a committee does not run again once a member knows of its success, or
+// must have learnt of it on starting.
+func (w *world) begins(m *member) {
+	if w.attemptOf(m.key) == nil {
+		w.attempts = append(w.attempts, &attempt{committee: m.key.Committee, meeting: m.key.Meeting, name: m.committee.Name, members: m.committee.Members, began: m.met})
+	}
+	w.note("%s begins %s, fence %d", m.Name, m.committee.Name, m.key.Fence)
+	for _, a := range w.attempts {
+		known := a.knownToWork || a.succeeded() && a.recordedAt < m.p.born
+		if known && a.committee == m.key.Committee && a.meeting != m.key.Meeting && !a.before(w.forgot) && w.once() && !w.doubled {
+			w.violated(NotTwice, "%s runs again, though it succeeded at %v", a.name, a.recordedAt)
+		}
+	}
+}
+
+func (w *world) runs(m *member) {
+	w.counts.Jobs++
+	w.jobs = slices.DeleteFunc(w.jobs, func(j *job) bool { return j.ends <= w.now })
+	for _, j := range w.jobs {
+		if j.key.Meeting != m.key.Meeting && !w.doubled && slices.ContainsFunc(j.members, func(name string) bool { return slices.Contains(m.job.members, name) }) {
+			w.violated(NoOverlap, "%s starts a job of %v while %s's job of %v runs", m.Name, m.job.members, j.key.Member, j.members)
+		}
+	}
+	w.jobs = append(w.jobs, m.job)
+}
+
+// recorded is told when the runner has been told that a result is stored.
+func (w *world) recorded(m *member, r result.Record) {
+	a, h := w.attemptOf(r.Key), m.p.host
+	w.note("%s has recorded that its part in %s %s", m.Name, a.name, r.Outcome)
+	a.recordedAt = w.now
+	switch r.Outcome {
+	case result.Succeeded:
+		a.successes++
+	case result.Interrupted:
+		w.counts.Interrupted++
+	}
+	if h.copyOf != nil {
+		return
+	}
+	a.results = append(a.results, storedResult{r.Key, h})
+	if w.mustKeep(a) && !h.disk.has(r.Key) {
+		w.violated(NothingLost, "%s's result of %s is not on its disk", m.Name, a.name)
+	}
+}
+
+func (w *world) concluded(m *member, verdict result.Outcome) {
+	a := w.attemptOf(m.key)
+	a.knownToWork = a.knownToWork || verdict == result.Succeeded
+}
+
+// mustKeep reports whether an attempt's results are neither void nor of a plan that forgets.
+func (w *world) mustKeep(a *attempt) bool { return w.once() && !a.before(w.forgot) && !w.doubled }
+
+// stores checks a write to a journal.
+func (w *world) stores(h *host, b *result.Batch) {
+	for _, k := range b.Drop {
+		if a := w.attemptOf(k); h.disk.has(k) && w.mustKeep(a) {
+			w.violated(NothingLost, "%s drops %s's result of %s", h.name, k.Member, a.name)
+		}
+	}
+	for _, r := range b.Records {
+		if i := h.disk.find(r.Key); i >= 0 && !b.Forget && h.disk.has(r.Key) && h.disk.records[i].Outcome != r.Outcome && !w.doubled {
+			w.violated(NothingLost, "%s replaces %s's result with %q", h.name, r.Member, r.Outcome)
+		}
+	}
+	if p := h.process; p != nil && p.core.Ledger.Finished() {
+		for _, name := range p.core.Members() {
+			w.finished[name] = true
+		}
+	}
+}
+
+// troubled reports whether others cannot count on h just now.
+func (w *world) troubled(h *host) bool {
+	p := h.process
+	if p == nil || p.frozen || p.draining || w.loss+w.straggling > 0 || len(w.cut) > 0 {
+		return true
+	}
+	w.doubled = w.doubled || h.copyOf != nil && p.joinAt < 0
+	w.unsettled = w.unsettled || p.plan() != w.plans[0] && len(w.finished) > 0
+	return slices.ContainsFunc(w.hosts, func(other *host) bool { return other.process != nil && other.process.plan() != p.plan() })
+}
+
+// yields checks that the agent which ends for a duplicate is not plainly the senior.
+func (w *world) yields(p *process) {
+	w.counts.Yields++
+	for _, h := range w.hosts {
+		if other := h.process; other != nil && h.copyOf == p.host && other.born > p.born && p.lived > other.lived*5/4+maxDelay+lease/2 {
+			w.violated(OneAgent, "%s has run for %v, and ends for %s, which has run for %v", p.host.name, p.lived, h.name, other.lived)
+		}
+	}
+}
+
+// leaves checks that an agent that is free to leave is not needed: that it skips nothing, its
+// partners and a keeper have its results, and, if it is a keeper, that all have finished. Each
+// is excused if the two hosts have had trouble for a good part of absent_after.
+func (w *world) leaves(p *process) {
+	w.counts.Leaves++
+	h, in := p.host, p.plan()
+	if w.doubled || h.copyOf != nil {
+		return
+	}
+	patience := in.Cluster.AbsentAfter
+	demand := func(met bool, others []*host, format string, args ...any) {
+		switch {
+		case met:
+		case patience > 0 && slices.ContainsFunc(others, func(other *host) bool { return h.trouble+other.trouble >= patience/2 }):
+			w.counts.Excused++
+		default:
+			w.violated(StaysIfNeeded, h.name+" leaves, though "+format, args...)
+		}
+	}
+	demand(p.core.Ledger.Tally().Skipped == 0, w.fleet(), "it has skipped work for no reason")
+	var keepers []*host
+	for _, other := range w.fleet() {
+		if other.keeper {
+			keepers = append(keepers, other)
+		}
+		for _, name := range other.share(in) {
+			if m, _ := in.Graph.FindMember(name); h.keeper && other != h && len(in.Graph.CommitteesOf(m)) > 0 {
+				demand(w.finished[name], []*host{other}, "it is a keeper and %s has never finished", name)
+			}
+		}
+	}
+	for _, a := range w.attempts {
+		for _, r := range a.results {
+			if r.host != h || !w.mustKeep(a) || p.core.Ledger.Committee(a.committee) == ledger.Unplanned {
+				continue
+			}
+			for _, name := range a.members {
+				partner := w.hostOf(name)
+				demand(w.finished[name] || partner.disk.has(r.Key), []*host{partner}, "%s lacks its result of %s", name, a.name)
+			}
+			if len(keepers) > 0 && !w.keeperForgot() {
+				demand(slices.ContainsFunc(keepers, func(k *host) bool { return k.disk.has(r.Key) }) || w.keeperAway(h, keepers), keepers, "no keeper has its result of %s", a.name)
+			}
+		}
+	}
+}
+
+func (w *world) keeperForgot() bool {
+	return slices.ContainsFunc(w.fleet(), func(h *host) bool {
+		_, forgot := w.forgot[h.members[0]]
+		return h.keeper && forgot
+	})
+}
+
+// keeperAway allows for the wait of 20 leases that stands in for absent_after if that is 0.
+func (w *world) keeperAway(h *host, keepers []*host) bool {
+	return slices.ContainsFunc(keepers, func(k *host) bool { return h.trouble+k.trouble >= 10*lease })
+}
+
+func (w *world) hostOf(member string) *host {
+	return w.hosts[slices.IndexFunc(w.hosts, func(h *host) bool { return slices.Contains(h.members, member) })]
+}
+
+func (w *world) allSucceededSince(in *plan.Plan, since time.Duration) bool {
+	for c := range hypergraph.CommitteeID(in.Graph.NumCommittees()) {
+		name := in.Graph.CommitteeName(c)
+		if !slices.ContainsFunc(w.attempts, func(a *attempt) bool { return a.name == name && a.succeeded() && a.began >= since }) {
+			return false
+		}
+	}
+	return true
+}
+
+// compareJournals checks the end of a rerun on a sound network. The journals of a committee's
+// members and of the keepers have all its results, and say the same of it, which is true.
+func (w *world) compareJournals(in *plan.Plan) {
+	if w.violation != nil {
+		return
+	}
+	states := map[hypergraph.CommitteeID]ledger.State{}
+	for _, h := range w.hosts {
+		l := ledger.New(in, h.wall())
+		for _, r := range h.disk.records {
+			l.Load(r)
+		}
+		for _, n := range h.disk.Notes {
+			l.LoadNote(n)
+		}
+		l.Track(h.members)
+		for c := range hypergraph.CommitteeID(in.Graph.NumCommittees()) {
+			if !h.keeper && !l.Tracked(c) {
+				continue
+			}
+			name, s := in.Graph.CommitteeName(c), l.Judge(c, false, ledger.Blocker{})
+			if other, seen := states[c]; seen && other != s.State {
+				w.violated(JournalsAgree, "%s has %s as %s, and another as %s", h.name, name, s.State, other)
+			}
+			states[c] = s.State
+			truly := false
+			for _, a := range w.attempts {
+				if a.name != name {
+					continue
+				}
+				truly = truly || a.succeeded() && !a.before(w.fresh)
+				for _, r := range a.results {
+					if w.mustKeep(a) && !h.disk.has(r.Key) {
+						w.violated(JournalsAgree, "%s lacks %s's result of %s", h.name, r.Member, name)
+					}
+				}
+			}
+			if s.Cause != ledger.InDoubt && (s.State != ledger.Succeeded || !truly && !w.doubled) {
+				w.violated(WorkGetsDone, "%s has %s as %s; it has truly succeeded: %v", h.name, name, s.State, truly)
+			}
+		}
+	}
+}

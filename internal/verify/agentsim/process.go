@@ -1,0 +1,253 @@
+package agentsim
+
+import (
+	"slices"
+	"time"
+
+	"github.com/convene-go/convene/internal/gossip"
+	"github.com/convene-go/convene/internal/ledger"
+	"github.com/convene-go/convene/internal/node"
+	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
+	"github.com/convene-go/convene/internal/schedule"
+)
+
+// process is one life of an agent. Its times are on its host's monotonic clock.
+type process struct {
+	*world
+	host      *host
+	core      *node.Core
+	timetable *schedule.Timetable
+	addresses []string
+	members   []*member
+	born      time.Duration // in true time
+	lived     time.Duration // while not frozen
+
+	joinAt, heldUntil time.Duration
+	nextTick          time.Duration
+	inbox             []delivery
+	frozen            bool
+
+	dirty   bool         // the core has had input since the last flush
+	writing *node.Output // whose batch is on its way to the disk
+	written time.Duration
+	then    []func() // for when the next flush has completed
+	soon    []func() // for when the present one has
+
+	draining bool
+	restarts bool          // it is draining because it was told to, or for a duplicate
+	closeAt  time.Duration // once its members have stopped: the latest time to hand over
+	closing  bool
+}
+
+// start starts an agent on a host that has none.
+func (w *world) start(h *host, fresh bool) {
+	members := h.share(h.plan)
+	past := node.Past{Ledger: ledger.New(h.plan, h.wall()), Records: h.disk.read, Own: h.disk.Contents, Others: []result.Contents{{Notes: h.orders}}}
+	for _, r := range h.disk.records {
+		if !fresh {
+			past.Ledger.Load(r)
+		}
+	}
+	core, err := node.Resume(node.Start{Members: members, Fresh: fresh, Boot: w.Uint64() | 1, Host: h.name}, past)
+	must(err)
+	if h.keeper {
+		core.KeepAll()
+	}
+	p := &process{
+		world: w, host: h, core: core, timetable: schedule.New(h.plan.Graph), addresses: core.Gossip.Addresses(), born: w.now,
+		joinAt: h.elapsed + node.JoinDelay(h.plan, core.Hold()), heldUntil: h.elapsed + core.Hold(), nextTick: h.elapsed,
+	}
+	h.process, h.down = p, false
+	w.note("%s starts for %v with plan %d; fresh: %v", h.name, members, slices.Index(w.plans, h.plan), fresh)
+	w.started(p, fresh)
+	p.flush()
+	p.finishWrite()
+}
+
+func (p *process) plan() *plan.Plan { return p.core.Ledger.Plan() }
+
+// input returns the core, with the time set, for one input.
+func (p *process) input() *node.Core {
+	p.core.Ledger.Advance(p.host.wall())
+	p.dirty = true
+	return p.core
+}
+
+// whenStored calls do once the inputs so far are on disk, unless the process dies first.
+func (p *process) whenStored(do func()) { p.then, p.dirty = append(p.then, do), true }
+
+func (p *process) take(d delivery) {
+	if d.gossip != nil {
+		p.inbox = append(p.inbox, d)
+	} else if m := p.member(d.wire.To); m != nil {
+		m.inbox = append(m.inbox, d.wire)
+	}
+}
+
+func (p *process) member(name string) *member {
+	if i := slices.IndexFunc(p.members, func(m *member) bool { return m.Name == name }); i >= 0 {
+		return p.members[i]
+	}
+	return nil
+}
+
+// run is one step of all its goroutines.
+func (p *process) run() {
+	h := p.host
+	p.lived += h.rate
+	if p.writing != nil && h.elapsed >= p.written {
+		p.finishWrite()
+		if h.process != p {
+			return
+		}
+	}
+	if p.joinAt >= 0 && h.elapsed >= p.joinAt && !p.draining {
+		p.join()
+	}
+	p.tellMembers()
+	for _, m := range p.members {
+		m.run()
+	}
+	if p.draining && !p.closing {
+		p.close()
+	}
+	tick := h.elapsed >= p.nextTick
+	if p.writing != nil || !tick && !p.dirty && len(p.inbox) == 0 {
+		return
+	}
+	if !p.closing {
+		c := p.input()
+		for _, d := range p.inbox {
+			c.Gossip.Receive(d.gossip)
+		}
+		if tick {
+			c.Gossip.Tick()
+			p.nextTick = h.elapsed + c.Gossip.TickLength() - h.rate/2
+		}
+	}
+	p.inbox = p.inbox[:0]
+	p.flush()
+	if p.writing.Batch == nil {
+		p.finishWrite()
+	}
+}
+
+func (p *process) flush() {
+	p.writing, p.dirty, p.soon, p.then = new(p.core.Flush()), false, p.then, nil
+	if p.writing.Batch != nil {
+		p.written = p.host.elapsed + step
+		if !p.calm && p.oneIn(10) {
+			p.written += p.upTo(lease / 6)
+		}
+	}
+}
+
+// finishWrite does what package node's driver does once a batch is on disk.
+func (p *process) finishWrite() {
+	out := p.writing
+	p.writing = nil
+	p.sync(out.Batch)
+	for _, packet := range out.Packets {
+		p.counts.Frames++
+		p.send(p.host, delivery{gossip: gossip.UnpackFrame(packet.Data)}, func(to *process) bool { return slices.Contains(to.addresses, packet.Address) })
+	}
+	for _, fetch := range out.Fetches {
+		records, _ := p.host.disk.read(fetch.Keys)
+		p.input().Gossip.Fetched(fetch, records)
+	}
+	for _, do := range p.soon {
+		do()
+	}
+	switch {
+	case p.draining:
+	case out.Duplicate != nil:
+		p.note("%s yields to a duplicate", p.host.name)
+		p.yields(p)
+		p.draining, p.restarts = true, true
+	case out.Free:
+		p.note("%s is free to leave", p.host.name)
+		p.leaves(p)
+		p.draining = true
+	}
+}
+
+func (p *process) sync(b *result.Batch) {
+	if b != nil {
+		p.stores(p.host, b)
+		p.host.disk.write(b)
+	}
+}
+
+// close ends a process that is draining, once its members have stopped and it has handed over.
+func (p *process) close() {
+	h := p.host
+	if slices.ContainsFunc(p.members, func(m *member) bool { return m.stage != resting }) {
+		return
+	}
+	if p.closeAt == 0 {
+		p.closeAt = h.elapsed + time.Second
+	}
+	if p.core.Gossip.Owes() && h.elapsed < p.closeAt {
+		return
+	}
+	clean := h.elapsed >= p.heldUntil && !slices.ContainsFunc(p.members, func(m *member) bool { return m.HoldLeft() > 0 })
+	for _, m := range p.members {
+		m.Retire()
+		m.Flush(m.transmit)
+	}
+	p.input().Close(clean)
+	p.members, p.closing = nil, true
+	p.whenStored(func() {
+		p.note("%s has exited; clean: %v", h.name, clean)
+		h.process, h.down = nil, p.restarts
+	})
+}
+
+// crash kills the process. The write under way has either reached the disk or is lost.
+func (p *process) crash() {
+	if p.writing != nil && p.oneIn(2) {
+		p.sync(p.writing.Batch)
+	} else if p.writing != nil && p.writing.Batch != nil {
+		p.counts.LostWrites++
+	}
+	for _, m := range p.members {
+		m.stopJob(0)
+	}
+	p.host.process, p.host.down = nil, true
+}
+
+// reload gives the process its host's plan, as SIGHUP does.
+func (p *process) reload() {
+	next := p.host.plan
+	if p.draining || next.StopWithin != p.plan().StopWithin {
+		return
+	}
+	p.note("%s reloads plan %d", p.host.name, slices.Index(p.plans, next))
+	c := p.input()
+	c.SetPlan(next, p.host.share(next))
+	p.timetable, p.addresses = schedule.New(next.Graph), c.Gossip.Addresses()
+	for _, m := range p.members {
+		m.reload()
+	}
+	if p.joinAt < 0 {
+		p.join()
+	}
+}
+
+func (p *process) join() {
+	p.joinAt = -1
+	for _, name := range p.core.Members() {
+		if p.member(name) == nil {
+			p.members = append(p.members, newMember(p, name))
+		}
+	}
+}
+
+func (p *process) tellMembers() {
+	if changed := p.core.Ledger.TakeChanged(); len(changed) > 0 {
+		for _, m := range p.members {
+			m.learn(changed)
+		}
+	}
+}

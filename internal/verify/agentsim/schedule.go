@@ -1,0 +1,176 @@
+package agentsim
+
+import (
+	"io"
+	"slices"
+	"time"
+
+	"github.com/convene-go/convene/internal/plan"
+)
+
+// Counts say how much a schedule has exercised.
+type Counts struct {
+	Faults, EndingFaults, LostWrites int
+	Frames, Jobs, Interrupted        int
+	Yields, Leaves, Excused          int
+}
+
+// Run plays the schedule of a seed, and returns the first promise that it breaks, if any. It
+// tells log, unless that is nil, all that happens.
+func Run(seed uint64, log io.Writer) (Counts, *Violation) {
+	w := newWorld(seed, log)
+	for i, p := range w.plans {
+		w.note("plan %d: %s", i, describe(p))
+	}
+	w.endure()
+	final := w.heal()
+	if final.Schedule.Every > 0 {
+		w.repeat(final)
+	} else {
+		w.end(final)
+	}
+	return w.counts, w.violation
+}
+
+// endure starts the fleet, and injects faults. Each schedule has only some kinds, so that one
+// kind does not always hide what another would show.
+func (w *world) endure() {
+	var allowed []fault
+	for _, i := range w.Perm(len(faults))[:1+w.IntN(len(faults))] {
+		allowed = append(allowed, faults[i])
+	}
+	for _, h := range w.hosts {
+		h.down = true
+		if w.oneIn(4) {
+			h.offset = w.skew()
+		}
+	}
+	for _, h := range w.fleet() {
+		if !w.oneIn(10) {
+			w.start(h, false)
+		}
+		w.pass(w.upTo(pick(w, 0, lease/10)))
+	}
+	if w.oneIn(3) { // keep the faults for the ending
+		w.until(4*lease, func() bool {
+			return slices.ContainsFunc(w.hosts, func(h *host) bool { return h.process != nil && h.process.core.Ledger.Tally().Waiting == 0 })
+		})
+	}
+	for range 1 + w.IntN(12) {
+		w.strike(allowed)
+		w.pass(w.upTo(pick(w, lease/20, lease/4, lease, 2*lease)))
+	}
+}
+
+// heal ends every fault and every pause, and gives all hosts one plan, which it returns. An
+// agent that has left by itself stays away.
+func (w *world) heal() *plan.Plan {
+	w.note("all is healed")
+	clear(w.cut)
+	w.loss, w.straggling, w.failures, w.calm = 0, 0, 0, true
+	for _, d := range w.hosts[len(w.fleet()):] {
+		if d.process != nil {
+			d.process.crash()
+		}
+	}
+	w.hosts = w.fleet()
+	final := pick(w, w.hosts...).plan
+	for _, h := range w.hosts {
+		h.plan = final
+		if final.Schedule.Every > 0 { // only a plan that repeats needs the clocks right
+			h.rate, h.offset = step, w.now-h.elapsed+w.upTo(time.Second)
+		}
+		w.revive(h)
+		if p := h.process; p != nil && p.plan() != final {
+			p.reload()
+			if p.plan() != final {
+				w.drain(h)
+			}
+		}
+	}
+	stopping := func(h *host) bool { return h.process != nil && h.process.restarts }
+	if !w.until(20*lease, func() bool { return !slices.ContainsFunc(w.hosts, stopping) }) {
+		w.violated(AllLeave, "an agent that was told to stop does not")
+	}
+	for _, h := range w.hosts {
+		w.revive(h)
+	}
+	w.resumeAll()
+	return final
+}
+
+func (w *world) resumeAll() {
+	if len(w.orders) == 0 {
+		return
+	}
+	notes := w.compose(false, nil, w.orders)
+	for _, h := range w.hosts {
+		h.orders = append(h.orders, notes...)
+		if p := h.process; p != nil && !p.closing {
+			w.deliver(notes, []*process{p})
+		}
+	}
+}
+
+// runOut waits for all agents to leave, starting those again that do not leave by choice.
+func (w *world) runOut(limit time.Duration) bool {
+	return w.until(limit, func() bool {
+		for _, h := range w.hosts {
+			w.revive(h)
+		}
+		return !slices.ContainsFunc(w.hosts, func(h *host) bool { return h.process != nil })
+	})
+}
+
+// end demands that all agents leave, and then that a rerun completes the work.
+func (w *world) end(final *plan.Plan) {
+	const limit = 100 * lease
+	// With no absent_after, an agent waits for ever for a partner that has left before it was
+	// restarted or given more work. The operator then starts that partner again.
+	if final.Cluster.AbsentAfter == 0 && w.unsettled {
+		for range 4 {
+			if w.runOut(8 * lease) {
+				break
+			}
+			w.startAll()
+		}
+	}
+	if !w.runOut(limit) {
+		w.violated(AllLeave, "%s never leaves", w.staying())
+	}
+	w.note("the whole fleet is run again")
+	w.startAll()
+	if !w.runOut(limit) {
+		w.violated(AllLeave, "%s never leaves a rerun", w.staying())
+	}
+	w.compareJournals(final)
+}
+
+func (w *world) startAll() {
+	for _, h := range w.hosts {
+		if h.process == nil && w.violation == nil {
+			w.start(h, false)
+		}
+	}
+}
+
+func (w *world) staying() string {
+	return w.hosts[slices.IndexFunc(w.hosts, func(h *host) bool { return h.process != nil })].name
+}
+
+// repeat demands that every committee succeeds in one period, and that all agents know.
+func (w *world) repeat(final *plan.Plan) {
+	healed := w.now
+	done := w.until(8*final.Schedule.Every, func() bool {
+		for _, h := range w.hosts {
+			w.revive(h)
+			if p := h.process; p == nil || p.core.Ledger.Tally().Succeeded < p.core.Ledger.Tally().Total() {
+				return false
+			}
+		}
+		return w.allSucceededSince(final, healed)
+	})
+	if !done {
+		w.violated(WorkGetsDone, "no period comes in which every committee succeeds")
+	}
+}
