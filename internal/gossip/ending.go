@@ -11,9 +11,9 @@ import (
 
 // ending is what an agent keeps in order to know when it may leave.
 type ending struct {
-	announced  bool  // this process has said that its members have finished
-	kept       bool  // some keeper's history has arrived
-	lastFinish ticks // when a note on who has finished last came
+	announced  bool     // this process has said that its members have finished
+	keepers    []string // by address, those whose history has arrived
+	lastFinish ticks    // when a note on who has finished last came
 }
 
 // announce brings the notes on whether the local members have finished up to date.
@@ -37,13 +37,14 @@ func (g *Gossip) Needed() bool {
 	return g.seeksKeeper() || g.owesKeepers() || slices.ContainsFunc(g.peers, g.needs)
 }
 
-// seeksKeeper reports whether it is worth waiting to reach a first keeper.
+// seeksKeeper reports whether it is worth waiting to reach keepers, which the plan counts but
+// does not name. An agent must reach one. A keeper gives all the others a lease from its start.
 func (g *Gossip) seeksKeeper() bool {
-	t := g.timing
-	if len(g.ledger.Plan().Cluster.Servers) == 0 || g.config.Keeper || g.kept {
-		return false
+	t, servers := g.timing, len(g.ledger.Plan().Cluster.Servers)
+	if g.config.Keeper {
+		return g.now <= t.lease && len(g.keepers) < servers-1
 	}
-	return g.now <= t.lease || !g.config.WasDone && (t.absent == 0 || g.now <= t.absent)
+	return servers > 0 && len(g.keepers) == 0 && (g.now <= t.lease || !g.config.WasDone && (t.absent == 0 || g.now <= t.absent))
 }
 
 // owesKeepers reports whether a keeper that is out of reach would come back to find nobody
@@ -90,9 +91,10 @@ func (g *Gossip) Owes() bool {
 	return slices.ContainsFunc(g.links, func(l *link) bool { return !l.silent && l.owes() })
 }
 
-// Leave says goodbye, so that nobody waits for this process to answer.
-func (g *Gossip) Leave() {
+// Leave says goodbye, so that nobody waits for this process to answer. early says that it
+// was stopped before it was free to leave.
+func (g *Gossip) Leave(early bool) {
 	for _, l := range g.links {
-		g.send(l.address, Frame{Kind: ByeFrame, To: l.boot})
+		g.send(l.address, Frame{Kind: ByeFrame, To: l.boot, More: early})
 	}
 }

@@ -34,7 +34,7 @@ type Kind uint8
 // The kinds. Package control handles the last two.
 const (
 	LinkFrame    Kind = iota + 1 // a step of a link; with no link yet, a hello
-	ByeFrame                     // the sender has closed
+	ByeFrame                     // the sender has closed; with More, while it was still needed
 	NameFrame                    // the sender serves Member: does anybody else?
 	RecallFrame                  // the sender has just started: who is paused?
 	PausesFrame                  // the reply: Body is a parcel of notes

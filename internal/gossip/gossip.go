@@ -32,7 +32,8 @@ type Config struct {
 	Members []string
 	Keeper  bool // it keeps everybody's results
 	Keep    bool // results of another command count
-	// WasDone says that the last process on this journal had finished, and closed.
+	// WasDone says that the last process on this journal had finished, and nobody needed it.
+	// It holds until this one has a result of its own.
 	WasDone bool
 }
 
@@ -202,7 +203,7 @@ func (g *Gossip) Receive(f *Frame) {
 		}
 	case ByeFrame:
 		if l := g.linkTo[f.From]; l != nil {
-			g.farewell(l)
+			g.farewell(l, f.More)
 		}
 	case NameFrame:
 		g.receiveName(f)
@@ -252,7 +253,7 @@ func (g *Gossip) tickSearch() {
 	g.sendNames(early)
 	switch {
 	case g.quiet():
-	case servers && (early || !g.kept && !g.config.Keeper):
+	case servers && (early || len(g.keepers) == 0 && !g.config.Keeper):
 		g.send(allKeepers, Frame{Kind: LinkFrame})
 	case !servers && early:
 		// With no keeper, nothing else connects the separate parts of a plan.

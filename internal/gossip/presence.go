@@ -18,7 +18,7 @@ type peer struct {
 	link    *link
 	met     bool // has had a link
 	owed    bool // may lack records of ours, while it has no link
-	keeps   bool // is a keeper, and has not said goodbye
+	keeps   bool // is a keeper, and has not left for good
 	hello   backoff
 
 	since  time.Time // when it was last there
@@ -122,10 +122,10 @@ func (g *Gossip) returned(p *peer) {
 	p.missed, p.absent = 0, false
 }
 
-// farewell drops the link to a process that has closed, and so needs nothing more.
-func (g *Gossip) farewell(l *link) {
+// farewell drops the link to a process that has closed. If it was stopped early, it is expected back.
+func (g *Gossip) farewell(l *link, early bool) {
 	for _, m := range l.members {
-		if p := g.peers[m]; p.link == l {
+		if p := g.peers[m]; p.link == l && !early {
 			p.keeps = false
 		}
 	}

@@ -28,7 +28,9 @@ func (g *Gossip) apply(l *link, p *parcel) {
 	}
 	if p.Synced && l.greeting != nil {
 		g.compare(l, p)
-		g.kept = g.kept || l.Keeper && l.synced
+		if l.Keeper && l.synced && !slices.Contains(g.keepers, l.address) {
+			g.keepers = append(g.keepers, l.address)
+		}
 	}
 	if p.Greeting != nil || p.Synced {
 		g.blockMembers(l.members)
@@ -61,7 +63,7 @@ func (g *Gossip) learn(n result.Note, from *link) {
 // Share passes a local member's record to the committee's other agents and the keepers.
 // Nobody may change r afterwards.
 func (g *Gossip) Share(r *result.Record) {
-	g.busy = g.now
+	g.busy, g.config.WasDone = g.now, false
 	c := g.ledger.Committee(r.Committee)
 	if c == ledger.Unplanned { // a reload has dropped it here, so its members are unknown
 		g.postRecord(r, func(*link) bool { return true })

@@ -110,7 +110,7 @@ func (l *Ledger) Merge(r *result.Record) bool {
 		return false
 	}
 	l.unwritten.Records = append(l.unwritten.Records, r)
-	l.review(l.entries[r.Committee])
+	l.review(l.entry(r.Committee))
 	return l.holds(r.Key)
 }
 

@@ -30,6 +30,7 @@ type Core struct {
 	header        result.Header
 	headerChanged bool
 	forget        bool
+	freed         bool // some Output has been Free
 	hold          time.Duration
 	dated         int64 // the period in which the notes on Repeats were last checked
 }
@@ -66,6 +67,7 @@ func (c *Core) Flush() (out Output) {
 	}
 	c.forget, c.headerChanged = false, false
 	out.Free = c.Ledger.Finished() && (c.Gossip == nil || !c.Gossip.Needed())
+	c.freed = c.freed || out.Free
 	return out
 }
 
@@ -197,7 +199,8 @@ func (c *Core) save(r *result.Record) {
 // Close is the last input. clean says that all members are idle and not holding.
 func (c *Core) Close(clean bool) {
 	if c.Gossip != nil {
-		c.Gossip.Leave()
+		c.Gossip.Leave(!c.freed)
 	}
-	c.header.Closed, c.header.Clean, c.headerChanged = true, clean && !c.Ledger.Busy(), true
+	c.header.Closed, c.header.Clean, c.header.Early = true, clean && !c.Ledger.Busy(), !c.freed
+	c.headerChanged = true
 }

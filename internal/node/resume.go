@@ -83,7 +83,7 @@ func Resume(start Start, past Past) (*Core, error) {
 		r.Interrupt()
 		l.Merge(r)
 	}
-	wasDone := before.Closed && l.Note(result.Finished, c.subjects()[0]).On
+	wasDone := before.Closed && !before.Early && l.Note(result.Finished, c.subjects()[0]).On
 	c.beginRun(start.Fresh, before)
 	l.Track(start.Members)
 	l.Description() // now, since later the core is locked while members wait

@@ -39,6 +39,8 @@ type Header struct {
 	// Hold is how long a job of its members can outlive the owner. The next process
 	// needs it, since its own plan may have shorter times.
 	Hold time.Duration `cbor:"7,keyasint,omitempty"`
+	// Early says that the owner was stopped while it had work, or while others needed it.
+	Early bool `cbor:"8,keyasint,omitempty"`
 }
 
 // Used reports whether a process has ever started on the journal.

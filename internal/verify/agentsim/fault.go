@@ -30,6 +30,12 @@ func (w *world) strike(allowed []fault) {
 		w.revive(h)
 		return
 	}
+	if w.oneIn(2) { // in the middle of an attempt, if one comes soon
+		w.until(lease, func() bool {
+			return h.process == nil || slices.ContainsFunc(h.process.members, func(m *member) bool { return m.stage > calling })
+		})
+		w.pass(w.upTo(lease / 8))
+	}
 	w.counts.Faults++
 	if slices.ContainsFunc(w.hosts, func(h *host) bool { return h.process != nil && h.process.core.Ledger.Finished() }) {
 		w.counts.EndingFaults++

@@ -25,6 +25,7 @@ const (
 	StaysIfNeeded Promise = "stays if needed"
 	AllLeave      Promise = "all leave"
 	OneAgent      Promise = "one agent"
+	NoPanic       Promise = "no panic"
 	WorkGetsDone  Promise = "work gets done"
 )
 
@@ -65,8 +66,8 @@ type attempt struct {
 	members     []string
 	began       time.Duration
 	results     []storedResult
-	successes   int
-	recordedAt  time.Duration // when the last result was
+	successes   []string      // the members whose success is on their own disk
+	recordedAt  time.Duration // when the last of those was
 	knownToWork bool          // a member has concluded that it succeeded
 }
 
@@ -81,8 +82,7 @@ func newJudge() judge {
 
 func (w *world) violated(p Promise, format string, args ...any) {
 	if w.violation == nil {
-		w.violation = &Violation{p, w.now, fmt.Sprintf(format, args...)}
-		w.note("%v", w.violation)
+		w.violation, w.log = &Violation{p, w.now, fmt.Sprintf(format, args...)}, nil
 	}
 }
 
@@ -110,7 +110,7 @@ func (a *attempt) before(times map[string]time.Duration) bool {
 	})
 }
 
-func (a *attempt) succeeded() bool { return a.successes == len(a.members) }
+func (a *attempt) succeeded() bool { return len(a.successes) == len(a.members) }
 
 func (w *world) once() bool { return w.plans[0].Schedule.Every == 0 }
 
@@ -181,11 +181,7 @@ func (w *world) runs(m *member) {
 func (w *world) recorded(m *member, r result.Record) {
 	a, h := w.attemptOf(r.Key), m.p.host
 	w.note("%s has recorded that its part in %s %s", m.Name, a.name, r.Outcome)
-	a.recordedAt = w.now
-	switch r.Outcome {
-	case result.Succeeded:
-		a.successes++
-	case result.Interrupted:
+	if r.Outcome == result.Interrupted {
 		w.counts.Interrupted++
 	}
 	if h.copyOf != nil {
@@ -213,6 +209,9 @@ func (w *world) stores(h *host, b *result.Batch) {
 		}
 	}
 	for _, r := range b.Records {
+		if a := w.attemptOf(r.Key); r.Outcome == result.Succeeded && !slices.Contains(a.successes, r.Member) {
+			a.successes, a.recordedAt = append(a.successes, r.Member), w.now
+		}
 		if i := h.disk.find(r.Key); i >= 0 && !b.Forget && h.disk.has(r.Key) && h.disk.records[i].Outcome != r.Outcome && !w.doubled {
 			w.violated(NothingLost, "%s replaces %s's result with %q", h.name, r.Member, r.Outcome)
 		}

@@ -2,6 +2,7 @@ package agentsim
 
 import (
 	"io"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -17,8 +18,14 @@ type Counts struct {
 
 // Run plays the schedule of a seed, and returns the first promise that it breaks, if any. It
 // tells log, unless that is nil, all that happens.
-func Run(seed uint64, log io.Writer) (Counts, *Violation) {
+func Run(seed uint64, log io.Writer) (counts Counts, violation *Violation) {
 	w := newWorld(seed, log)
+	defer func() {
+		if cause := recover(); cause != nil {
+			w.violated(NoPanic, "%v\n%s", cause, debug.Stack())
+		}
+		counts, violation = w.counts, w.violation
+	}()
 	for i, p := range w.plans {
 		w.note("plan %d: %s", i, describe(p))
 	}
@@ -29,7 +36,7 @@ func Run(seed uint64, log io.Writer) (Counts, *Violation) {
 	} else {
 		w.end(final)
 	}
-	return w.counts, w.violation
+	return counts, violation
 }
 
 // endure starts the fleet, and injects faults. Each schedule has only some kinds, so that one
@@ -92,11 +99,15 @@ func (w *world) heal() *plan.Plan {
 	if !w.until(20*lease, func() bool { return !slices.ContainsFunc(w.hosts, stopping) }) {
 		w.violated(AllLeave, "an agent that was told to stop does not")
 	}
+	w.reviveAll()
+	w.resumeAll()
+	return final
+}
+
+func (w *world) reviveAll() {
 	for _, h := range w.hosts {
 		w.revive(h)
 	}
-	w.resumeAll()
-	return final
 }
 
 func (w *world) resumeAll() {
@@ -115,9 +126,7 @@ func (w *world) resumeAll() {
 // runOut waits for all agents to leave, starting those again that do not leave by choice.
 func (w *world) runOut(limit time.Duration) bool {
 	return w.until(limit, func() bool {
-		for _, h := range w.hosts {
-			w.revive(h)
-		}
+		w.reviveAll()
 		return !slices.ContainsFunc(w.hosts, func(h *host) bool { return h.process != nil })
 	})
 }
@@ -162,8 +171,8 @@ func (w *world) staying() string {
 func (w *world) repeat(final *plan.Plan) {
 	healed := w.now
 	done := w.until(8*final.Schedule.Every, func() bool {
+		w.reviveAll()
 		for _, h := range w.hosts {
-			w.revive(h)
 			if p := h.process; p == nil || p.core.Ledger.Tally().Succeeded < p.core.Ledger.Tally().Total() {
 				return false
 			}

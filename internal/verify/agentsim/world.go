@@ -104,7 +104,7 @@ func newWorld(seed uint64, log io.Writer) *world {
 		h := w.hosts[i%hosts]
 		h.members = append(h.members, name)
 	}
-	w.makePlans(members, hosts, keepers > 0)
+	w.makePlans(members, hosts, keepers)
 	for _, h := range w.hosts {
 		h.plan = w.plans[0]
 	}
@@ -113,7 +113,7 @@ func newWorld(seed uint64, log io.Writer) *world {
 
 // makePlans draws a plan, and others that the operator may change it to. All have the first
 // member of each host.
-func (w *world) makePlans(members []string, hosts int, servers bool) {
+func (w *world) makePlans(members []string, hosts, servers int) {
 	var pool [][]string
 	for range 3 + w.IntN(5) {
 		var committee []string
@@ -142,9 +142,7 @@ func (w *world) makePlans(members []string, hosts int, servers bool) {
 		Retries: w.IntN(3), Backoff: pick(w, 0, lease/2), OnDoubt: plan.OnDoubtRerun, StopWithin: pick(w, lease/10, lease/10, 3*lease),
 		Cluster: plan.Cluster{Lease: lease, AbsentAfter: pick(w, 0, 3*lease, 6*lease, 20*lease)},
 	}
-	if servers {
-		first.Cluster.Servers = []string{"server"}
-	}
+	first.Cluster.Servers = []string{"server1", "server2"}[:servers]
 	if w.oneIn(6) {
 		first.Schedule.Every = 6 * lease
 	} else if w.oneIn(8) {
