@@ -218,3 +218,13 @@ func TestWhatWouldNotFitAFrameIsRefused(t *testing.T) {
 		}
 	})
 }
+
+func TestReloadsLeakNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		net, g := cluster.NewMemory(), membertest.Graph(t, "a b")
+		a, b := join(t, g, "a", net, cluster.WithCleanStart()), join(t, g, "b", net, cluster.WithCleanStart())
+		meeting := meet(t, a, b)
+		membertest.ReloadOften(t, a.Reload)
+		adjourn(t, meeting)
+	})
+}

@@ -3,14 +3,12 @@
 package wire_test
 
 import (
-	"encoding/json"
-	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
+
+	"github.com/convene-go/convene/internal/testkit/mutant"
 )
 
 // trap is a plausible simplification of the protocol, and the test that refutes it.
@@ -82,65 +80,19 @@ var traps = []trap{
 		simulator, schedules, "exclusion"},
 }
 
-// switches is added to the package, so that one build serves for all traps.
-const switches = `package wire
-
-import "os"
-
-var sprung = os.Getenv("CONVENE_TRAP")
-
-func unless(weak bool, n uint64) uint64 {
-	if weak {
-		return 0
-	}
-	return n
-}
-`
-
-// overlay writes the patched sources, and returns the file that tells the go command of them.
-func overlay(t *testing.T) string {
-	sources := map[string]string{"switches.go": switches}
-	for _, trap := range traps {
-		if sources[trap.file] == "" {
-			source, err := os.ReadFile(trap.file)
-			if err != nil {
-				t.Fatal(err)
-			}
-			sources[trap.file] = string(source)
-		}
-		if n := strings.Count(sources[trap.file], trap.old); n != 1 {
-			t.Fatalf("%s: %s has %q %d times", trap.name, trap.file, trap.old, n)
-		}
-		patched := strings.ReplaceAll(trap.patched, "WEAK", fmt.Sprintf("(sprung == %q)", trap.name))
-		sources[trap.file] = strings.Replace(sources[trap.file], trap.old, patched, 1)
-	}
-	dir, replace := t.TempDir(), map[string]string{}
-	write := func(name string, data []byte) string {
-		path := filepath.Join(dir, name)
-		if err := os.WriteFile(path, data, 0o600); err != nil {
-			t.Fatal(err)
-		}
-		return path
-	}
-	for name, source := range sources {
-		replace[name] = write(name, []byte(source))
-	}
-	index, err := json.Marshal(struct{ Replace map[string]string }{replace})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return write("overlay.json", index)
-}
-
 func TestCIEveryTrapIsCaught(t *testing.T) {
+	var patches []mutant.Patch
+	for _, trap := range traps {
+		patches = append(patches, mutant.Patch{Name: trap.name, File: trap.file, Old: trap.old, New: trap.patched})
+	}
 	dir := t.TempDir()
-	build := exec.CommandContext(t.Context(), "go", "test", "-c", "-vet=off", "-tags=ci", "-overlay", overlay(t), "-o", dir, checker, simulator)
+	build := exec.CommandContext(t.Context(), "go", "test", "-c", "-vet=off", "-tags=ci", "-overlay", mutant.Overlay(t, patches...), "-o", dir, checker, simulator)
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	run := func(judge, test, sprung string) ([]byte, error) {
 		cmd := exec.CommandContext(t.Context(), filepath.Join(dir, filepath.Base(judge)+".test"), "-test.run", test)
-		cmd.Env = append(os.Environ(), "CONVENE_TRAP="+sprung)
+		cmd.Env = mutant.Choose(sprung)
 		return cmd.CombinedOutput()
 	}
 	for _, judge := range []string{checker, simulator} {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/convene-go/convene/internal/result"
 	"github.com/convene-go/convene/internal/show/report"
+	"github.com/convene-go/convene/internal/testkit/mutant"
 	"github.com/convene-go/convene/internal/testkit/proctest"
 )
 
@@ -78,19 +79,8 @@ func TestCIChaosBreaksMeetingsButNoPromise(t *testing.T) {
 // The run above must be able to fail. It does if members do not sit out after a broken meeting.
 // This builds a second program, and is left out of CI.
 func TestAProgramThatDoesNotHoldIsCaught(t *testing.T) {
-	source, err := filepath.Abs("../../algo/wire/member.go")
-	if err != nil {
-		t.Fatal(err)
-	}
 	const rule = "func (m *Member) holding() bool { return "
-	before, after, found := strings.Cut(read(t, source), rule)
-	if !found {
-		t.Fatalf("%s has no %q", source, rule)
-	}
-	site := proctest.New(t)
-	site.Write("member.go", before+rule+"false && "+after)
-	site.Write("overlay.json", fmt.Sprintf(`{"Replace": {%q: %q}}`, source, site.Path("member.go")))
-	program, err := build(site.Dir, "-overlay", site.Path("overlay.json"))
+	program, err := build(t.TempDir(), "-overlay", mutant.Overlay(t, mutant.Patch{File: "../../algo/wire/member.go", Old: rule, New: rule + "false && "}))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,22 +14,22 @@ import (
 var (
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first schedule")
 	schedules = flag.Uint64("schedules", 200, "how many schedules to run; with 1, all that happens is printed")
+	promise   = flag.String("promise", "", "look only for a schedule that breaks this promise")
 )
 
-// soak runs schedules on every processor, until ten have failed.
+// soak runs schedules on every processor, until one has failed.
 func soak(t *testing.T, first, n uint64) {
 	var (
-		next, failed atomic.Uint64
-		workers      sync.WaitGroup
-		mu           sync.Mutex
-		sum          Counts
+		next    atomic.Uint64
+		workers sync.WaitGroup
+		mu      sync.Mutex
+		sum     Counts
 	)
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			for i := next.Add(1) - 1; i < n && failed.Load() < 10; i = next.Add(1) - 1 {
+			for i := next.Add(1) - 1; i < n && !t.Failed(); i = next.Add(1) - 1 {
 				counts, v := Run(first+i, nil)
-				if v != nil {
-					failed.Add(1)
+				if v != nil && (*promise == "" || *promise == string(v.Promise)) {
 					t.Errorf("%v\nreplay it with: go test ./internal/verify/agentsim -run NoSchedule -schedules 1 -seed %d", v, first+i)
 				}
 				mu.Lock()

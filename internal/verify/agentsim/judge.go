@@ -277,6 +277,11 @@ func (w *world) leaves(p *process) {
 	}
 	for _, a := range w.attempts {
 		for _, r := range a.results {
+			for _, k := range keepers {
+				if h.keeper && h.disk.has(r.Key) && w.mustKeep(a) && k.process != nil && k.process.born < w.now-lease {
+					demand(k.disk.has(r.Key) || w.keeperAway(h, keepers), keepers, "the keeper %s lacks %s's result of %s", k.name, r.Member, a.name)
+				}
+			}
 			if r.host != h || !w.mustKeep(a) || p.core.Ledger.Committee(a.committee) == ledger.Unplanned {
 				continue
 			}

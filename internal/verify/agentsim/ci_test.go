@@ -1,0 +1,70 @@
+//go:build ci
+
+package agentsim
+
+import (
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/convene-go/convene/internal/testkit/mutant"
+)
+
+func TestCITenThousandSchedulesBreakNoPromise(t *testing.T) { soak(t, 1, 10_000) }
+
+// variants are plausible mistakes, each with the promise that it must be found to break.
+var variants = []struct {
+	name, file, old, patched string
+	promise                  Promise
+}{
+	{"the hold goes by the new plan", "node/resume.go", "c.hold = max(hold, before.Hold)", "c.hold = max(hold, before.Hold)\nif WEAK { c.hold = hold }", NoOverlap},
+	{"every end is marked clean", "node/core.go", "true, clean && !c.Ledger.Busy(),", "true, WEAK || clean && !c.Ledger.Busy(),", NoOverlap},
+	{"a result waits for the verdict to be stored", "node/core.go", "r.Result, r.Ended = own, c.Ledger.Now()\n\tc.save(r)",
+		"r.Result, r.Ended = own, c.Ledger.Now()\nif !WEAK { c.save(r) }", NothingLost},
+	{"every start is a fresh one", "node/resume.go", "if fresh {", "if fresh || WEAK {", NothingLost},
+	{"a greeting makes committees ready", "gossip/presence.go", "if !p.answers() || !p.link.synced {", "if !p.answers() || !p.link.synced && !WEAK {", NotTwice},
+	{"starting over raises no epoch", "node/resume.go", "l.MergeNote(l.Revise(result.Epoch, subject, true))", "if !WEAK { l.MergeNote(l.Revise(result.Epoch, subject, true)) }", WorkGetsDone},
+	{"a result dated ahead counts", "ledger/calendar.go", "if l.plan.Schedule.Every == 0 {", "if l.plan.Schedule.Every == 0 || WEAK {", WorkGetsDone},
+	{"a new link carries no old results", "gossip/share.go", "keys = append(keys, ended...)", "if !WEAK || c == ledger.Unplanned || g.ledger.Tracked(c) { keys = append(keys, ended...) }", JournalsAgree},
+	{"starting over ends a pause", "node/resume.go", "\t\tl.LoadNote(n)", "if !WEAK || !start.Fresh || n.Topic != result.Pause { l.LoadNote(n) }", PauseHolds},
+	{"orders left in the folder are ignored", "node/resume.go", "if n.Topic == result.Pause ||", "if n.Topic == result.Pause && !WEAK ||", PauseHolds},
+	{"an order goes by the operator's clock", "ledger/notes.go", "n.Version = max(n.Version, latest+1)", "n.Version = max(n.Version, unless(WEAK, latest+1))", PauseHolds},
+	{"duplicates compare wall clocks", "gossip/duplicate.go", "if f.Age == 0 {", "if f.Age == 0 || WEAK {", OneAgent},
+	{"an agent leaves before it is acknowledged", "gossip/ending.go", "if l.confirmed && !l.silent &&", "if !WEAK && l.confirmed && !l.silent &&", StaysIfNeeded},
+	{"a keeper leaves when it has finished", "gossip/ending.go", "(g.config.Keeper || p.owed ||", "(g.config.Keeper && !WEAK || p.owed ||", StaysIfNeeded},
+	{"a keeper that is stopped is not expected back", "gossip/presence.go", "p.link == l && !early", "p.link == l && (!early || WEAK)", StaysIfNeeded},
+	{"nobody waits for a first keeper", "gossip/ending.go", "return servers > 0 &&", "return !WEAK && servers > 0 &&", StaysIfNeeded},
+	{"an absent member is waited for", "gossip/ending.go", "p == nil || p.absent ||", "p == nil || p.absent && !WEAK ||", AllLeave},
+	{"a last acknowledgement is waited for", "gossip/ending.go", "if g.now-g.lastFinish >", "if !WEAK && g.now-g.lastFinish >", AllLeave},
+	{"a silent partner is never probed", "gossip/link.go", "if !spared &&", "if !WEAK && !spared &&", AllLeave},
+}
+
+func TestCIEveryBrokenVariantIsCaught(t *testing.T) {
+	var patches []mutant.Patch
+	for _, v := range variants {
+		patches = append(patches, mutant.Patch{Name: v.name, File: filepath.Join("../..", v.file), Old: v.old, New: v.patched})
+	}
+	program := filepath.Join(t.TempDir(), "agentsim.test")
+	if out, err := exec.CommandContext(t.Context(), "go", "test", "-c", "-vet=off", "-overlay", mutant.Overlay(t, patches...), "-o", program).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	run := func(variant string, args ...string) ([]byte, error) {
+		cmd := exec.CommandContext(t.Context(), program, append(args, "-test.run=NoSchedule")...)
+		cmd.Env = mutant.Choose(variant)
+		return cmd.CombinedOutput()
+	}
+	if out, err := run(""); err != nil {
+		t.Fatalf("with no variant chosen: %v\n%s", err, out)
+	}
+	for _, v := range variants {
+		t.Run(v.name, func(t *testing.T) {
+			out, _ := run(v.name, "-schedules=10000", "-promise="+string(v.promise))
+			found := regexp.MustCompile(`violation of ` + string(v.promise) + `.*\n.*`).Find(out)
+			t.Logf("%s", found)
+			if found == nil {
+				t.Errorf("no violation of %s:\n%s", v.promise, out)
+			}
+		})
+	}
+}
