@@ -11,9 +11,9 @@ import (
 
 // ending is what an agent keeps in order to know when it may leave.
 type ending struct {
-	announced  bool     // this process has said that its members have finished
-	keepers    []string // by address, those whose history has arrived
-	lastFinish ticks    // when a note on who has finished last came
+	announced  bool  // this process has said that its members have finished
+	kept       bool  // some keeper's history has arrived
+	lastFinish ticks // when a note on who has finished last came
 }
 
 // announce brings the notes on whether the local members have finished up to date.
@@ -37,14 +37,10 @@ func (g *Gossip) Needed() bool {
 	return g.seeksKeeper() || g.owesKeepers() || slices.ContainsFunc(g.peers, g.needs)
 }
 
-// seeksKeeper reports whether it is worth waiting to reach keepers, which the plan counts but
-// does not name. An agent must reach one. A keeper gives all the others a lease from its start.
+// seeksKeeper reports whether it is worth waiting to reach a first keeper.
 func (g *Gossip) seeksKeeper() bool {
 	t, servers := g.timing, len(g.ledger.Plan().Cluster.Servers)
-	if g.config.Keeper {
-		return g.now <= t.lease && len(g.keepers) < servers-1
-	}
-	return servers > 0 && len(g.keepers) == 0 && (g.now <= t.lease || !g.config.WasDone && (t.absent == 0 || g.now <= t.absent))
+	return servers > 0 && !g.config.Keeper && !g.kept && (g.now <= t.lease || !g.config.WasDone && (t.absent == 0 || g.now <= t.absent))
 }
 
 // owesKeepers reports whether a keeper that is out of reach would come back to find nobody
@@ -73,8 +69,8 @@ func (g *Gossip) needs(p *peer) bool {
 	committees := g.graph().CommitteesOf(p.id)
 	finished := g.ledger.Note(result.Finished, p.name).On
 	switch {
-	case len(committees) == 0:
-		return false
+	case len(committees) == 0: // its agent may be another keeper, or be looking for one
+		return !p.met && g.now <= g.timing.lease
 	case p.met:
 		return !finished && (g.config.Keeper || p.owed || p.link != nil && p.link.owes())
 	case !finished && !g.config.WasDone:

@@ -253,7 +253,7 @@ func (g *Gossip) tickSearch() {
 	g.sendNames(early)
 	switch {
 	case g.quiet():
-	case servers && (early || len(g.keepers) == 0 && !g.config.Keeper):
+	case servers && (early || !g.kept && !g.config.Keeper):
 		g.send(allKeepers, Frame{Kind: LinkFrame})
 	case !servers && early:
 		// With no keeper, nothing else connects the separate parts of a plan.

@@ -124,12 +124,12 @@ func (g *Gossip) returned(p *peer) {
 
 // farewell drops the link to a process that has closed. If it was stopped early, it is expected back.
 func (g *Gossip) farewell(l *link, early bool) {
+	g.drop(l)
 	for _, m := range l.members {
-		if p := g.peers[m]; p.link == l && !early {
-			p.keeps = false
+		if p := g.peers[m]; p.link == nil && !early {
+			p.keeps, p.owed = false, false
 		}
 	}
-	g.drop(l)
 }
 
 func (g *Gossip) setSilent(l *link, silent bool) {

@@ -28,9 +28,7 @@ func (g *Gossip) apply(l *link, p *parcel) {
 	}
 	if p.Synced && l.greeting != nil {
 		g.compare(l, p)
-		if l.Keeper && l.synced && !slices.Contains(g.keepers, l.address) {
-			g.keepers = append(g.keepers, l.address)
-		}
+		g.kept = g.kept || l.Keeper && l.synced
 	}
 	if p.Greeting != nil || p.Synced {
 		g.blockMembers(l.members)

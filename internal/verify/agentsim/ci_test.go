@@ -33,7 +33,7 @@ var variants = []struct {
 	{"duplicates compare wall clocks", "gossip/duplicate.go", "if f.Age == 0 {", "if f.Age == 0 || WEAK {", OneAgent},
 	{"an agent leaves before it is acknowledged", "gossip/ending.go", "if l.confirmed && !l.silent &&", "if !WEAK && l.confirmed && !l.silent &&", StaysIfNeeded},
 	{"a keeper leaves when it has finished", "gossip/ending.go", "(g.config.Keeper || p.owed ||", "(g.config.Keeper && !WEAK || p.owed ||", StaysIfNeeded},
-	{"a keeper that is stopped is not expected back", "gossip/presence.go", "p.link == l && !early", "p.link == l && (!early || WEAK)", StaysIfNeeded},
+	{"a keeper that is stopped is not expected back", "gossip/presence.go", "p.link == nil && !early", "p.link == nil && (!early || WEAK)", StaysIfNeeded},
 	{"nobody waits for a first keeper", "gossip/ending.go", "return servers > 0 &&", "return !WEAK && servers > 0 &&", StaysIfNeeded},
 	{"an absent member is waited for", "gossip/ending.go", "p == nil || p.absent ||", "p == nil || p.absent && !WEAK ||", AllLeave},
 	{"a last acknowledgement is waited for", "gossip/ending.go", "if g.now-g.lastFinish >", "if !WEAK && g.now-g.lastFinish >", AllLeave},

@@ -51,11 +51,12 @@ type judge struct {
 	fresh    map[string]time.Duration // when each member last started over
 	forgot   map[string]time.Duration // when its journal was last emptied, whether it served the member then or not
 	finished map[string]bool          // the members that have ever had nothing left to do
+	left     map[*host]bool           // the hosts whose agent has ever left by choice
 	orders   []result.Note
 	obeys    map[*host][]result.Note // the orders that each has accepted
 
 	doubled   bool // a duplicate has taken part, which voids the promises that assume none
-	unsettled bool // work or agents have come back after some agent had finished
+	unsettled bool // an agent may have left unaware that another still waits for it
 }
 
 // attempt is the truth about one meeting in which jobs were begun.
@@ -77,7 +78,7 @@ type storedResult struct {
 }
 
 func newJudge() judge {
-	return judge{fresh: map[string]time.Duration{}, forgot: map[string]time.Duration{}, finished: map[string]bool{}, obeys: map[*host][]result.Note{}}
+	return judge{fresh: map[string]time.Duration{}, forgot: map[string]time.Duration{}, finished: map[string]bool{}, left: map[*host]bool{}, obeys: map[*host][]result.Note{}}
 }
 
 func (w *world) violated(p Promise, format string, args ...any) {
@@ -250,6 +251,8 @@ func (w *world) yields(p *process) {
 func (w *world) leaves(p *process) {
 	w.counts.Leaves++
 	h, in := p.host, p.plan()
+	defer func() { w.left[h] = true }()
+	w.unsettled = w.unsettled || w.troubled(h) // its last frames may be lost
 	if w.doubled || h.copyOf != nil {
 		return
 	}
@@ -303,9 +306,10 @@ func (w *world) keeperForgot() bool {
 	})
 }
 
-// keeperAway allows for the wait of 20 leases that stands in for absent_after if that is 0.
+// keeperAway allows for a keeper that has left by choice, and for the wait of 20 leases that
+// stands in for absent_after if that is 0.
 func (w *world) keeperAway(h *host, keepers []*host) bool {
-	return slices.ContainsFunc(keepers, func(k *host) bool { return h.trouble+k.trouble >= 10*lease })
+	return slices.ContainsFunc(keepers, func(k *host) bool { return w.left[k] || h.trouble+k.trouble >= 10*lease })
 }
 
 func (w *world) hostOf(member string) *host {

@@ -135,7 +135,7 @@ func (w *world) runOut(limit time.Duration) bool {
 func (w *world) end(final *plan.Plan) {
 	const limit = 100 * lease
 	// With no absent_after, an agent waits for ever for a partner that has left before it was
-	// restarted or given more work. The operator then starts that partner again.
+	// restarted or given more work, or whose last frames were lost. The operator then starts that partner again.
 	if final.Cluster.AbsentAfter == 0 && w.unsettled {
 		for range 4 {
 			if w.runOut(8 * lease) {
