@@ -13,7 +13,8 @@ func TestCIFuzz(t *testing.T) {
 	for _, target := range []struct{ pkg, name, inputs string }{
 		{"hypergraph/format", "FuzzRead", "20000"},
 		{"internal/gossip", "FuzzDecoder", "10000"},
-		{"internal/control", "FuzzFrames", "300"},
+		{"internal/control", "FuzzDecoder", "10000"},
+		{"internal/node", "FuzzFrames", "300"},
 		{"internal/text/hostrange", "FuzzExpand", "5000"},
 		{"internal/plan", "FuzzParse", "5000"},
 		{"internal/text/textfile", "FuzzRead", "5000"},
