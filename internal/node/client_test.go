@@ -1,6 +1,7 @@
 package node_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/internal/control"
+	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/node"
 	"github.com/convene-go/convene/internal/result"
@@ -170,4 +172,70 @@ func TestWhatIsUnknownHereIsNotCalledSkipped(t *testing.T) {
 			r.Errorf("%+v, lacking %v", s.Tally, s.Lacking)
 		}
 	})
+}
+
+func TestAClientWorksFromTheStoredPlanWhenTheFileIsRefused(t *testing.T) {
+	for name, spoil := range map[string]func(string) error{
+		"deleted": os.Remove,
+		"broken":  func(path string) error { return os.WriteFile(path, []byte("members: [a\n"), 0o600) },
+	} {
+		simulate(t, pairs, func(r *rig) {
+			path := filepath.Join(r.dir, "test.yaml")
+			must(r, os.WriteFile(path, []byte(pairs+"command: 'true'\n"), 0o600))
+			p, broken, err := control.LoadPlan(path, "")
+			must(r, errors.Join(broken, err))
+			must(r, spoil(path))
+			if _, _, err := control.LoadPlan(path, ""); err == nil {
+				r.Fatalf("%s: a plan, though none is stored", name)
+			}
+			must(r, p.Store(p.StateDir))
+			a := r.open(node.Config{Plan: p, StateDir: p.StateDir, Members: p.Graph.Members()})
+			must(r, a.Connect(r.medium, a.server.Receive))
+			r.meet("a+b", result.Succeeded)
+
+			for _, stateDir := range []string{"", p.StateDir} {
+				stored, broken, err := control.LoadPlan(path, stateDir)
+				must(r, err)
+				operator, err := control.Dial(stored, stored.StateDir, r.medium)
+				must(r, err)
+				r.Cleanup(operator.Close)
+				operator.Broken = broken
+				s := r.snapshot(operator)
+				if s.Tally != (ledger.Tally{Succeeded: 1, Waiting: 2}) || len(s.Problems) != 1 || !strings.Contains(s.Problems[0], broken.Error()) {
+					r.Fatalf("%s: %+v, %q", name, s.Tally, s.Problems)
+				}
+				r.obeyed(operator.Pause(r.Context(), true))
+				r.expect("a", "a+c", "blocked: paused")
+			}
+		})
+	}
+}
+
+func TestStatusNamesWhoseResultsAreDatedAhead(t *testing.T) {
+	for _, outcome := range []result.Outcome{result.Succeeded, result.Failed} {
+		simulate(t, pairs+"every: 1h\n", func(r *rig) {
+			path := r.start("").path
+			r.closeAll()
+			var batch result.Batch
+			ahead := time.Now().AddDate(1, 0, 0)
+			for _, name := range []string{"a", "b"} {
+				batch.Records = append(batch.Records, &result.Record{
+					Key:    result.Key{Committee: r.plan.Identity(0), Meeting: 1, Fence: 1, Member: name},
+					Period: r.plan.Schedule.Period(ahead), Began: ahead, Ended: ahead, Result: resultOf(outcome),
+				})
+			}
+			j, _, err := journal.Open(path, func(*result.Record) {})
+			must(r, err)
+			must(r, errors.Join(j.Write(batch), j.Close()))
+
+			var text strings.Builder
+			s := r.snapshot(r.client(""))
+			must(r, status.Of(s).WriteText(&text))
+			if s.Tally != (ledger.Tally{Waiting: 3}) || !strings.Contains(text.String(), "results of a, b are dated as late as "+ahead.Format(time.DateTime)) {
+				r.Errorf("%s:\n%s", outcome, &text)
+			}
+			r.start("")
+			r.expect("a", "a+b", "ready")
+		})
+	}
 }

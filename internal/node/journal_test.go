@@ -1,9 +1,11 @@
 package node_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -101,5 +103,28 @@ func BenchmarkAllPairs(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestAJournalThatIsTakenAwayEndsAnIdleProcess(t *testing.T) {
+	for name, take := range map[string]func(string) error{
+		"deleted":        os.Remove,
+		"folder deleted": func(path string) error { return os.RemoveAll(filepath.Dir(path)) },
+		"replaced": func(path string) error {
+			return errors.Join(os.Rename(path, path+".old"), os.WriteFile(path, nil, 0o600))
+		},
+	} {
+		for _, members := range []string{"", "a,b,c"} {
+			simulate(t, pairs+"every: 24h\n", func(r *rig) {
+				a := r.start(members)
+				r.pass(2 * lease)
+				must(r, take(a.path))
+				ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
+				defer cancel()
+				if err := a.Wait(ctx); !errors.Is(err, journal.ErrNotKept) {
+					r.Errorf("%s under %q: %v", name, members, err)
+				}
+			})
+		}
 	}
 }

@@ -3,6 +3,8 @@ package node_test
 import (
 	"errors"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -127,4 +129,60 @@ func TestOrdersAreCarriedOutOnceDespiteLoss(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAPauseBeforeTheFirstStartHolds(t *testing.T) {
+	for _, members := range []string{"", "a,b,c"} {
+		for _, option := range []string{"", "fresh"} {
+			simulate(t, pairs, func(r *rig) {
+				receipt := r.obeyed(r.client("shared").Pause(r.Context(), true, "c"))
+				if _, err := os.Stat(filepath.Join(r.dir, "shared", "journal", "orders.db")); err != nil || receipt.Journals != 1 {
+					r.Fatalf("%+v, %v", receipt, err)
+				}
+				for range 2 {
+					r.start(members, shared, option)
+					r.expect("a", "a+c", "blocked: paused")
+					r.expect("a", "a+b", "ready")
+					r.closeAll()
+				}
+				r.obeyed(r.client("shared").Pause(r.Context(), false))
+				r.start(members, shared, option)
+				r.expect("a", "a+c", "ready")
+			})
+		}
+	}
+}
+
+func TestAPauseAndItsEndFollowBetweenRunAndAgents(t *testing.T) {
+	simulate(t, pairs, func(r *rig) {
+		var notes []result.Note
+		run := r.start("", shared)
+		run.Inspect(func(c *node.Core) { notes = c.Ledger.PauseOrder(true, nil) })
+		must(r, run.Order(notes))
+		r.closeAll()
+		for _, name := range []string{"a", "b", "c"} {
+			r.start(name, shared, "fresh")
+		}
+		r.expect("a", "a+b", "blocked: paused")
+		r.expect("c", "b+c", "blocked: paused")
+		r.obeyed(r.client("elsewhere").Pause(r.Context(), false))
+		r.closeAll()
+		r.start("", shared)
+		r.expect("a", "a+b", "ready")
+	})
+}
+
+func TestAPauseIsRefusedWhileAProcessHoldsTheJournalAndDoesNotAnswer(t *testing.T) {
+	for _, members := range []string{"", "a,b,c"} {
+		simulate(t, pairs, func(r *rig) {
+			r.isolate("shared", true) // and it has no socket
+			r.start(members, shared)
+			if _, err := r.client("shared").Pause(r.Context(), true); !errors.Is(err, control.ErrNotDone) || !strings.Contains(err.Error(), "does not answer") {
+				r.Fatalf("%q: %v", members, err)
+			}
+			r.closeAll()
+			r.start(members, shared)
+			r.expect("a", "a+b", "ready")
+		})
+	}
 }
