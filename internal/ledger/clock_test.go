@@ -26,14 +26,15 @@ type books struct {
 	fence uint64
 }
 
-func open(t *testing.T, settings string) *books {
+// open serves these members or, with none, both.
+func open(t *testing.T, settings string, members ...string) *books {
 	t.Helper()
 	p, err := plan.Parse("/plans/test.yaml", []byte("committees: {list: [[a, b]]}\ncommand: 'true'\n"+settings))
 	if err != nil {
 		t.Fatal(err)
 	}
 	b := &books{T: t, Ledger: ledger.New(p, start)}
-	b.Track(nil)
+	b.Track(members)
 	return b
 }
 
@@ -118,7 +119,7 @@ func TestANextDatedAheadForgivesNothingAndYieldsToARealOne(t *testing.T) {
 // meetsOncePerPeriod holds a meeting whenever both a, whose clock is right, and b find it due.
 func meetsOncePerPeriod(t *testing.T, ahead time.Duration) {
 	const periods = 24
-	a, b := open(t, hourly), open(t, hourly)
+	a, b := open(t, hourly, "a"), open(t, hourly, "b")
 	b.pass(ahead)
 	var meetings []time.Duration
 	for range periods * 60 {
