@@ -190,3 +190,10 @@ func TestPeriodsDatedAheadPushOutNoRealResult(t *testing.T) {
 		}
 	}
 }
+
+func TestAPartnerWhoseClockIsAFewPeriodsOffMeetsOncePerPeriod(t *testing.T) {
+	for _, off := range []time.Duration{time.Hour, 90 * time.Minute, 2 * time.Hour, 3 * time.Hour} {
+		meetsOncePerPeriod(t, off)
+		meetsOncePerPeriod(t, -off)
+	}
+}
