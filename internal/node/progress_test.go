@@ -44,6 +44,24 @@ func TestRetriesWaitForTheBackoff(t *testing.T) {
 	})
 }
 
+func TestAWatcherHearsOnlyOfItsOwnCommittees(t *testing.T) {
+	simulate(t, pairs, func(r *rig) {
+		w := r.start("").Watch("c")
+		<-w.C
+		if _, changes := w.Changes(); len(changes) != 2 {
+			r.Fatalf("at first: %+v", changes)
+		}
+		r.meet("a+b", result.Succeeded)
+		if _, changes := w.Changes(); len(w.C) != 0 || len(changes) != 0 {
+			r.Fatalf("after others met: %+v", changes)
+		}
+		r.meet("b+c", result.Succeeded)
+		if _, changes := w.Changes(); len(w.C) != 1 || len(changes) != 1 || changes[0].State != ledger.Succeeded {
+			r.Fatalf("after its own meeting: %+v", changes)
+		}
+	})
+}
+
 func TestAnInterruptedAttemptUsesNoRetry(t *testing.T) {
 	for setting, want := range map[string]string{"rerun": "ready", "fail": "failed: in doubt"} {
 		simulate(t, pairs+"on_doubt: "+setting+"\n", func(r *rig) {
