@@ -92,26 +92,31 @@ func (l *Ledger) anyOverdue() bool { return l.earliest > 0 && l.earliest <= l.ca
 // skew is how far hosts' clocks may differ before a result counts as dated ahead.
 const skew = time.Minute
 
-// horizon returns the latest period in which a host with a sound clock can be.
-func (l *Ledger) horizon() int64 {
+// horizon returns the latest period in which a host with a sound clock can be, when ours shows t.
+func (l *Ledger) horizon(t time.Time) int64 {
 	if l.plan.Schedule.Every == 0 {
 		return math.MaxInt64
 	}
-	return l.now.Add(min(skew, l.plan.Schedule.Every)).UnixMilli()
+	return t.Add(min(skew, l.plan.Schedule.Every)).UnixMilli()
 }
 
 // ahead is the period of an attempt that only wrong clocks have dated: theirs, or this one.
 const ahead = math.MinInt64
 
 // date puts each attempt of e in the latest period that one of its members gives and that
-// has begun. A clock that is fast thus neither silences a committee nor stretches a backoff.
+// has begun or, if a local member took part, that had begun then. A clock that is fast thus
+// neither silences a committee nor stretches a backoff.
 func (l *Ledger) date(e *entry) {
 	if len(e.attempts) == 0 {
 		return
 	}
-	horizon := l.horizon()
 	for i := range e.attempts {
-		a := &e.attempts[i]
+		a, horizon := &e.attempts[i], l.horizon(l.now)
+		for _, p := range a.parts {
+			if l.plan.Schedule.Every > 0 && l.isLocal(p.member.Value()) {
+				horizon = min(horizon, l.horizon(time.UnixMilli(p.began)))
+			}
+		}
 		a.period, a.ended = ahead, min(a.ended, l.now.UnixNano())
 		for _, p := range a.parts {
 			if p.period <= horizon {
@@ -127,7 +132,7 @@ func (l *Ledger) date(e *entry) {
 // DatedAhead returns the members that have recorded results in periods still to come, and
 // the start of the latest of those periods.
 func (l *Ledger) DatedAhead() (members []string, latest time.Time) {
-	horizon := l.horizon()
+	horizon := l.horizon(l.now)
 	for _, e := range l.committees {
 		for _, p := range e.parts() {
 			if p.period <= horizon {

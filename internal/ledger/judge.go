@@ -54,8 +54,8 @@ func (l *Ledger) Judge(c hypergraph.CommitteeID, running bool, b Blocker) Status
 func (l *Ledger) count(e *entry) (s Status, lastEnd time.Time) {
 	epoch, rerun := l.generation(e)
 	next := l.Note(result.Next, e.id.String())
-	renewed := next.On && next.Epoch == epoch && l.calendar.Period <= next.Period && next.Period <= l.horizon()
-	s.Period, s.First, s.Overdue = l.calendar.Period, renewed, l.anyOverdue()
+	renewed := next.On && next.Epoch == epoch && l.calendar.Period <= next.Period && next.Period <= l.horizon(l.now)
+	s.Period, s.First, s.Overdue = l.calendar.Period, renewed, l.anyOverdue() && !l.startedOver(e)
 	for i := range e.attempts {
 		a := &e.attempts[i]
 		if a.epoch != epoch || a.period == ahead {
@@ -82,6 +82,15 @@ func (l *Ledger) count(e *entry) (s Status, lastEnd time.Time) {
 		}
 	}
 	return s, lastEnd
+}
+
+// startedOver reports whether one of e's members has done so in this period.
+func (l *Ledger) startedOver(e *entry) bool {
+	lately := func(subject string) bool {
+		at := l.Note(result.Epoch, subject).Since.UnixMilli()
+		return l.calendar.Period <= at && at <= l.horizon(l.now)
+	}
+	return lately(result.Everybody) || slices.ContainsFunc(l.membersOf(e), func(m hypergraph.MemberID) bool { return lately(l.plan.Graph.MemberName(m)) })
 }
 
 // A committee keeps the attempts of its last KeptPeriods periods, and its last success.

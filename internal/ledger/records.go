@@ -25,7 +25,7 @@ type attempt struct {
 type part struct {
 	member           unique.Handle[string]
 	outcome, verdict unique.Handle[result.Outcome]
-	period           int64 // by that member's clock
+	period, began    int64 // in Unix milliseconds, by that member's clock
 	serial           uint64
 }
 
@@ -89,7 +89,7 @@ func (l *Ledger) Load(r *result.Record) bool {
 		a = &e.attempts[len(e.attempts)-1]
 	}
 	if p == nil {
-		a.parts = append(a.parts, part{member: unique.Make(r.Member), period: r.Period})
+		a.parts = append(a.parts, part{member: unique.Make(r.Member), period: r.Period, began: r.Began.UnixMilli()})
 		p = &a.parts[len(a.parts)-1]
 	}
 	l.serial++

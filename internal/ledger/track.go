@@ -41,6 +41,11 @@ func (l *Ledger) Track(members []string) {
 // Local reports whether m is one of the members given to Track.
 func (l *Ledger) Local(m hypergraph.MemberID) bool { return l.local[m] }
 
+func (l *Ledger) isLocal(name string) bool {
+	m, ok := l.plan.Graph.FindMember(name)
+	return ok && l.local != nil && l.local[m]
+}
+
 // Tracked reports whether c has a local member.
 func (l *Ledger) Tracked(c hypergraph.CommitteeID) bool { return l.committees[c].status != nil }
 

@@ -104,6 +104,7 @@ func Open(config Config) (*Node, error) {
 		n.journal.Close()
 		return nil, err
 	}
+	n.core.Ledger.TakeChanged() // a watcher begins with all its committees anyway
 	n.logPauses()
 	go n.drive()
 	return n, nil
