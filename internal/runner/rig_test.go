@@ -30,14 +30,19 @@ type rig struct {
 	guest  string // a member with a Runner of its own, as on another host
 	script func(env environment) act
 
-	node      *node.Node
-	runner    *Runner
+	node                *node.Node
+	runner, guestRunner *Runner
+	hall                *convene.Hall[Message]
+	base                uint64
+	transport           cluster.Transport
+	began               time.Time
+	working             context.Context
+	drain               context.CancelFunc
+	loops               sync.WaitGroup
+
+	roster    sync.Mutex // guards these and the plan against a reload
 	members   map[string]*Member
 	endpoints map[string]Endpoint
-	began     time.Time
-	drain     context.CancelFunc
-	loops     sync.WaitGroup
-	frames    func() uint64
 
 	mu     sync.Mutex
 	jobs   []*fakeJob
@@ -52,6 +57,7 @@ type act struct {
 	lasts      time.Duration
 	exit       int
 	readyAfter time.Duration
+	dies       time.Duration // from being stopped to being gone
 	warnings   []string
 }
 
@@ -89,66 +95,109 @@ func (r *rig) start() *rig {
 	}
 	r.runner = New(config)
 	config.Serves = func(member string) bool { return member == r.guest }
+	r.guestRunner = New(config)
 	r.jobs, r.events, r.members, r.endpoints = nil, nil, map[string]*Member{}, map[string]Endpoint{}
+	r.base = r.fence()
 	if r.wire {
-		r.joinCluster()
+		r.transport = cluster.NewMemory()
 	} else {
-		r.joinHall()
-	}
-	var ctx context.Context
-	ctx, r.drain = context.WithCancel(context.Background())
-	r.began = time.Now()
-	for _, name := range r.plan.Graph.Members() {
-		runner := r.runner
-		if name == r.guest {
-			runner = New(config)
+		hall, err := convene.New[Message](r.plan.Graph, convene.WithPolicy(r.plan.Policy))
+		if err != nil {
+			r.t.Fatal(err)
 		}
-		m := runner.Member(r.endpoints[name])
-		r.members[name] = m
-		r.loops.Go(func() {
-			if err := m.Serve(ctx); err != nil && !errors.Is(err, convene.ErrClosed) {
-				r.t.Error(err)
-			}
-		})
+		r.t.Cleanup(func() { hall.Close() })
+		r.hall = hall
 	}
+	r.working, r.drain = context.WithCancel(context.Background())
+	r.began = time.Now()
+	r.roster.Lock()
+	defer r.roster.Unlock()
+	r.joinAll()
 	return r
 }
 
-func (r *rig) joinHall() {
-	hall, err := convene.New[Message](r.plan.Graph, convene.WithPolicy(r.plan.Policy))
-	if err != nil {
-		r.t.Fatal(err)
-	}
-	r.t.Cleanup(func() { hall.Close() })
+// joinAll starts the loops of the plan's members that have none.
+func (r *rig) joinAll() {
+	var joined []*Member
 	for _, name := range r.plan.Graph.Members() {
-		member, err := hall.Member(name)
-		if err != nil {
-			r.t.Fatal(err)
+		if r.members[name] != nil {
+			continue
 		}
-		r.endpoints[name] = Endpoint{Member: member, Base: r.fence(), Status: func() cluster.Status {
-			status, _ := hall.Status(name)
-			return cluster.Status{Status: status}
-		}}
+		endpoint, err := r.join(name)
+		if err != nil {
+			r.t.Error(err)
+			continue
+		}
+		runner := r.runner
+		if name == r.guest {
+			runner = r.guestRunner
+		}
+		r.members[name], r.endpoints[name] = runner.Member(endpoint), endpoint
+		joined = append(joined, r.members[name])
+	}
+	for _, m := range joined {
+		r.loops.Go(func() { r.serve(m) })
 	}
 }
 
-func (r *rig) joinCluster() {
-	transport := cluster.NewMemory()
-	var members []*cluster.Member[Message]
-	for _, name := range r.plan.Graph.Members() {
-		member, err := cluster.Join(r.plan.Graph, name, transport, Codec{}, cluster.WithPolicy(r.plan.Policy), cluster.WithFence(r.fence()), cluster.WithCleanStart())
-		if err != nil {
-			r.t.Fatal(err)
-		}
-		members = append(members, member)
-		r.endpoints[name] = Endpoint{Member: member, Wire: true, Status: member.Status}
+func (r *rig) join(name string) (Endpoint, error) {
+	if r.wire {
+		member, err := cluster.Join(r.plan.Graph, name, r.transport, Codec{}, cluster.WithPolicy(r.plan.Policy), cluster.WithFence(r.fence()), cluster.WithCleanStart())
+		return Endpoint{Member: member, Wire: true, Status: member.Status}, err
 	}
-	r.frames = func() (sent uint64) {
-		for _, member := range members {
-			sent += member.Status().Sent
-		}
-		return sent
+	member, err := r.hall.Member(name)
+	return Endpoint{Member: member, Base: r.base, Status: func() cluster.Status {
+		status, _ := r.hall.Status(name)
+		return cluster.Status{Status: status}
+	}}, err
+}
+
+// serve runs a member's loop, and forgets the member if a reload has taken it away.
+func (r *rig) serve(m *Member) {
+	if err := m.Serve(r.working); err != nil && !errors.Is(err, convene.ErrClosed) {
+		r.t.Error(err)
 	}
+	r.roster.Lock()
+	_, stays := r.plan.Graph.FindMember(m.name)
+	if !stays {
+		delete(r.members, m.name)
+		delete(r.endpoints, m.name)
+	}
+	r.roster.Unlock()
+	if !stays && r.wire {
+		m.endpoint.Close()
+	}
+}
+
+// reload takes a new plan in an agent's order: the graph, the node, and then new members.
+func (r *rig) reload(text string) {
+	r.t.Helper()
+	r.roster.Lock()
+	defer r.roster.Unlock()
+	p, err := plan.Parse(r.plan.Path, []byte(text))
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	if r.wire {
+		for _, endpoint := range r.endpoints {
+			_ = endpoint.Member.(*cluster.Member[Message]).Reload(p.Graph) // it fails for a member that the graph lacks
+		}
+	} else if err := r.hall.Reload(p.Graph); err != nil {
+		r.t.Fatal(err)
+	}
+	r.plan = p
+	if err := r.node.SetPlan(p, nil); err != nil {
+		r.t.Fatal(err)
+	}
+	r.joinAll()
+}
+
+// frames counts those that the members have sent.
+func (r *rig) frames() (sent uint64) {
+	for _, endpoint := range r.endpoints {
+		sent += endpoint.Status().Sent
+	}
+	return sent
 }
 
 func (r *rig) fence() (fence uint64) {
@@ -226,39 +275,64 @@ type fakeJob struct {
 
 	mu      sync.Mutex
 	timer   *time.Timer
+	lease   *time.Timer // nil without a deadline
+	ending  bool
 	outcome job.Outcome
 }
 
 func (r *rig) startJob(s job.Spec) Job {
-	j := &fakeJob{env: environment{}, done: make(chan struct{}), outcome: job.Outcome{Start: time.Now()}}
-	for _, variable := range s.Env {
-		name, value, _ := strings.Cut(strings.TrimPrefix(variable, "CONVENE_"), "=")
-		j.env[name] = value
-	}
-	j.act = r.script(j.env)
-	j.outcome.Warnings = j.act.warnings
-	lasts, cause := j.act.lasts, job.NotStopped
-	if s.Timeout > 0 && s.Timeout < lasts {
-		lasts, cause = s.Timeout, job.TimedOut
-	}
-	j.mu.Lock()
-	j.timer = time.AfterFunc(lasts, func() { j.end(cause) })
-	j.mu.Unlock()
+	j := startFake(s, r.script)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.jobs = append(r.jobs, j)
 	return j
 }
 
+func startFake(s job.Spec, script func(environment) act) *fakeJob {
+	j := &fakeJob{env: environment{}, done: make(chan struct{}), outcome: job.Outcome{Start: time.Now()}}
+	for _, variable := range s.Env {
+		name, value, _ := strings.Cut(strings.TrimPrefix(variable, "CONVENE_"), "=")
+		j.env[name] = value
+	}
+	j.act = script(j.env)
+	j.outcome.Warnings = j.act.warnings
+	lasts, cause := j.act.lasts, job.NotStopped
+	if s.Timeout > 0 && s.Timeout < lasts {
+		lasts, cause = s.Timeout, job.TimedOut
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.timer = time.AfterFunc(lasts, func() { j.end(cause) })
+	if s.Deadline != 0 {
+		j.lease = time.AfterFunc(until(s.Deadline), func() { j.end(job.Lapsed) })
+	}
+	return j
+}
+
+// until takes a deadline that has just been made from the real clock to the fake one.
+func until(deadline job.Instant) time.Duration { return time.Duration(deadline - job.Now()) }
+
+// end keeps the first cause, as the supervisor does.
 func (j *fakeJob) end(cause job.Cause) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.outcome.End.IsZero() {
-		j.timer.Stop()
+	if j.ending {
+		return
+	}
+	j.ending = true
+	j.timer.Stop()
+	gone := func() {
 		j.outcome.End, j.outcome.Stopped, j.outcome.Exit = time.Now(), cause, j.act.exit
 		close(j.done)
 	}
+	if cause == job.NotStopped || j.act.dies == 0 {
+		gone()
+	} else {
+		time.AfterFunc(j.act.dies, gone)
+	}
 }
+
+func (j *fakeJob) Renew(deadline job.Instant) { j.lease.Reset(until(deadline)) }
 
 func (j *fakeJob) Ready(ctx context.Context, _ job.Command) error {
 	select {
@@ -271,7 +345,6 @@ func (j *fakeJob) Ready(ctx context.Context, _ job.Command) error {
 	}
 }
 
-func (j *fakeJob) Renew(job.Instant)     {}
 func (j *fakeJob) Stop(string)           { j.end(job.Requested) }
 func (j *fakeJob) Dismiss()              { j.end(job.Dismissed) }
 func (j *fakeJob) Done() <-chan struct{} { return j.done }
