@@ -12,13 +12,15 @@ import (
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"convene": main}) }
 
 // TestScripts uses the commands as a person would, one file of testdata at a time.
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { testscript.Run(t, scripts(t, "testdata")) }
+
+func scripts(t *testing.T, dir string) testscript.Params {
 	repo, err := filepath.Abs("../..")
 	if err != nil {
 		t.Fatal(err)
 	}
-	testscript.Run(t, testscript.Params{
-		Dir:           "testdata",
+	return testscript.Params{
+		Dir:           dir,
 		UpdateScripts: os.Getenv("CONVENE_UPDATE") != "",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("REPO", repo)
@@ -26,7 +28,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus},
-	})
+	}
 }
 
 // expectStatus is "status N command…": it runs the command and demands exit status N.
