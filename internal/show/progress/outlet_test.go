@@ -3,6 +3,7 @@ package progress
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 )
@@ -47,6 +48,39 @@ func TestAnOutletKeepsTheOrderAndCountsWhatItDrops(t *testing.T) {
 			}
 			if want := []int{excess}[:min(excess, 1)]; !slices.Equal(counts, want) {
 				t.Errorf("reported %v as dropped, want %v", counts, want)
+			}
+		})
+	}
+}
+
+func TestEveryLineIsEitherShownOrCountedInEveryFormat(t *testing.T) {
+	for _, format := range []string{"plain", "text", "json"} {
+		synctest.Test(t, func(t *testing.T) {
+			reader := &stalled{reads: make(chan struct{})}
+			d, err := New(reader, format)
+			if err != nil {
+				t.Fatal(err)
+			}
+			const lines = 30_000
+			d.Logger().Info("short") // so that taking it makes no room for the notice
+			for range lines {
+				d.Logger().Info("line", "filler", strings.Repeat("x", 200))
+			}
+			close(reader.reads)
+			d.Close()
+
+			accounted := 0
+			for _, line := range reader.lines {
+				if strings.Contains(line, "filler") {
+					accounted++
+				} else if _, rest, ok := strings.Cut(line, "lines"); ok {
+					var dropped int
+					_, _ = fmt.Sscanf(strings.TrimLeft(rest, `"=: `), "%d", &dropped)
+					accounted += dropped
+				}
+			}
+			if accounted != lines || len(reader.lines) > lines/2 {
+				t.Errorf("%s: %d of %d lines are accounted for, in %d that end with %.200q", format, accounted, lines, len(reader.lines), reader.lines[len(reader.lines)-1])
 			}
 		})
 	}
