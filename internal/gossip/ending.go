@@ -52,7 +52,7 @@ func (g *Gossip) owesKeepers() bool {
 	}
 	var told, untold bool
 	for _, p := range g.peers {
-		if p != nil && p.keeps {
+		if p != nil && g.keeps(p) {
 			knows := p.link != nil && p.link.drained()
 			told, untold = told || knows, untold || !knows
 		}

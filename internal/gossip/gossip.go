@@ -233,7 +233,7 @@ func (g *Gossip) Tick() {
 		g.tickLink(l)
 	}
 	for _, p := range g.peers {
-		if p != nil && (p.partner || p.met || g.config.Keeper) {
+		if p != nil && (p.partner || p.met || g.config.Keeper || g.keeps(p)) {
 			g.tickPeer(p)
 		}
 	}

@@ -18,7 +18,6 @@ type peer struct {
 	link    *link
 	met     bool // has had a link
 	owed    bool // may lack records of ours, while it has no link
-	keeps   bool // is a keeper, and has not left for good
 	hello   backoff
 
 	since  time.Time // when it was last there
@@ -27,6 +26,16 @@ type peer struct {
 }
 
 func (p *peer) answers() bool { return p.link != nil && !p.link.silent }
+
+// keeps reports whether p's agent is a keeper that has not left for good. That is in the journal,
+// since a keeper that is out of reach must be waited for after our own crash too.
+func (g *Gossip) keeps(p *peer) bool { return g.ledger.Note(result.Keeps, p.name).On }
+
+func (g *Gossip) setKeeps(p *peer, on bool) {
+	if g.keeps(p) != on {
+		g.ledger.MergeNote(g.ledger.Revise(result.Keeps, p.name, on))
+	}
+}
 
 // arrangePeers numbers the peers as the plan does, and keeps what is known of each.
 func (g *Gossip) arrangePeers() {
@@ -56,7 +65,8 @@ func (g *Gossip) arrangePeers() {
 		l.members = g.peersAmong(l.Members)
 		for _, m := range l.members {
 			if p := g.peers[m]; p.link == nil {
-				p.link, p.met, p.keeps = l, true, l.Keeper
+				p.link, p.met = l, true
+				g.setKeeps(p, l.Keeper)
 			}
 		}
 	}
@@ -86,7 +96,8 @@ func (g *Gossip) bind(l *link, hello *greeting) {
 		if old == l {
 			continue
 		}
-		p.link, p.met, p.keeps, p.owed = l, true, hello.Keeper, false
+		p.link, p.met, p.owed = l, true, false
+		g.setKeeps(p, hello.Keeper)
 		if old != nil && !slices.ContainsFunc(old.members, func(m hypergraph.MemberID) bool { return g.peers[m].link == old }) {
 			g.drop(old) // that agent has been restarted
 		}
@@ -117,7 +128,7 @@ func (g *Gossip) unbind(l *link, members []hypergraph.MemberID) {
 func (g *Gossip) returned(p *peer) {
 	if p.absent {
 		g.report(Event{Kind: Returned, Members: []string{p.name}})
-		g.Tell(g.ledger.Revise(result.Absent, p.name, false))
+		g.ledger.MergeNote(g.ledger.Revise(result.Absent, p.name, false))
 	}
 	p.missed, p.absent = 0, false
 }
@@ -127,7 +138,8 @@ func (g *Gossip) farewell(l *link, early bool) {
 	g.drop(l)
 	for _, m := range l.members {
 		if p := g.peers[m]; p.link == nil && !early {
-			p.keeps, p.owed = false, false
+			p.owed = false
+			g.setKeeps(p, false)
 		}
 	}
 }
@@ -169,7 +181,7 @@ func (g *Gossip) tickPeer(p *peer) {
 	t, finished := g.timing, g.ledger.Finished()
 	missed := g.ledger.Awaited(p.id) || g.expected(p) || finished && !p.met
 	limit := t.refresh
-	if missed || p.keeps && finished {
+	if missed || finished && g.keeps(p) {
 		limit = t.lease / 2
 	}
 	if p.link == nil && p.hello.due(g.now, limit) {
@@ -188,7 +200,7 @@ func (g *Gossip) tickPeer(p *peer) {
 	}
 	n := g.ledger.Revise(result.Absent, p.name, true)
 	n.Since = p.since
-	g.Tell(n)
+	g.ledger.MergeNote(n) // for this journal only: others may reach the member
 	g.blockMembers([]hypergraph.MemberID{p.id})
 }
 

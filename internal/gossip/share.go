@@ -44,8 +44,8 @@ func (g *Gossip) Tell(notes ...result.Note) {
 
 // learn passes on a note that is news: an order and our own to all, the rest among keepers.
 func (g *Gossip) learn(n result.Note, from *link) {
-	if !g.ledger.MergeNote(n) || n.Topic == result.Absent {
-		return // whom this agent has given up on is its own affair: others may reach them
+	if !g.ledger.MergeNote(n) {
+		return
 	}
 	if n.Topic == result.Finished {
 		g.lastFinish = g.now

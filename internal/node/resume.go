@@ -84,7 +84,7 @@ func Resume(start Start, past Past) (*Core, error) {
 		l.Merge(r)
 	}
 	wasDone := before.Closed && !before.Early && l.Note(result.Finished, c.subjects()[0]).On
-	c.beginRun(start.Fresh, before)
+	c.beginRun(start.Fresh, wasDone, before)
 	l.Track(start.Members)
 	l.Description() // now, since later the core is locked while members wait
 	if start.Members != nil {
@@ -118,7 +118,7 @@ func (c *Core) inherit(other result.Contents, before result.Header) (hold bool) 
 }
 
 // beginRun writes the notes with which a process starts.
-func (c *Core) beginRun(fresh bool, before result.Header) {
+func (c *Core) beginRun(fresh, wasDone bool, before result.Header) {
 	l, crashed := c.Ledger, before.Used() && !before.Closed
 	for _, subject := range c.subjects() {
 		if fresh {
@@ -129,7 +129,9 @@ func (c *Core) beginRun(fresh bool, before result.Header) {
 			l.MergeNote(l.Revise(result.Rerun, subject, true))
 		}
 	}
-	for _, n := range l.Notes(func(n result.Note) bool { return n.Topic == result.Absent && n.On }) {
+	for _, n := range l.Notes(func(n result.Note) bool {
+		return n.On && (n.Topic == result.Absent || n.Topic == result.Keeps && wasDone)
+	}) {
 		l.MergeNote(l.Revise(n.Topic, n.Subject, false))
 	}
 }

@@ -20,6 +20,8 @@ const (
 	Finished Topic = "finished"
 	// Absent is on while this journal's owner has given up on the member.
 	Absent Topic = "absent"
+	// Keeps is on while this journal's owner knows the member's agent as a keeper that has not left for good.
+	Keeps Topic = "keeps"
 	// Pause is on while the member is paused.
 	Pause Topic = "pause"
 	// Next puts first, with new retries, the committee whose identity is the subject.

@@ -40,8 +40,10 @@ func (o *outlet) do(size int, action func()) {
 		action()
 		o.mu.Lock()
 		o.queued -= size
-		lost := o.lost
-		o.lost = 0
+		lost := 0
+		if o.queued < maxQueued/2 { // or the notice itself might be dropped
+			lost, o.lost = o.lost, 0
+		}
 		o.mu.Unlock()
 		if lost > 0 {
 			o.dropped(lost)

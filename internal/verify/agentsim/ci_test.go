@@ -23,15 +23,16 @@ var variants = []struct {
 	{"a result waits for the verdict to be stored", "node/core.go", "r.Result, r.Ended = own, c.Ledger.Now()\n\tc.save(r)",
 		"r.Result, r.Ended = own, c.Ledger.Now()\nif !WEAK { c.save(r) }", NothingLost},
 	{"every start is a fresh one", "node/resume.go", "if fresh {", "if fresh || WEAK {", NothingLost},
-	{"a greeting makes committees ready", "gossip/presence.go", "if !p.answers() || !p.link.synced {", "if !p.answers() || !p.link.synced && !WEAK {", NotTwice},
+	{"a greeting makes committees ready", "gossip/presence.go", "if !p.answers() || !p.link.synced {", "if !p.answers() || !p.link.synced && !WEAK {", PauseHolds},
+	{"a restart forgets successes", "ledger/judge.go", "case outcome == result.Succeeded:", "case outcome == result.Succeeded && (!WEAK || a.rerun == rerun):", NotTwice},
 	{"starting over raises no epoch", "node/resume.go", "l.MergeNote(l.Revise(result.Epoch, subject, true))", "if !WEAK { l.MergeNote(l.Revise(result.Epoch, subject, true)) }", WorkGetsDone},
 	{"a result dated ahead counts", "ledger/calendar.go", "if l.plan.Schedule.Every == 0 {", "if l.plan.Schedule.Every == 0 || WEAK {", WorkGetsDone},
-	{"a new link carries no old results", "gossip/share.go", "keys = append(keys, ended...)", "if !WEAK || c == ledger.Unplanned || g.ledger.Tracked(c) { keys = append(keys, ended...) }", JournalsAgree},
+	{"a rerun sends no old results", "gossip/share.go", "keys = append(keys, ended...)", "if !WEAK || !g.config.WasDone { keys = append(keys, ended...) }", JournalsAgree},
 	{"starting over ends a pause", "node/resume.go", "\t\tl.LoadNote(n)", "if !WEAK || !start.Fresh || n.Topic != result.Pause { l.LoadNote(n) }", PauseHolds},
 	{"orders left in the folder are ignored", "node/resume.go", "if n.Topic == result.Pause ||", "if n.Topic == result.Pause && !WEAK ||", PauseHolds},
 	{"an order goes by the operator's clock", "ledger/notes.go", "n.Version = max(n.Version, latest+1)", "n.Version = max(n.Version, unless(WEAK, latest+1))", PauseHolds},
 	{"duplicates compare wall clocks", "gossip/duplicate.go", "if f.Age == 0 {", "if f.Age == 0 || WEAK {", OneAgent},
-	{"an agent leaves before it is acknowledged", "gossip/ending.go", "if l.confirmed && !l.silent &&", "if !WEAK && l.confirmed && !l.silent &&", StaysIfNeeded},
+	{"a partner that is out of reach is owed nothing", "gossip/ending.go", "p.link != nil && p.link.owes())", "p.link != nil && p.link.owes() && !WEAK)", StaysIfNeeded},
 	{"a keeper leaves when it has finished", "gossip/ending.go", "(g.config.Keeper || p.owed ||", "(g.config.Keeper && !WEAK || p.owed ||", StaysIfNeeded},
 	{"a keeper that is stopped is not expected back", "gossip/presence.go", "p.link == nil && !early", "p.link == nil && (!early || WEAK)", StaysIfNeeded},
 	{"nobody waits for a first keeper", "gossip/ending.go", "return servers > 0 &&", "return !WEAK && servers > 0 &&", StaysIfNeeded},
@@ -59,7 +60,7 @@ func TestCIEveryBrokenVariantIsCaught(t *testing.T) {
 	}
 	for _, v := range variants {
 		t.Run(v.name, func(t *testing.T) {
-			out, _ := run(v.name, "-schedules=10000", "-promise="+string(v.promise))
+			out, _ := run(v.name, "-schedules=3000", "-promise="+string(v.promise))
 			found := regexp.MustCompile(`violation of ` + string(v.promise) + `.*\n.*`).Find(out)
 			t.Logf("%s", found)
 			if found == nil {

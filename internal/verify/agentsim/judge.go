@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/algo/wire"
 	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
@@ -53,7 +54,7 @@ type judge struct {
 	finished map[string]bool          // the members that have ever had nothing left to do
 	left     map[*host]bool           // the hosts whose agent has ever left by choice
 	orders   []result.Note
-	obeys    map[*host][]result.Note // the orders that each has accepted
+	obeyed   []obedience
 
 	doubled   bool // a duplicate has taken part, which voids the promises that assume none
 	unsettled bool // an agent may have left unaware that another still waits for it
@@ -72,13 +73,20 @@ type attempt struct {
 	knownToWork bool          // a member has concluded that it succeeded
 }
 
+// obedience is an order that a host has stored.
+type obedience struct {
+	result.Note
+	by *host
+	at time.Duration
+}
+
 type storedResult struct {
 	result.Key
 	host *host
 }
 
 func newJudge() judge {
-	return judge{fresh: map[string]time.Duration{}, forgot: map[string]time.Duration{}, finished: map[string]bool{}, left: map[*host]bool{}, obeys: map[*host][]result.Note{}}
+	return judge{fresh: map[string]time.Duration{}, forgot: map[string]time.Duration{}, finished: map[string]bool{}, left: map[*host]bool{}}
 }
 
 func (w *world) violated(p Promise, format string, args ...any) {
@@ -136,17 +144,25 @@ func (w *world) ordered(n result.Note, known []result.Note) {
 	w.orders = append(w.orders, n)
 }
 
-func (w *world) accepted(h *host, notes []result.Note) { w.obeys[h] = append(w.obeys[h], notes...) }
+func (w *world) accepted(h *host, notes []result.Note) {
+	for _, n := range notes {
+		w.obeyed = append(w.obeyed, obedience{n, h, w.now})
+	}
+}
 
-// consents checks that no pause stands against a meeting: one that the member's host has
-// accepted, and that no order outranks.
-func (w *world) consents(m *member) {
-	w.doubled = w.doubled || m.p.host.copyOf != nil
-	for _, name := range m.committee.Members {
-		covers := func(n result.Note) bool { return n.Subject == name || n.Subject == result.Everybody }
-		for _, n := range w.obeys[m.p.host] {
-			if n.On && covers(n) && !slices.ContainsFunc(w.orders, func(o result.Note) bool { return !o.On && covers(o) && o.Version >= n.Version }) {
-				w.violated(PauseHolds, "%s consents to %s, though %s is paused", m.Name, m.committee.Name, name)
+// wants checks that no pause stands against a committee that a member offers or consents to:
+// one that no order outranks, and that the member's host has accepted or, before this process
+// started, a partner's.
+func (w *world) wants(m *member, committee *wire.Committee) {
+	for _, n := range w.obeyed {
+		known := n.by == m.p.host || n.at < m.p.born && !w.doubled && slices.ContainsFunc(committee.Members, func(name string) bool { return w.hostOf(name) == n.by })
+		if !n.On || !known {
+			continue
+		}
+		for _, name := range committee.Members {
+			covers := func(n result.Note) bool { return n.Subject == name || n.Subject == result.Everybody }
+			if covers(n.Note) && !slices.ContainsFunc(w.orders, func(o result.Note) bool { return !o.On && covers(o) && o.Version >= n.Version }) {
+				w.violated(PauseHolds, "%s wants %s, though %s is paused", m.Name, committee.Name, name)
 			}
 		}
 	}
@@ -217,7 +233,10 @@ func (w *world) stores(h *host, b *result.Batch) {
 			w.violated(NothingLost, "%s replaces %s's result with %q", h.name, r.Member, r.Outcome)
 		}
 	}
-	if p := h.process; p != nil && p.core.Ledger.Finished() {
+}
+
+func (w *world) flushes(p *process) {
+	if p.core.Ledger.Finished() {
 		for _, name := range p.core.Members() {
 			w.finished[name] = true
 		}
@@ -230,7 +249,6 @@ func (w *world) troubled(h *host) bool {
 	if p == nil || p.frozen || p.draining || w.loss+w.straggling > 0 || len(w.cut) > 0 {
 		return true
 	}
-	w.doubled = w.doubled || h.copyOf != nil && p.joinAt < 0
 	w.unsettled = w.unsettled || p.plan() != w.plans[0] && len(w.finished) > 0
 	return slices.ContainsFunc(w.hosts, func(other *host) bool { return other.process != nil && other.process.plan() != p.plan() })
 }

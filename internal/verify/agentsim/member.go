@@ -160,6 +160,7 @@ func (m *member) act() {
 		for _, c := range offer.Committees {
 			i, _ := m.FindCommittee(p.plan().Graph.CommitteeName(c))
 			indexes = append(indexes, i)
+			p.wants(m, &m.Committees[i])
 		}
 		m.stage, m.offered, m.widenAt = calling, offer.Committees, p.host.elapsed+m.breadth.Patience
 		m.Call(indexes, offer.Urgency, "")
@@ -211,7 +212,7 @@ func (m *member) convened(e *wire.Event) {
 	if t := m.backlog.Task(c); known && t.Ready && !p.draining {
 		m.key = result.Key{Committee: p.core.Ledger.Identity(c), Meeting: uint64(e.At.ID), Fence: e.Fence, Member: m.Name}
 		m.consent = runner.Consent(m.key.Committee, t)
-		p.consents(m)
+		p.wants(m, m.committee)
 	}
 	m.say(agreeing, m.consent)
 }

@@ -134,6 +134,7 @@ func (p *process) run() {
 }
 
 func (p *process) flush() {
+	p.flushes(p)
 	p.writing, p.dirty, p.soon, p.then = new(p.core.Flush()), false, p.then, nil
 	if p.writing.Batch != nil {
 		p.written = p.host.elapsed + step
@@ -236,7 +237,7 @@ func (p *process) reload() {
 }
 
 func (p *process) join() {
-	p.joinAt = -1
+	p.joinAt, p.doubled = -1, p.doubled || p.host.copyOf != nil
 	for _, name := range p.core.Members() {
 		if p.member(name) == nil {
 			p.members = append(p.members, newMember(p, name))
