@@ -13,7 +13,7 @@ type fault func(w *world, h *host)
 
 var faults = []fault{
 	(*world).crash, (*world).crash, (*world).freeze, (*world).drain, (*world).partition, (*world).partition, (*world).weather,
-	(*world).setClock, (*world).changePlan, (*world).changePlan, (*world).startOver, (*world).rerun, (*world).order, (*world).duplicate,
+	(*world).setClock, (*world).changePlan, (*world).changePlan, (*world).startOver, (*world).rerun, (*world).order, (*world).duplicate, (*world).redeploy,
 }
 
 func (w *world) fleet() []*host {
@@ -147,6 +147,12 @@ func (w *world) restart(h *host, fresh bool) {
 	if w.until(3*lease, func() bool { return h.process == nil }) && h.process == nil {
 		w.start(h, fresh)
 	}
+}
+
+// redeploy restarts an agent on another plan, which may have a shorter stop_within.
+func (w *world) redeploy(h *host) {
+	h.plan = pick(w, w.plans[len(w.plans)-1], pick(w, w.plans...))
+	w.restart(h, false)
 }
 
 func (w *world) startOver(h *host) { w.restart(h, true) }
