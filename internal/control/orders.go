@@ -17,7 +17,7 @@ import (
 	"github.com/convene-go/convene/internal/text/phrase"
 )
 
-// ErrNotDone marks an order that was well put, but could not be carried out.
+// ErrNotDone marks an action that was well put, but could not be carried out.
 var ErrNotDone = errors.New("not done")
 
 // refusal is an [ErrNotDone] in its own words.
@@ -27,21 +27,21 @@ func (refusal) Is(target error) bool { return target == ErrNotDone }
 
 func refuse(text string) error { return refusal{errors.New(text)} }
 
-// Order is what an operator has asked for.
-type Order uint8
+// Action is what an operator has asked for.
+type Action uint8
 
-// The orders.
+// The actions.
 const (
-	Pause Order = iota
+	Pause Action = iota
 	Resume
 	Next
 	Abort
 	Reload
 )
 
-// Receipt says how far an order got.
+// Receipt says how far an action got.
 type Receipt struct {
-	Order    Order    `json:"-"`
+	Action   Action   `json:"-"`
 	Subjects []string `json:"-"` // the members, or the committee; none for everybody
 	Running  bool     `json:"-"` // some job is
 	// Unasked says why agents on other hosts could not be asked, if no process has answered.
@@ -101,7 +101,7 @@ func (c *Client) Pause(ctx context.Context, on bool, members ...string) (*Receip
 	}
 	receipt := c.receipt(s, Resume, members...)
 	if on {
-		receipt.Order, receipt.Running = Pause, snap.Tally.Running > 0
+		receipt.Action, receipt.Running = Pause, snap.Tally.Running > 0
 	}
 	return c.spread(ctx, s, receipt, c.ledger.PauseOrder(on, members))
 }
@@ -216,8 +216,8 @@ func (c *Client) nothingRuns(s *rollCall) error {
 	return refuse(strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "; "))
 }
 
-func (c *Client) receipt(s *rollCall, order Order, subjects ...string) *Receipt {
-	return &Receipt{Order: order, Subjects: subjects, Unreached: append([]string{}, s.absent(c.plan)...), Refusals: []string{}}
+func (c *Client) receipt(s *rollCall, action Action, subjects ...string) *Receipt {
+	return &Receipt{Action: action, Subjects: subjects, Unreached: append([]string{}, s.absent(c.plan)...), Refusals: []string{}}
 }
 
 // tell puts its requests to each source, and counts those that carry out any.

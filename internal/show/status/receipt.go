@@ -18,10 +18,10 @@ type Receipt struct {
 
 // Word says what was done.
 func Word(r *control.Receipt) Receipt {
-	done := map[control.Order]string{
+	done := map[control.Action]string{
 		control.Pause: "paused %s", control.Resume: "resumed %s", control.Next: "put %s first",
 		control.Abort: "aborted the meeting of %s", control.Reload: "reloaded the plan",
-	}[r.Order]
+	}[r.Action]
 	done = strings.Replace(done, "%s", cmp.Or(phrase.Names(r.Subjects), "everybody"), 1)
 	if r.Running {
 		done += "; jobs that are running will finish"
