@@ -21,7 +21,6 @@ type monitor struct {
 	counts     sim.Traffic
 	served     map[wire.Key]int // meetings, if wanted
 	tally      *sim.Tally       // nil unless the run is measured
-	gaps       gaps
 }
 
 // proposal is all that is known of one try at convening a committee.
@@ -202,7 +201,6 @@ func (w *world) count(a *proposal) {
 	if w.tally != nil {
 		c, _ := w.g.FindCommittee(a.committee.Name)
 		w.tally.Convene(c, w.now)
-		w.gaps.met(c, w.now)
 	}
 }
 

@@ -49,9 +49,6 @@ func (w *world) record(h *host, events []wire.Event) {
 	if h.down {
 		s = trace.State{Member: h.id, Status: trace.Down, Pointer: trace.Nowhere}
 	}
-	if w.shown == nil {
-		w.shown = map[member]trace.State{}
-	}
 	if s == w.shown[h.id] && len(events) == 0 {
 		return
 	}

@@ -77,11 +77,7 @@ func (o *Options) DefaultLength(g *hypergraph.Graph) sim.Rounds {
 func (o *Options) tick() rounds { return cmp.Or(o.Lease, DefaultLease) / wire.Lease }
 
 func (o *Options) validate(g *hypergraph.Graph) error {
-	o.Faults = slices.SortedStableFunc(slices.Values(o.Faults), func(a, b sim.Fault) int { return cmp.Compare(a.At, b.At) })
-	var lastFault rounds
-	if n := len(o.Faults); n > 0 {
-		lastFault = o.Faults[n-1].At
-	}
+	lastFault, late := o.SortFaults()
 	switch err := Fits(g); {
 	case err != nil:
 		return err
@@ -89,8 +85,8 @@ func (o *Options) validate(g *hypergraph.Graph) error {
 		return fmt.Errorf("the lease must be at least %dms", wire.Lease)
 	case o.Breadth < 0 || o.Breadth > wire.MaxOffers:
 		return fmt.Errorf("an offer must have from 1 to %d committees, or 0 for all", wire.MaxOffers)
-	case o.For > 0 && lastFault >= o.For:
-		return fmt.Errorf("the fault at %s would never strike, since the run ends at %s", lastFault.Text(), o.For.Text())
+	case late != nil:
+		return late
 	case o.For == 0 && !o.Once:
 		o.For = lastFault + o.DefaultLength(g)
 		if len(o.Faults) > 0 {
@@ -108,7 +104,7 @@ func Run(ctx context.Context, g *hypergraph.Graph, o Options) (*sim.Report, erro
 	}
 	w := newWorld(ctx, g, wire.NewConfig(machinePolicy(o.Policy), stopTicks), o.tick(), rand.New(rand.NewPCG(o.Seed, 1)))
 	w.delay, w.loss, w.duplication, w.trace = o.Delay, o.Loss, o.Duplication, o.Trace
-	w.tally, w.gaps.last = sim.NewTally(g), make([]rounds, g.NumCommittees())
+	w.tally = sim.NewTally(g)
 	times := rand.New(rand.NewPCG(o.Seed, 2))
 	w.think = func() rounds { return o.Think.Draw(times) }
 	w.work = func(string) rounds { return o.Meet.Draw(times) }
@@ -131,7 +127,7 @@ func Run(ctx context.Context, g *hypergraph.Graph, o Options) (*sim.Report, erro
 	if o.Once {
 		r.Once = w.backlog.Report(w.backlog.ended)
 	} else {
-		r.Network.WorstGap = w.gaps.worstBy(w.now)
+		r.Network.WorstGap = w.tally.WorstGap(w.now)
 	}
 	return r, nil
 }
@@ -182,16 +178,3 @@ func (w *world) measure(o *Options) {
 		w.violated(spec.Progress, "no meeting completes any more, though work is left")
 	}
 }
-
-// gaps follows the time between two meetings of one committee.
-type gaps struct {
-	last  []rounds // per committee
-	worst rounds
-}
-
-func (g *gaps) met(c committee, now rounds) {
-	g.worst, g.last[c] = max(g.worst, now-g.last[c]), now
-}
-
-// worstBy counts the gaps that are still open, or starvation would improve the figure.
-func (g *gaps) worstBy(now rounds) rounds { return max(g.worst, now-slices.Min(g.last)) }

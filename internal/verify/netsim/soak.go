@@ -1,6 +1,7 @@
 package netsim
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -102,10 +103,7 @@ func (r *SoakReport) add(w *world, f Failure) {
 	}
 	r.Violations++
 	f.Violation = w.violations[0]
-	place := len(r.Failures)
-	for place > 0 && r.Failures[place-1].run > f.run {
-		place--
-	}
+	place, _ := slices.BinarySearchFunc(r.Failures, f, func(a, b Failure) int { return cmp.Compare(a.run, b.run) })
 	r.Failures = slices.Insert(r.Failures, place, f)[:min(r.Violations, maxFailures)]
 }
 

@@ -83,6 +83,7 @@ func newWorld(ctx context.Context, g *hypergraph.Graph, config wire.Config, tick
 	w := &world{Rand: r, ctx: ctx, g: g, config: config, tick: tick, hosts: make([]*host, g.NumMembers())}
 	w.delay, w.cut = sim.Fixed(1), map[route]bool{}
 	w.monitor = monitor{proposals: map[wire.Proposal]*proposal{}, corrupted: never, calm: endless}
+	w.shown = map[member]trace.State{}
 	for i := range w.hosts {
 		h := &host{id: member(i), graph: g, period: tick, clean: true, crashed: never}
 		h.send = func(f *wire.Frame) { w.transmit(h, f) }

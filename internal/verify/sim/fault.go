@@ -35,7 +35,17 @@ func ParseFault(text string) (Fault, error) {
 	return Fault{at, percent / 100}, nil
 }
 
-func (f Fault) compare(other Fault) int { return cmp.Compare(f.At, other.At) }
+// SortFaults orders the faults and returns the time of the last, or 0. It is an error if the run ends before that.
+func (o *Options) SortFaults() (last Rounds, err error) {
+	o.Faults = slices.SortedStableFunc(slices.Values(o.Faults), func(a, b Fault) int { return cmp.Compare(a.At, b.At) })
+	if n := len(o.Faults); n > 0 {
+		last = o.Faults[n-1].At
+	}
+	if o.For > 0 && last >= o.For {
+		return 0, fmt.Errorf("the fault at %s would never strike, since the run ends at %s", last.Text(), o.For.Text())
+	}
+	return last, nil
+}
 
 // recovery follows the tokens since the last fault.
 type recovery struct {

@@ -21,9 +21,6 @@ func (s *simulation) recordMove(p member, action string) {
 
 func (s *simulation) recordPointer(p member, to committee) {
 	if s.Trace != nil && s.Once && to != cc.Nil {
-		if s.aims == nil {
-			s.aims = map[member]committee{}
-		}
 		s.aims[p] = s.backlog.head[to]
 		s.recordChange(p)
 	}

@@ -18,9 +18,7 @@ package sim
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/algo/cc"
@@ -122,26 +120,21 @@ func Run(ctx context.Context, g *hypergraph.Graph, o Options) (*Report, error) {
 }
 
 func newSimulation(g *hypergraph.Graph, o Options) (*simulation, error) {
-	o.Faults = slices.SortedStableFunc(slices.Values(o.Faults), Fault.compare)
-	lastFault := never
-	if n := len(o.Faults); n > 0 {
-		lastFault = o.Faults[n-1].At
-	}
+	lastFault, err := o.SortFaults()
 	switch {
 	case g.NumCommittees() == 0:
 		return nil, errors.New("there is no committee to simulate")
-	case o.For > 0 && lastFault >= o.For:
-		return nil, fmt.Errorf("the fault at %s would never strike, since the run ends at %s", lastFault.Text(), o.For.Text())
+	case err != nil:
+		return nil, err
 	case o.For == 0 && o.Once:
 		o.For = endless
 	case o.For == 0:
-		o.For = max(lastFault, 0) + DefaultLength(g, o.Think, o.Meet)
+		o.For = lastFault + DefaultLength(g, o.Think, o.Meet)
 	}
 	source := func(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(o.Seed, stream)) }
 	times := source(2)
 	var work *backlog
 	if o.Once {
-		var err error
 		work, err = newBacklog(NewWorkload(g, o.Meet, times))
 		if err != nil {
 			return nil, err
@@ -154,6 +147,7 @@ func newSimulation(g *hypergraph.Graph, o Options) (*simulation, error) {
 		nodes: make([]node, g.NumMembers()), pauses: make([]Rounds, g.NumMembers()),
 		monitor: spec.New(g), seen: make([]int, g.NumCommittees()), tally: NewTally(g),
 		scheduler: newScheduler(g.NumMembers(), o.Daemon, regionBits), recovery: recovery{struck: never},
+		timers: timers{due: map[Rounds]*[]member{}}, recorder: recorder{aims: map[member]committee{}},
 	}
 	if o.Daemon == Adversarial {
 		s.chooseVictims()

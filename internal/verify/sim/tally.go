@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"slices"
+
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/verify/spec"
 )
@@ -19,6 +21,7 @@ type Tally struct {
 	g      *hypergraph.Graph
 	since  []Rounds // per member, when its open call began
 	met    []Rounds // per committee, when it last convened
+	gap    Rounds   // the longest between two meetings of a committee
 	waits  histogram
 	worst  hypergraph.MemberID
 	report Report
@@ -51,6 +54,7 @@ func (t *Tally) Call(p hypergraph.MemberID, now Rounds) {
 func (t *Tally) Convene(c hypergraph.CommitteeID, now Rounds) {
 	members := t.g.MembersOf(c)
 	t.advance(now)
+	t.gap = max(t.gap, now-max(t.met[c], 0))
 	t.meetings, t.seats, t.met[c] = t.meetings+1, t.seats+len(members), now
 	t.report.Meetings++
 	t.report.Concurrency.Peak = max(t.report.Concurrency.Peak, t.meetings)
@@ -74,6 +78,10 @@ func (t *Tally) Violated(err error, now Rounds) {
 		}
 	}
 }
+
+// WorstGap is the longest time for which a committee has not met. It counts the gaps
+// that are still open, or starvation would improve the figure.
+func (t *Tally) WorstGap(now Rounds) Rounds { return max(t.gap, now-max(slices.Min(t.met), 0)) }
 
 // endCall reports whether p had a call, and it was the longest so far.
 func (t *Tally) endCall(p hypergraph.MemberID, now Rounds) (worst bool) {

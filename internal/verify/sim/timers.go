@@ -18,9 +18,6 @@ func (t *timers) add(at Rounds, p member) {
 		} else {
 			list = new([]member)
 		}
-		if t.due == nil {
-			t.due = map[Rounds]*[]member{}
-		}
 		*list, t.due[at] = (*list)[:0], list
 		heap.Push(&t.times, at)
 	}
