@@ -50,7 +50,7 @@ type Options struct {
 	// Smaller searches, for tests.
 	soundTree   bool // even with Start Any, the token module's tree starts correct
 	sameUrgency bool
-	exactWakeUp bool // see stepper.wakeUp
+	wakeUp      func(*stepper, packed, []search.Step[packed]) // sets PassedOver, which otherwise may be set at any time
 
 	// Deliberately broken code, for tests.
 	mutation      func(altered) rules

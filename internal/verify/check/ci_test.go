@@ -15,6 +15,7 @@ import (
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/algo/cc"
+	"github.com/convene-go/convene/internal/algo/token"
 	"github.com/convene-go/convene/internal/verify/check/search"
 	"github.com/convene-go/convene/internal/verify/spec"
 )
@@ -168,7 +169,7 @@ func TestCITheRealTokenKeepsThePromises(t *testing.T) {
 		{"12", Options{Algorithm: cc.CC1, RealToken: true, Extensions: true}, 16598},
 		{"12", Options{Algorithm: cc.CC2, RealToken: true, Extensions: true, sameUrgency: true}, 20546},
 		{"12 1", Options{Algorithm: cc.CC3, RealToken: true, Extensions: true, sameUrgency: true}, 74650},
-		{"12 23", Options{Algorithm: cc.CC1, RealToken: true, exactWakeUp: true}, 21775},
+		{"12 23", Options{Algorithm: cc.CC1, RealToken: true, wakeUp: exactWakeUp}, 21775},
 	})
 }
 
@@ -214,5 +215,25 @@ func TestLong(t *testing.T) {
 		family("extensions/"+a.String(), 3, 2, Options{Algorithm: a, Extensions: true})
 		family("real/"+a.String(), 3, 2, Options{Algorithm: a, RealToken: true})
 		family("both/"+a.String(), 2, 1, Options{Algorithm: a, RealToken: true, Start: Any})
+	}
+}
+
+// exactWakeUp is CC1's exact rule for PassedOver: a neighbour's call ended while the
+// member was looking.
+func exactWakeUp(s *stepper, from packed, steps []search.Step[packed]) {
+	for i := range steps {
+		to := &steps[i].To
+		for q := range cc.Member(len(s.members)) {
+			v := &s.members[q]
+			met := v.attends.get(*to) && !v.attends.get(from)
+			if !met && (v.status.get(from) != cc.Looking || v.status.get(*to) != cc.Idle) {
+				continue
+			}
+			for p := range token.Neighbours(s.graph, q) {
+				if n := &s.members[p]; n.status.get(from) == cc.Looking && n.status.get(*to) == cc.Looking {
+					*to |= n.passedOver.mask
+				}
+			}
+		}
 	}
 }

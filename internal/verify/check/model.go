@@ -139,7 +139,7 @@ func (m *model) newMember(l *layout, p cc.Member) member {
 		attends: newFlag(l, true), passedOver: newFlag(l, m.RealToken),
 
 		runs: l.mark(true), ends: l.mark(true), returns: l.mark(m.idles()),
-		runsToken: l.mark(m.RealToken), notices: l.mark(m.RealToken && !m.exactWakeUp), receives: l.mark(!m.RealToken),
+		runsToken: l.mark(m.RealToken), notices: l.mark(m.RealToken && m.wakeUp == nil), receives: l.mark(!m.RealToken),
 		withdraws: l.mark(m.Extensions), blocked: l.mark(m.Extensions), active: l.mark(m.Extensions), resting: l.mark(m.Extensions),
 	}
 	v.mask = v.status.mask | v.shows.mask | v.locked.mask | v.pointer.mask | v.cursor.mask | v.offers.mask | v.urgency.mask

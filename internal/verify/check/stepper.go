@@ -90,8 +90,8 @@ func (s *stepper) Steps(from packed, care, avoid marks, steps []search.Step[pack
 	first := len(steps)
 	steps = s.steps(from, facts, avoid, steps)
 	s.convene(from, steps[first:])
-	if s.exactWakeUp {
-		s.wakeUp(from, steps[first:])
+	if s.wakeUp != nil {
+		s.wakeUp(s, from, steps[first:])
 	}
 	if care&s.unsafe != 0 {
 		s.judge.mark(from, steps[first:], &s.daemon)
@@ -263,7 +263,7 @@ func (s *stepper) tokenMoves(state packed, p cc.Member) (excused marks) {
 		s.add(move{member: p, action: action.String(), change: v.token.change(state, next), marks: v.runsToken | s.busy})
 	}
 	me := &s.sys.State[p]
-	if waits := me.S == cc.Looking || s.Algorithm == cc.CC3 && me.Offers != nil; passedOver || !waits || s.exactWakeUp {
+	if waits := me.S == cc.Looking || s.Algorithm == cc.CC3 && me.Offers != nil; passedOver || !waits || s.wakeUp != nil {
 		return excused | v.notices
 	}
 	s.events = append(s.events, move{member: p, action: "is passed over", change: v.passedOver.mask, marks: v.notices})
@@ -290,26 +290,6 @@ func (s *stepper) convene(from packed, steps []search.Step[packed]) {
 		for i := range steps {
 			if step := &steps[i]; k.meets(step.To) {
 				step.To, step.Marks = step.To|k.attendance, step.Marks|k.convenes
-			}
-		}
-	}
-}
-
-// wakeUp is CC1's exact rule for PassedOver: a neighbour's call ended while the
-// member was looking.
-func (s *stepper) wakeUp(from packed, steps []search.Step[packed]) {
-	for i := range steps {
-		to := &steps[i].To
-		for q := range cc.Member(len(s.members)) {
-			v := &s.members[q]
-			met := v.attends.get(*to) && !v.attends.get(from)
-			if !met && (v.status.get(from) != cc.Looking || v.status.get(*to) != cc.Idle) {
-				continue
-			}
-			for p := range token.Neighbours(s.graph, q) {
-				if n := &s.members[p]; n.status.get(from) == cc.Looking && n.status.get(*to) == cc.Looking {
-					*to |= n.passedOver.mask
-				}
 			}
 		}
 	}

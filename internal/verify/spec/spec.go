@@ -62,7 +62,7 @@ type Offer interface{ Has(committee) bool }
 // commits, if any, and the history may go on after one. It is not safe for
 // concurrent use.
 //
-// An observer of goroutines reports Call, Done, AskOut and Break before making
+// An observer of goroutines reports Call, Done and AskOut before making
 // them, and the other events after seeing them. Then it raises no false alarm.
 type Monitor struct {
 	g       *hypergraph.Graph
@@ -153,13 +153,6 @@ func (m *Monitor) Done(p member) {
 
 // AskOut records that p asks to leave.
 func (m *Monitor) AskOut(p member) { m.members[p].asking = true }
-
-// Break records that p's meeting is broken, so members may leave before all are done.
-func (m *Monitor) Break(p member) {
-	if in := m.members[p].in; in != nil {
-		in.broken = true
-	}
-}
 
 // Leave records that p is out of its meeting. Nothing is checked for a meeting
 // that began before the last fault.

@@ -76,3 +76,10 @@ func TestSpansOverlapOnlyAcrossMeetingsWithACommonMember(t *testing.T) {
 		t.Error("z begins before x ends, and that went unnoticed")
 	}
 }
+
+// Break records that p's meeting is broken, so members may leave before all are done.
+func (m *Monitor) Break(p member) {
+	if in := m.members[p].in; in != nil {
+		in.broken = true
+	}
+}
