@@ -59,7 +59,8 @@ type Transport struct {
 	subjects map[string]int // the number of listeners of each
 	changed  chan struct{}  // closed and replaced when a link's state changes
 
-	closed     chan struct{}
+	life       context.Context // ends at Close
+	end        context.CancelFunc
 	closeOnce  sync.Once
 	delivering sync.WaitGroup
 }
@@ -98,8 +99,8 @@ func Connect(ctx context.Context, config Config) (*Transport, error) {
 		inbox:    make(chan *nats.Msg, inboxSize),
 		subjects: map[string]int{},
 		changed:  make(chan struct{}),
-		closed:   make(chan struct{}),
 	}
+	t.life, t.end = context.WithCancel(context.Background())
 	if config.Guest {
 		t.name = guestName
 	}
@@ -172,7 +173,7 @@ func (t *Transport) Wait(ctx context.Context) error {
 		}
 		select {
 		case <-changed:
-		case <-t.closed:
+		case <-t.life.Done():
 			return net.ErrClosed
 		case <-ctx.Done():
 			return fmt.Errorf("no server is reachable (%w); %s", ctx.Err(), strings.Join(causes, "; "))
@@ -185,7 +186,7 @@ func (t *Transport) Wait(ctx context.Context) error {
 // server; a server that is away or far behind misses it.
 func (t *Transport) Send(address string, frame []byte) {
 	t.sent.Add(1)
-	if len(frame) > cluster.MaxFrame || t.isClosed() {
+	if len(frame) > cluster.MaxFrame || t.life.Err() != nil {
 		t.dropped.Add(1)
 		return
 	}
@@ -205,7 +206,7 @@ func (t *Transport) Send(address string, frame []byte) {
 // this process sends later, so an answer to such a frame is not missed.
 // It fails only after Close.
 func (t *Transport) Listen(address string, receive func(frame []byte)) (stop func(), err error) {
-	if t.isClosed() {
+	if t.life.Err() != nil {
 		return nil, net.ErrClosed
 	}
 	subject := t.prefix + token(address)
@@ -246,7 +247,7 @@ func (t *Transport) deliver() {
 	var seen recent
 	for {
 		select {
-		case <-t.closed:
+		case <-t.life.Done():
 			return
 		case msg := <-t.inbox:
 			if id, frame, ok := unseal(msg.Data); !ok {
@@ -285,7 +286,7 @@ func (t *Transport) Linger(ctx context.Context) error {
 // listener. The error is always nil.
 func (t *Transport) Close() error {
 	t.closeOnce.Do(func() {
-		close(t.closed)
+		t.end()
 		t.embedder.stopTrying()
 		t.leaveAllBut("")
 		t.embedder.shutDown(t.name)
@@ -302,13 +303,4 @@ func (t *Transport) leaveAllBut(address string) {
 		}
 	}
 	leaving.Wait()
-}
-
-func (t *Transport) isClosed() bool {
-	select {
-	case <-t.closed:
-		return true
-	default:
-		return false
-	}
 }

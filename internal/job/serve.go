@@ -184,7 +184,9 @@ func (s *server) startNext() {
 }
 
 func (s *server) start(t *tree, command Command, spec *Spec) {
-	t.start(command, spec)
+	t.began = time.Now()
+	t.err = t.fork(command, spec)
+	t.gone = t.err != nil
 	if t.pid != 0 {
 		s.leaders[t.pid] = t
 		s.newest = max(s.newest, t.mark|1)

@@ -1,20 +1,17 @@
 package job
 
 import (
-	"iter"
 	"os"
 	"slices"
 	"sync"
 )
 
 // trees yields the live trees.
-func (s *server) trees() iter.Seq[*tree] {
-	return func(yield func(*tree) bool) {
-		for _, t := range s.tasks {
-			for _, tr := range [...]*tree{t.main, t.cleanup} {
-				if tr.live() && !yield(tr) {
-					return
-				}
+func (s *server) trees(yield func(*tree) bool) {
+	for _, t := range s.tasks {
+		for _, tr := range [...]*tree{t.main, t.cleanup} {
+			if tr.live() && !yield(tr) {
+				return
 			}
 		}
 	}
@@ -34,7 +31,7 @@ func (s *server) sweep(now Instant) {
 	}
 	var ending []*tree
 	due := now >= s.lookAt
-	for t := range s.trees() {
+	for t := range s.trees {
 		switch {
 		case t.killAt == 0:
 		case t.exited && !mayHaveOrphans(t):
@@ -74,7 +71,7 @@ func (s *server) census() (map[mark][]process, error) {
 	if adoptsOrphans {
 		o.adopter = self
 	}
-	for t := range s.trees() {
+	for t := range s.trees {
 		o.marks[t.mark] = true
 		o.sessions[t.pid] = max(o.sessions[t.pid], t.mark) // an id may have been used again
 	}
@@ -100,7 +97,7 @@ func (s *server) census() (map[mark][]process, error) {
 func (s *server) heir(p process, newest mark) mark {
 	var last *tree
 	inUse := false
-	for t := range s.trees() {
+	for t := range s.trees {
 		if _, seen := t.warned[p.pid]; seen {
 			return t.mark
 		}

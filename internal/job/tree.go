@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -40,12 +41,6 @@ const killPatience = 2 * time.Second
 
 // live reports whether the tree has started and is not known to be gone.
 func (t *tree) live() bool { return t != nil && t.pid != 0 && !t.gone }
-
-func (t *tree) start(command Command, spec *Spec) {
-	t.began = time.Now()
-	t.err = t.fork(command, spec)
-	t.gone = t.err != nil
-}
 
 func (t *tree) fork(command Command, spec *Spec) error {
 	out, pipe, err := capture(spec.Log)
@@ -201,10 +196,7 @@ func (t *tree) outcome(end time.Time) Outcome {
 	case t.pid == 0:
 		o.Start = end
 	case t.status.Signaled():
-		o.Signal = unix.SignalName(t.status.Signal())
-		if o.Signal == "" {
-			o.Signal = t.status.Signal().String()
-		}
+		o.Signal = cmp.Or(unix.SignalName(t.status.Signal()), t.status.Signal().String())
 	default:
 		o.Exit = t.status.ExitStatus()
 	}

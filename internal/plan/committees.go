@@ -183,8 +183,7 @@ func (p *Plan) matchMembers(v value, members []string) {
 		}
 	}
 	if i := slices.Index(listed, false); i >= 0 {
-		m := hypergraph.MemberID(i)
-		name := p.Graph.MemberName(m)
+		name := p.Graph.MemberName(hypergraph.MemberID(i))
 		v.fail(suggest(name, members, "add it, or remove members, which is optional here"), "the committees name %q, which is not here", clip(name))
 		return
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"regexp"
@@ -102,15 +103,10 @@ type budget struct{ values, bytes int }
 // A fault inside an alias is reported at the line of the outermost alias.
 func (r *reader) vet(n, alias *yaml.Node, depth int, left *budget) {
 	if n.Kind == yaml.AliasNode {
-		if alias == nil {
-			alias = n
-		}
+		alias = cmp.Or(alias, n)
 		n = n.Alias
 	}
-	line := n.Line
-	if alias != nil {
-		line = alias.Line
-	}
+	line := cmp.Or(alias, n).Line
 	left.values--
 	left.bytes -= len(n.Value)
 	switch {

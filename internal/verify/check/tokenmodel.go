@@ -143,18 +143,15 @@ type tokenStepper struct {
 	*tokenModel
 	daemon
 	module *token.Module
-	next   func(p token.Member, wants bool) (token.Action, token.State)
+	next   func(*token.Module, token.Member, bool) (token.Action, token.State)
 }
 
 func (m *tokenModel) NewStepper() search.Stepper[packed] { return m.newStepper() }
 
 func (m *tokenModel) newStepper() *tokenStepper {
-	s := &tokenStepper{tokenModel: m, module: token.New(m.graph)}
-	s.next = s.module.Next
+	s := &tokenStepper{tokenModel: m, module: token.New(m.graph), next: (*token.Module).Next}
 	if m.tokenMutation != nil {
-		s.next = func(p token.Member, wants bool) (token.Action, token.State) {
-			return m.tokenMutation(s.module, p, wants)
-		}
+		s.next = m.tokenMutation
 	}
 	return s
 }
@@ -200,8 +197,8 @@ func (s *tokenStepper) memberMoves(state packed, p token.Member) (facts marks) {
 		}
 		s.add(move{member: p, action: action.String(), change: v.change(state, next), marks: v.runs | own | only | s.busy})
 	}
-	quietly, ifQuiet := s.next(p, false)
-	if asking, ifAsking := s.next(p, true); ifAsking == ifQuiet {
+	quietly, ifQuiet := s.next(s.module, p, false)
+	if asking, ifAsking := s.next(s.module, p, true); ifAsking == ifQuiet {
 		offer(asking, ifAsking, v.runsAsking|v.runsQuiet, 0)
 	} else {
 		offer(quietly, ifQuiet, v.runsQuiet, v.relents)
@@ -229,8 +226,7 @@ func (m *tokenModel) States(state packed) (states []trace.State) {
 func (m *tokenModel) Tell(l search.Link[packed]) (step trace.Step) {
 	s := m.newStepper()
 	s.Steps(l.From, search.All, 0, nil)
-	moves := s.picks(l.Index)
-	for _, move := range moves {
+	for _, move := range s.picks(l.Index) {
 		step.Moves = append(step.Moves, trace.Move{Member: move.member, Action: move.action})
 	}
 	if l.Marks&m.surplus != 0 && m.Start == Clean {

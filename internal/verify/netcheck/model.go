@@ -128,7 +128,11 @@ func historyOf(s state) (h history) {
 func (m *model) judge(h history) (violations []spec.Violation) {
 	var proposals []wire.Proposal
 	for _, p := range h.pasts {
-		proposals = proposalsOf(p, proposals)
+		for ; p != nil; p = p.rest {
+			if !slices.Contains(proposals, p.at) {
+				proposals = append(proposals, p.at)
+			}
+		}
 	}
 	for _, at := range proposals {
 		parts, excused := make([]netspec.Part, 0, MaxMembers), false

@@ -79,7 +79,8 @@ func Core(ctx context.Context, g *hypergraph.Graph, o Options) (*check.Report, e
 		return nil, err
 	}
 	r.Bytes += m.memory.used
-	r.Notes = append(r.Notes, "In some run a member is told: "+cmp.Or(strings.Join(m.told(), ", "), "nothing, so these bounds prove nothing")+".")
+	// The events that the search has seen show that it reached meetings.
+	r.Notes = append(r.Notes, "In some run a member is told: "+cmp.Or(strings.Join(kinds(m.events.Load()), ", "), "nothing, so these bounds prove nothing")+".")
 	return r, nil
 }
 

@@ -1,7 +1,6 @@
 package netcheck
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/convene-go/convene/internal/algo/wire"
@@ -115,14 +114,4 @@ func (t table[T]) intern(value T, m *memory) *T {
 		m.take(2 * unsafe.Sizeof(value))
 	}
 	return p
-}
-
-// proposalsOf adds the proposals in a past to a list.
-func proposalsOf(p *past, list []wire.Proposal) []wire.Proposal {
-	for ; p != nil; p = p.rest {
-		if !slices.Contains(list, p.at) {
-			list = append(list, p.at)
-		}
-	}
-	return list
 }

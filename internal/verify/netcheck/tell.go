@@ -19,9 +19,6 @@ func kinds(bits uint32) (names []string) {
 	return names
 }
 
-// told lists the events that the search has seen, to show that it reached meetings.
-func (m *model) told() []string { return kinds(m.events.Load()) }
-
 func (m *model) States(s state) (states []trace.State) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

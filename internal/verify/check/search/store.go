@@ -41,8 +41,6 @@ func (m *meter) refuse() bool {
 	return false
 }
 
-func (m *meter) free(n int) { m.used.Add(-int64(n)) }
-
 const pageLen = 1 << 10
 
 // pile is a stack that grows without copying, so without doubling its memory.
@@ -110,7 +108,7 @@ func (t *store[S]) add(s S, slot int, parent id) {
 	t.slots[slot] = id(t.states.len)
 	if old := len(t.slots); 2*t.states.len > old && t.memory.reserve(8*old) {
 		t.slots = make([]id, 2*old)
-		t.memory.free(4 * old)
+		t.memory.used.Add(-4 * int64(old))
 		for i := range id(t.states.len) {
 			_, slot := t.find(t.state(i))
 			t.slots[slot] = i + 1
