@@ -16,26 +16,17 @@ type Outcome string
 
 // The outcomes.
 const (
-	Open      Outcome = "open" // it has not ended
 	Succeeded Outcome = "succeeded"
 	Failed    Outcome = "failed"
 	Skipped   Outcome = "skipped"
 )
-
-// Verdict is a committee's outcome and, unless it succeeded, a few words on why,
-// such as "node03: exit status 1".
-type Verdict struct {
-	Outcome Outcome
-	Cause   string
-}
 
 // Failures is what went wrong in a plan, grouped by member.
 type Failures struct {
 	Failed  Grouping `json:"failed"`
 	Skipped Grouping `json:"skipped"`
 
-	graph   *hypergraph.Graph
-	verdict func(hypergraph.CommitteeID) Verdict
+	committees []Committee
 }
 
 // Grouping sorts the committees that went wrong in one way by their members.
@@ -56,16 +47,16 @@ type Share struct {
 	Total  int    `json:"total"`
 }
 
-// GroupFailures groups the failed and the skipped committees so that a bad or
-// absent member stands out. It keeps verdict for [WriteFailures].
-func GroupFailures(g *hypergraph.Graph, verdict func(hypergraph.CommitteeID) Verdict) Failures {
+// groupFailures groups the failed and the skipped committees so that a bad or
+// absent member stands out.
+func groupFailures(g *hypergraph.Graph, committees []Committee) Failures {
 	by := func(marks map[Outcome]mark) Grouping {
-		return group(g, func(c hypergraph.CommitteeID) mark { return marks[verdict(c).Outcome] })
+		return group(g, func(c hypergraph.CommitteeID) mark { return marks[Outcome(committees[c].State)] })
 	}
 	return Failures{
-		Failed:  by(map[Outcome]mark{Failed: bad, Succeeded: good}),
-		Skipped: by(map[Outcome]mark{Skipped: bad, Succeeded: good, Failed: good}),
-		graph:   g, verdict: verdict,
+		Failed:     by(map[Outcome]mark{Failed: bad, Succeeded: good}),
+		Skipped:    by(map[Outcome]mark{Skipped: bad, Succeeded: good, Failed: good}),
+		committees: committees,
 	}
 }
 
@@ -112,18 +103,15 @@ func WriteFailures(w io.Writer, f Failures) error {
 }
 
 func (f Failures) write(t *text) {
-	describe := func(c hypergraph.CommitteeID) []string {
-		return []string{f.graph.CommitteeName(c), f.verdict(c).Cause}
-	}
-	f.Failed.write(t, theyFailed, describe)
-	f.Skipped.write(t, theyWereSkipped, describe)
+	f.Failed.write(t, theyFailed, f.committees)
+	f.Skipped.write(t, theyWereSkipped, f.committees)
 }
 
-func (g Grouping) write(t *text, what string, describe func(hypergraph.CommitteeID) []string) {
+func (g Grouping) write(t *text, what string, all []Committee) {
 	list := func(committees []hypergraph.CommitteeID) {
 		var rows [][]string
 		for _, c := range committees[:min(len(committees), listed)] {
-			rows = append(rows, describe(c))
+			rows = append(rows, []string{all[c].Name, all[c].Cause})
 		}
 		t.table("  ", rows)
 		if more := len(committees) - listed; more > 0 {

@@ -22,14 +22,22 @@ func generate(t *testing.T, description string) *hypergraph.Graph {
 
 // failing fails the committees for which fails holds, and lets the rest succeed.
 func failing(g *hypergraph.Graph, fails func(members []hypergraph.MemberID) bool) Failures {
-	verdicts := make([]Verdict, g.NumCommittees())
-	for c := range verdicts {
-		verdicts[c] = Verdict{Outcome: Succeeded}
-		if fails(g.MembersOf(hypergraph.CommitteeID(c))) {
-			verdicts[c] = Verdict{Failed, "exit status 1"}
+	return ending(g, func(c hypergraph.CommitteeID) (Outcome, string) {
+		if fails(g.MembersOf(c)) {
+			return Failed, "exit status 1"
 		}
+		return Succeeded, ""
+	})
+}
+
+// ending groups committees that end as verdict says.
+func ending(g *hypergraph.Graph, verdict func(hypergraph.CommitteeID) (_ Outcome, cause string)) Failures {
+	var committees []Committee
+	for c := range hypergraph.CommitteeID(g.NumCommittees()) {
+		outcome, cause := verdict(c)
+		committees = append(committees, Committee{Name: g.CommitteeName(c), State: string(outcome), Cause: cause})
 	}
-	return GroupFailures(g, func(c hypergraph.CommitteeID) Verdict { return verdicts[c] })
+	return groupFailures(g, committees)
 }
 
 func with(hosts ...hypergraph.MemberID) func([]hypergraph.MemberID) bool {
@@ -103,11 +111,11 @@ func TestMembersThatAreAlwaysTogetherAreNamedTogether(t *testing.T) {
 
 func TestTheSummaryIsShortAndNamesAnAbsentMember(t *testing.T) {
 	g := generate(t, "pairs:64")
-	f := GroupFailures(g, func(c hypergraph.CommitteeID) Verdict {
+	f := ending(g, func(c hypergraph.CommitteeID) (Outcome, string) {
 		if with(63)(g.MembersOf(c)) {
-			return Verdict{Skipped, "absent"}
+			return Skipped, "absent"
 		}
-		return Verdict{Failed, "\x1b[2J"}
+		return Failed, "\x1b[2J"
 	})
 	out := written(t, func(w io.Writer) error { return WriteFailures(w, f) })
 	for _, want := range []string{"All 1953 committees failed", "and 1945 more", `\x1b[2J`, g.MemberName(63) + " stands out: 63 of its 63 committees were skipped"} {

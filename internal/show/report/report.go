@@ -87,9 +87,7 @@ func New(s *control.Snapshot) *Report {
 	for i, c := range s.Committees {
 		r.Committees[i] = newCommittee(g.Committee(hypergraph.CommitteeID(i)), c)
 	}
-	r.Failures = GroupFailures(g, func(c hypergraph.CommitteeID) Verdict {
-		return Verdict{Outcome(r.Committees[c].State), r.Committees[c].Cause}
-	})
+	r.Failures = groupFailures(g, r.Committees)
 	r.Flaky = weigh(g, func(c hypergraph.CommitteeID) mark { return retried(s.Committees[c]) }).suspects()
 	r.Numbers = gatherNumbers(g, r.Committees)
 	return r
