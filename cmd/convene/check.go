@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/convene-go/convene/internal/verify/check"
 	"github.com/convene-go/convene/internal/verify/check/election"
 	"github.com/convene-go/convene/internal/verify/check/search"
+	"github.com/convene-go/convene/internal/verify/netcheck"
 	"github.com/convene-go/convene/internal/verify/spec"
 )
 
@@ -29,7 +31,8 @@ type checkFlags struct {
 	without, properties  []string
 	asPrinted, tokenOnly bool
 	election             int
-	network              checkNetworkFlags
+	network              bool
+	networkOptions       netcheck.Options
 	timeout              time.Duration
 }
 
@@ -49,7 +52,12 @@ three for --start any, --real-token or --extensions.
 The exit status is 1 if a property that the policy promises fails, and 3 if a
 budget ran out before they were all decided.
 
-` + checkNetworkHelp + inputHelp,
+With --network it checks the safety of the protocol between machines instead: any
+frame that was ever sent may arrive at any time, and the policy is an adversary, so
+the verdict is that of every policy. Runs are bounded by --calls, --attempts,
+--cancels and --faults. Keep to three or four members.
+
+` + inputHelp,
 		Example: `  convene check ring:4 --policy member-fair
   convene check pairs:3 --start any
   convene check pairs:2 --policy member-fair --as-printed --trace stall.trace
@@ -71,7 +79,13 @@ budget ran out before they were all decided.
 	flags.StringVar(&f.memory, "max-memory", "2GiB", "give up when the search needs more than this `size`")
 	flags.DurationVar(&f.timeout, "timeout", 10*time.Minute, "give up after this long")
 	flags.StringVar(&f.trace, "trace", "", "write a counterexample to this `file`, for 'convene view'")
-	f.network.register(cmd)
+	flags.BoolVar(&f.network, "network", false, "check the protocol between machines; local-fair implies it")
+	flags.IntVar(&f.networkOptions.Calls, "calls", 0, "with --network: at most `N` calls in all (default: one for each member)")
+	flags.IntVar(&f.networkOptions.Proposals, "attempts", 2, "with --network: at most `N` attempts to convene")
+	flags.IntVar(&f.networkOptions.Cancels, "cancels", 1, "with --network: at most `N` cancelled calls")
+	flags.IntVar(&f.networkOptions.Faults, "faults", 1, "with --network: at most `N` restarts, suspicions and abandoned meetings")
+	flags.BoolVar(&f.networkOptions.Exchange, "exchange", false, "with --network: let the members of a meeting exchange values")
+	flags.BoolVar(&f.networkOptions.Elect, "elect", false, "with --network: let them hold an election")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := f.resolve(cmd, args); err != nil {
 			return err
@@ -121,6 +135,14 @@ func refuseTogether(cmd *cobra.Command, conflicts [][]string) error {
 	return nil
 }
 
+// refuseWithoutNetwork returns an error if one of the named flags is given while network is off.
+func refuseWithoutNetwork(cmd *cobra.Command, network bool, names ...string) error {
+	if i := slices.IndexFunc(names, cmd.Flags().Changed); i >= 0 && !network {
+		return fmt.Errorf("--%s needs --network", names[i])
+	}
+	return nil
+}
+
 // resolve turns the flags into options.
 func (f *checkFlags) resolve(cmd *cobra.Command, args []string) (err error) {
 	given := cmd.Flags().Changed
@@ -132,10 +154,15 @@ func (f *checkFlags) resolve(cmd *cobra.Command, args []string) (err error) {
 		return fmt.Errorf("unknown start %q: choose from clean, any", f.start)
 	}
 	if o.Algorithm, ok = paperAlgorithms[f.policy]; !ok {
-		f.network.on = true
+		f.network = true
 	}
-	if err := f.network.resolve(cmd); err != nil {
+	if err := refuseWithoutNetwork(cmd, f.network, "calls", "attempts", "cancels", "faults", "exchange", "elect"); err != nil {
 		return err
+	}
+	for _, name := range []string{"election", "token-only", "real-token", "extensions", "as-printed", "without"} {
+		if given(name) && f.network {
+			return fmt.Errorf("--%s does not apply to the protocol between machines, which --network and local-fair choose", name)
+		}
 	}
 	switch {
 	case given("election") == (len(args) == 1):
@@ -170,8 +197,13 @@ func (f *checkFlags) run(ctx context.Context, cmd *cobra.Command, args []string)
 	if err != nil {
 		return nil, err
 	}
-	if f.network.on {
-		return f.network.run(ctx, cmd, g, f.options)
+	if f.network {
+		o := f.networkOptions
+		o.Start, o.Limits = f.options.Start, f.options.Limits
+		if !cmd.Flags().Changed("calls") {
+			o.Calls = min(max(g.NumMembers(), 1), netcheck.MaxBound)
+		}
+		return netcheck.Core(ctx, g, o)
 	}
 	if f.tokenOnly {
 		return check.TokenModule(ctx, g, f.options)
@@ -193,7 +225,7 @@ func (f *checkFlags) writeTrace(cmd *cobra.Command, report *check.Report) error 
 		return err
 	}
 	header := trace.Header{Command: "convene " + strings.Join(os.Args[1:], " ")}
-	if !f.tokenOnly && !f.network.on {
+	if !f.tokenOnly && !f.network {
 		header.Policy = f.policy.String()
 	}
 	if err := errors.Join(worst.WriteTrace(file, header), file.Close()); err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/show/trace"
 	"github.com/convene-go/convene/internal/text/phrase"
+	"github.com/convene-go/convene/internal/verify/netsim"
 	"github.com/convene-go/convene/internal/verify/sim"
 )
 
@@ -47,7 +48,11 @@ lognormal:MEDIAN:P99.
 The exit status is 1 if a promise was broken, and 3 if --for ended a run with
 --once before its work was done.
 
-` + simulateNetworkHelp + inputHelp,
+With --network it runs the protocol between machines instead, on a network that may
+lose, duplicate and delay frames. Adding --runs looks for violations in that many
+random schedules of every kind of fault; without a FILE each has a graph of its own.
+
+` + inputHelp,
 		Example: `  convene simulate replicas:12 --policy all
   convene simulate pairs:16 --once --meet uniform:30s:5m
   convene simulate ring:8 --daemon adversarial --corrupt 0,200:25% --trace ring.trace
@@ -163,7 +168,9 @@ func (f *simulateFlags) run(ctx context.Context, cmd *cobra.Command, g *hypergra
 	}
 	o.Algorithm = paperAlgorithms[policy]
 	if f.network.on {
-		report, err = f.network.run(ctx, g, o, policy)
+		network := f.network.options
+		network.Options, network.Policy = o, policy
+		report, err = netsim.Run(ctx, g, network)
 	} else {
 		report, err = sim.Run(ctx, g, o)
 	}

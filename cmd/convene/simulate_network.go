@@ -18,12 +18,6 @@ import (
 	"github.com/convene-go/convene/internal/verify/sim"
 )
 
-const simulateNetworkHelp = `With --network it runs the protocol between machines instead, on a network that may
-lose, duplicate and delay frames. Adding --runs looks for violations in that many
-random schedules of every kind of fault; without a FILE each has a graph of its own.
-
-`
-
 // networkFlags are the flags of "convene simulate --network".
 type networkFlags struct {
 	on                              bool
@@ -47,10 +41,8 @@ func (n *networkFlags) register(cmd *cobra.Command) {
 // resolve turns the flags into options.
 func (n *networkFlags) resolve(cmd *cobra.Command, files int) error {
 	given := cmd.Flags().Changed
-	for _, name := range []string{"delay", "loss", "duplicate", "lease", "chaos", "offers", "runs"} {
-		if given(name) && !n.on {
-			return fmt.Errorf("--%s needs --network", name)
-		}
+	if err := refuseWithoutNetwork(cmd, n.on, "delay", "loss", "duplicate", "lease", "chaos", "offers", "runs"); err != nil {
+		return err
 	}
 	conflicts := [][]string{{"runs", "delay", "loss", "duplicate", "lease", "chaos", "offers", "meet", "think", "once", "for", "corrupt"}}
 	switch err := refuseTogether(cmd, conflicts); {
@@ -85,12 +77,6 @@ func parsePercentage(flag, text string) (share float64, err error) {
 		return 0, fmt.Errorf("--%s: write a percentage below 100 with its sign, such as 5%%, not %.40q", flag, text)
 	}
 	return percent / 100, nil
-}
-
-func (n *networkFlags) run(ctx context.Context, g *hypergraph.Graph, load sim.Options, policy convene.Policy) (*sim.Report, error) {
-	o := n.options
-	o.Options, o.Policy = load, policy
-	return netsim.Run(ctx, g, o)
 }
 
 // soak is "convene simulate --network --runs N". The graph may be nil.

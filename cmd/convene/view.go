@@ -55,20 +55,20 @@ Given a plan, it follows the plan live. Given a trace from "convene simulate" or
 
 // readTrace returns nil for a file that may be a plan.
 func readTrace(cmd *cobra.Command, path string) (*trace.Trace, error) {
-	in, name := cmd.InOrStdin(), "standard input"
+	in := cmd.InOrStdin()
 	if path != "-" {
 		f, err := os.Open(path)
 		if err != nil {
 			return nil, err
 		}
 		defer f.Close()
-		in, name = f, path
+		in = f
 	}
 	t, err := trace.Read(in)
 	if err == nil || errors.Is(err, trace.ErrNotTrace) && path != "-" {
 		return t, nil
 	}
-	return nil, fmt.Errorf("%s: %w", name, err)
+	return nil, fmt.Errorf("%s: %w", inputName(path), err)
 }
 
 func servePage(cmd *cobra.Command, address string, page http.Handler) error {
