@@ -3,8 +3,10 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -64,4 +66,80 @@ func execute(args []string) int {
 		fmt.Fprintln(root.ErrOrStderr(), "convene:", err)
 	}
 	return exit.status
+}
+
+// commands lists the subcommands in the order of the help.
+func commands() []*cobra.Command {
+	return []*cobra.Command{
+		runCommand(),
+		agentCommand(),
+		statusCommand(),
+		whyCommand(),
+		pauseCommand(),
+		resumeCommand(),
+		abortCommand(),
+		nextCommand(),
+		reloadCommand(),
+		reportCommand(),
+		viewCommand(),
+		initCommand(),
+		inspectCommand(),
+		convertCommand(),
+		keygenCommand(),
+		analyzeCommand(),
+		simulateCommand(),
+		checkCommand(),
+		versionCommand(),
+	}
+}
+
+// The exit statuses besides 0.
+const (
+	statusFailed      = 1 // the work or a promised property failed, or a committee was skipped
+	statusUsage       = 2 // bad usage or input, which is what a plain error means
+	statusUnknown     = 3 // no verdict within the budget
+	statusBroken      = 4 // an agent could not go on, and should be started again
+	statusInterrupted = 130
+)
+
+// exitError ends the program with a status. Without a cause it prints nothing,
+// for a command whose result has already said why.
+type exitError struct {
+	status int
+	cause  error
+}
+
+func (e *exitError) Error() string {
+	if e.cause == nil {
+		return fmt.Sprint("exit status ", e.status)
+	}
+	return e.cause.Error()
+}
+
+func (e *exitError) Unwrap() error { return e.cause }
+
+// jsonFlag adds --json, which every command that prints a result takes.
+func jsonFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("json", false, "print the result as JSON")
+}
+
+// printResult writes result to standard output, as JSON or through text.
+func printResult[R any](cmd *cobra.Command, asJSON bool, result R, text func(R, io.Writer) error) error {
+	if !asJSON {
+		return text(result, cmd.OutOrStdout())
+	}
+	enc := json.NewEncoder(cmd.OutOrStdout())
+	enc.SetIndent("", "  ")
+	enc.SetEscapeHTML(false)
+	return enc.Encode(result)
+}
+
+// takes checks the number of arguments, and shows the usage if it is wrong.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("usage: %s; see '%s --help'", cmd.UseLine(), cmd.CommandPath())
+		}
+		return nil
+	}
 }

@@ -8,7 +8,7 @@
 //	properties.go  liveness, as the fair cycles that would refute it
 //	printed.go     the algorithms without our repairs
 //	tokenmodel.go  the token module alone
-//	decide.go      from any model to a report; report.go prints it
+//	decide.go      from any model to a report, within limits; report.go prints it
 package check
 
 import (

@@ -10,7 +10,7 @@
 //	link.go    what has been said, and so can be heard
 //	moves.go   every step of one member
 //	start.go   clean starts and corrupt ones
-//	model.go   the members together, for the search; tell.go describes a run
+//	model.go   the members together, for the search and its report
 package netcheck
 
 import (

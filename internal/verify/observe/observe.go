@@ -6,7 +6,9 @@ package observe
 import (
 	"errors"
 
+	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/algo/cc"
+	"github.com/convene-go/convene/internal/algo/wire"
 	"github.com/convene-go/convene/internal/show/trace"
 	"github.com/convene-go/convene/internal/verify/spec"
 )
@@ -69,4 +71,28 @@ func Step(m *spec.Monitor, sys *cc.System, moves []Move, id uint64) (err error) 
 // State is p's state as a trace records it, without detail.
 func State(p cc.Member, s cc.State, token bool) trace.State {
 	return trace.State{Member: p, Status: trace.Status(s.S.String()), Pointer: s.P, Token: token, Locked: s.L}
+}
+
+// Core is the state of p's core in the wire protocol, as a trace records it. The
+// paper's waiting and done each stand for two phases, which the detail tells apart.
+func Core(g *hypergraph.Graph, p hypergraph.MemberID, c *wire.Core) trace.State {
+	s := trace.State{Member: p, Status: trace.Idle, Pointer: trace.Nowhere}
+	if committee := c.Committee(c.At.Key); committee != nil {
+		if id, ok := g.FindCommittee(committee.Name); ok {
+			s.Pointer = id
+		}
+	}
+	switch c.Phase {
+	case wire.Looking:
+		s.Status = trace.Looking
+	case wire.Bound:
+		s.Status, s.Detail = trace.Looking, "bound to chair "+c.At.Chair
+	case wire.Working:
+		s.Status = trace.Waiting
+	case wire.Done:
+		s.Status = trace.Done
+	case wire.Over:
+		s.Status, s.Detail = trace.Done, "over"
+	}
+	return s
 }
