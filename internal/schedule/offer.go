@@ -100,7 +100,7 @@ func (b *Backlog) choose(w Breadth, top tier) []hypergraph.CommitteeID {
 	if w.depth <= 1 {
 		return chosen
 	}
-	for head := range len(chosen) {
+	for head := range chosen { // only those chosen so far
 		q := b.rosters[b.at(b.heads, head).roster]
 		for i := 1; i < min(w.depth, len(q)) && len(chosen) < maxOffer && b.at(q, i).First == top.first; i++ {
 			chosen = append(chosen, b.at(q, i).Committee)

@@ -3,6 +3,7 @@ package membertest
 import (
 	"fmt"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/convene-go/convene/hypergraph"
@@ -13,11 +14,11 @@ import (
 func ReloadOften(t *testing.T, reload func(*hypergraph.Graph) error) {
 	var heap [2]runtime.MemStats
 	for i := range 1010 {
-		var committees string
+		var committees strings.Builder
 		for j := range 20 {
-			committees += fmt.Sprintf("a p%d.%d, ", i, j)
+			fmt.Fprintf(&committees, "a p%d.%d, ", i, j)
 		}
-		if err := reload(Graph(t, committees+"a b")); err != nil {
+		if err := reload(Graph(t, committees.String()+"a b")); err != nil {
 			t.Fatal(err)
 		}
 		if i%1000 == 9 {

@@ -243,16 +243,6 @@ func (w *world) flushes(p *process) {
 	}
 }
 
-// troubled reports whether others cannot count on h just now.
-func (w *world) troubled(h *host) bool {
-	p := h.process
-	if p == nil || p.frozen || p.draining || w.loss+w.straggling > 0 || len(w.cut) > 0 {
-		return true
-	}
-	w.unsettled = w.unsettled || p.plan() != w.plans[0] && len(w.finished) > 0
-	return slices.ContainsFunc(w.hosts, func(other *host) bool { return other.process != nil && other.process.plan() != p.plan() })
-}
-
 // yields checks that the agent which ends for a duplicate is not plainly the senior.
 func (w *world) yields(p *process) {
 	w.counts.Yields++
@@ -261,73 +251,6 @@ func (w *world) yields(p *process) {
 			w.violated(OneAgent, "%s has run for %v, and ends for %s, which has run for %v", p.host.name, p.lived, h.name, other.lived)
 		}
 	}
-}
-
-// leaves checks that an agent that is free to leave is not needed: that it skips nothing, its
-// partners and a keeper have its results, and, if it is a keeper, that all have finished. Each
-// is excused if the two hosts have had trouble for a good part of absent_after.
-func (w *world) leaves(p *process) {
-	w.counts.Leaves++
-	h, in := p.host, p.plan()
-	defer func() { w.left[h] = true }()
-	w.unsettled = w.unsettled || w.troubled(h) // its last frames may be lost
-	if w.doubled || h.copyOf != nil {
-		return
-	}
-	patience := in.Cluster.AbsentAfter
-	demand := func(met bool, others []*host, format string, args ...any) {
-		switch {
-		case met:
-		case patience > 0 && slices.ContainsFunc(others, func(other *host) bool { return h.trouble+other.trouble >= patience/2 }):
-			w.counts.Excused++
-		default:
-			w.violated(StaysIfNeeded, h.name+" leaves, though "+format, args...)
-		}
-	}
-	demand(p.core.Ledger.Tally().Skipped == 0, w.fleet(), "it has skipped work for no reason")
-	var keepers []*host
-	for _, other := range w.fleet() {
-		if other.keeper {
-			keepers = append(keepers, other)
-		}
-		for _, name := range other.share(in) {
-			if m, _ := in.Graph.FindMember(name); h.keeper && other != h && len(in.Graph.CommitteesOf(m)) > 0 {
-				demand(w.finished[name], []*host{other}, "it is a keeper and %s has never finished", name)
-			}
-		}
-	}
-	for _, a := range w.attempts {
-		for _, r := range a.results {
-			for _, k := range keepers {
-				if h.keeper && h.disk.has(r.Key) && w.mustKeep(a) && k.process != nil && k.process.born < w.now-lease {
-					demand(k.disk.has(r.Key) || w.keeperAway(h, keepers), keepers, "the keeper %s lacks %s's result of %s", k.name, r.Member, a.name)
-				}
-			}
-			if r.host != h || !w.mustKeep(a) || p.core.Ledger.Committee(a.committee) == ledger.Unplanned {
-				continue
-			}
-			for _, name := range a.members {
-				partner := w.hostOf(name)
-				demand(w.finished[name] || partner.disk.has(r.Key), []*host{partner}, "%s lacks its result of %s", name, a.name)
-			}
-			if len(keepers) > 0 && !w.keeperForgot() {
-				demand(slices.ContainsFunc(keepers, func(k *host) bool { return k.disk.has(r.Key) }) || w.keeperAway(h, keepers), keepers, "no keeper has its result of %s", a.name)
-			}
-		}
-	}
-}
-
-func (w *world) keeperForgot() bool {
-	return slices.ContainsFunc(w.fleet(), func(h *host) bool {
-		_, forgot := w.forgot[h.members[0]]
-		return h.keeper && forgot
-	})
-}
-
-// keeperAway allows for a keeper that has left by choice, and for the wait of 20 leases that
-// stands in for absent_after if that is 0.
-func (w *world) keeperAway(h *host, keepers []*host) bool {
-	return slices.ContainsFunc(keepers, func(k *host) bool { return w.left[k] || h.trouble+k.trouble >= 10*lease })
 }
 
 func (w *world) hostOf(member string) *host {

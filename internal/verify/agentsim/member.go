@@ -79,7 +79,6 @@ func newMember(p *process, name string) *member {
 }
 
 func (m *member) reload() {
-	m.flush()
 	m.Reload(m.p.plan().Graph)
 	m.replan()
 }

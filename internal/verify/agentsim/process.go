@@ -225,6 +225,11 @@ func (p *process) reload() {
 		return
 	}
 	p.note("%s reloads plan %d", p.host.name, slices.Index(p.plans, next))
+	p.unsettled = p.unsettled || len(p.finished) > 0
+	p.tellMembers()
+	for _, m := range p.members {
+		m.flush()
+	}
 	c := p.input()
 	c.SetPlan(next, p.host.share(next))
 	p.timetable, p.addresses = schedule.New(next.Graph), c.Gossip.Addresses()

@@ -8,7 +8,7 @@
 //	member.go    a member's loop: what package runner does
 //	fault.go     what goes wrong, and what the operator does
 //	schedule.go  one schedule: faults, healing, the ending, and a rerun
-//	judge.go     the promises, judged by what really happened
+//	judge.go     the promises, judged by what really happened; ending.go has those on leaving
 package agentsim
 
 import (
