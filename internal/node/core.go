@@ -30,18 +30,17 @@ type Core struct {
 	header        result.Header
 	headerChanged bool
 	forget        bool
-	freed         bool // some Output has been Free
+	freed         bool // Free has said so
 	hold          time.Duration
 	dated         int64 // the period in which the notes on Repeats were last checked
 }
 
 // Output is the work that a Core has for its driver, to be done in this order: store Batch,
-// and only then send the packets, answer the fetches, and act on Free.
+// and only then send the packets, answer the fetches, and ask [Core.Free].
 type Output struct {
 	Batch *result.Batch // nil if there is nothing to store
 	gossip.Output
-	// Free says that every local committee is settled, and nobody needs this process.
-	Free bool
+	free bool
 	// Duplicate, if set, says that the process must end because another serves that member.
 	Duplicate *gossip.Duplicate
 }
@@ -66,9 +65,16 @@ func (c *Core) Flush() (out Output) {
 		out.Batch = &b
 	}
 	c.forget, c.headerChanged = false, false
-	out.Free = c.Ledger.Finished() && (c.Gossip == nil || !c.Gossip.Needed())
-	c.freed = c.freed || out.Free
+	out.free = c.Ledger.Finished() && (c.Gossip == nil || !c.Gossip.Needed())
 	return out
+}
+
+// Free reports, once an output has been carried out, whether every local committee is settled and
+// nobody needs this process. A reload during the write may have brought more work.
+func (c *Core) Free(done Output) bool {
+	free := done.free && c.Ledger.Finished()
+	c.freed = c.freed || free
+	return free
 }
 
 // subjects returns whom this process's own notes are about.

@@ -104,7 +104,7 @@ func (n *Node) write(b *result.Batch) error {
 func (n *Node) publish(this *flush, out Output, last bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.free, n.err = out.Free, cmp.Or(n.err, this.err)
+	n.free, n.err = this.err == nil && n.core.Free(out), cmp.Or(n.err, this.err)
 	if d := out.Duplicate; d != nil && n.err == nil {
 		n.err = &DuplicateError{d.Member, d.Host}
 	}

@@ -166,7 +166,7 @@ func (p *process) finishWrite() {
 		p.note("%s yields to a duplicate", p.host.name)
 		p.yields(p)
 		p.draining, p.restarts = true, true
-	case out.Free:
+	case p.core.Free(*out):
 		p.note("%s is free to leave", p.host.name)
 		p.leaves(p)
 		p.draining = true
