@@ -25,7 +25,7 @@ type Hall[T any] struct {
 
 	algorithm cc.Algorithm
 	linger    time.Duration // 0 if the policy waits for nobody
-	epoch     time.Time
+	born      time.Time
 	release   bool // T may hold pointers, so a room clears its values after a meeting
 }
 
@@ -64,7 +64,7 @@ func New[T any](g *hypergraph.Graph, options ...Option) (*Hall[T], error) {
 	case c.policy == Concurrent:
 		c.linger = 0
 	}
-	h := &Hall[T]{algorithm: algorithm, linger: c.linger, epoch: time.Now(), release: reflect.TypeFor[T]().Kind() > reflect.Complex128}
+	h := &Hall[T]{algorithm: algorithm, linger: c.linger, born: time.Now(), release: reflect.TypeFor[T]().Kind() > reflect.Complex128}
 	h.install(h.newLayout(g))
 	return h, nil
 }

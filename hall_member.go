@@ -51,7 +51,7 @@ type hallMember[T any] struct {
 	named    *backend.Offer // the latest call's offer, by name
 	resolved *cc.Offer      // the same by id, kept so that a repeated offer costs nothing
 
-	idleSince time.Duration // after the Hall's epoch
+	idleSince time.Duration // after the Hall was made
 	timer     *time.Timer
 	timing    bool
 }
@@ -180,7 +180,7 @@ func (m *hallMember[T]) linger(mv *move[T]) {
 	if m.phase != idle || m.timing || m.id == gone || !h.engine.Awaited(m.id) {
 		return
 	}
-	left := m.idleSince + h.linger - time.Since(h.epoch)
+	left := m.idleSince + h.linger - time.Since(h.born)
 	if left <= 0 || m.closed {
 		h.engine.Retire(m.id, &mv.agenda)
 		return

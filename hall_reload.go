@@ -118,7 +118,8 @@ func (h *Hall[T]) adopt(next layout[T], committees []cc.Committee, mv *move[T]) 
 	}
 	for c, r := range old.rooms {
 		if r != nil {
-			if r.committee = committees[c]; r.committee != cc.Nil {
+			r.committee = committees[c]
+			if r.committee != cc.Nil {
 				next.rooms[r.committee] = r
 			}
 		}

@@ -140,7 +140,7 @@ func (m *hallMember[T]) depart(result error, mv *move[T]) {
 	}
 	if h.linger > 0 {
 		if mv.now == 0 {
-			mv.now = time.Since(h.epoch)
+			mv.now = time.Since(h.born)
 		}
 		m.idleSince = mv.now
 	}

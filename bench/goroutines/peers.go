@@ -41,7 +41,8 @@ func (t *table) call(p member) committee {
 	full := calling
 	t.in[p], t.value[p] = calling, int(p)
 	for _, c := range t.g.CommitteesOf(p) {
-		if t.missing[c]--; t.missing[c] == 0 && full == calling {
+		t.missing[c]--
+		if t.missing[c] == 0 && full == calling {
 			full = c
 		}
 	}
@@ -92,7 +93,8 @@ var Mutex = Contender{Name: "mutex", prepare: func(_ context.Context, g *hypergr
 		return func(ctx context.Context) int {
 			mu.Lock()
 			c := t.call(p)
-			if mu.Unlock(); c != calling {
+			mu.Unlock()
+			if c != calling {
 				wakeOthers(p, c)
 			} else {
 				select {
@@ -108,7 +110,8 @@ var Mutex = Contender{Name: "mutex", prepare: func(_ context.Context, g *hypergr
 			}
 			mu.Lock()
 			last := t.finish(c)
-			if mu.Unlock(); last {
+			mu.Unlock()
+			if last {
 				wakeOthers(p, c)
 			} else {
 				select {

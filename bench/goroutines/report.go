@@ -35,10 +35,12 @@ func Report(w io.Writer, rounds int, d time.Duration) {
 			if i >= firstFair {
 				ratio = 1 / ratio
 			}
-			if shares[i] = min(shares[i], r.Share); i == 0 || i >= firstFair {
+			shares[i] = min(shares[i], r.Share)
+			if i == 0 || i >= firstFair {
 				allocs = max(allocs, r.Allocs)
 			}
-			if logs[i], shapes[i] = logs[i]+math.Log(ratio), shapes[i]+1; i > 0 {
+			logs[i], shapes[i] = logs[i]+math.Log(ratio), shapes[i]+1
+			if i > 0 {
 				fmt.Fprintf(w, " %.2f |", ratio)
 			}
 		}

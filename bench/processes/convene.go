@@ -59,7 +59,8 @@ func meetAfterPause(w *worker) (func(context.Context) error, error) {
 	member, err := join(w)
 	sample := 0
 	return func(ctx context.Context) error {
-		if sample++; sample%w.graph.NumMembers() == int(w.Member) {
+		sample++
+		if sample%w.graph.NumMembers() == int(w.Member) {
 			time.Sleep(w.Pause)
 		}
 		m, err := member.Meet(ctx, time.Now().UnixNano())
@@ -85,7 +86,8 @@ func relay(w *worker) (func(context.Context) error, error) {
 	here, there := w.Trial+"."+strconv.Itoa(int(w.Member)), w.Trial+"."+strconv.Itoa(1-int(w.Member))
 	arrived := make(chan time.Duration, 1)
 	_, err = conn.Subscribe(here, func(m *nats.Msg) {
-		if m.Data[0]++; m.Data[0] < hops {
+		m.Data[0]++
+		if m.Data[0] < hops {
 			_ = conn.Publish(there, m.Data) // a failure leaves the trial without samples
 		} else {
 			arrived <- time.Since(time.Unix(0, int64(binary.BigEndian.Uint64(m.Data[1:]))))
@@ -93,7 +95,8 @@ func relay(w *worker) (func(context.Context) error, error) {
 	})
 	sample := 0
 	return func(ctx context.Context) error {
-		if sample++; sample%2 == int(w.Member) {
+		sample++
+		if sample%2 == int(w.Member) {
 			time.Sleep(w.Pause)
 			message := make([]byte, size)
 			binary.BigEndian.PutUint64(message[1:], uint64(time.Now().UnixNano()))

@@ -110,7 +110,8 @@ func TestCIASecondAgentWithFreshVoidsNothing(t *testing.T) {
 	a := s.agent("a")
 	s.Await("a.err", "attempt ended")
 	twin := s.start("twin", "agent", "--as", "a", "--state", "elsewhere", "--fresh")
-	if twin.Exits(2); twin.Output() != "" || s.Read("elsewhere/journal/agent-a.db") != "" {
+	twin.Exits(2)
+	if twin.Output() != "" || s.Read("elsewhere/journal/agent-a.db") != "" {
 		t.Errorf("the twin left a journal or a summary: %s", twin.Output())
 	}
 	s.agent("late").Ends(0, proctest.Counts{Succeeded: 1})

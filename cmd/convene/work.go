@@ -14,6 +14,7 @@ import (
 	"github.com/convene-go/convene/internal/node"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/show/progress"
+	"github.com/convene-go/convene/internal/show/summary"
 )
 
 const workHelp = `
@@ -65,12 +66,17 @@ func (w *work) do(cmd *cobra.Command, path string) error {
 		config.Log.Warn(warning)
 	}
 	if w.dryRun {
-		preview, err := agent.DryRun(cmd.Context(), config)
+		snapshot, serves, err := agent.DryRun(cmd.Context(), config)
+		if err == nil {
+			for _, problem := range snapshot.Problems {
+				config.Log.Warn(problem)
+			}
+		}
 		display.Close()
 		if err != nil {
 			return err
 		}
-		return printResult(cmd, *w.asJSON, preview, agent.Preview.WriteText)
+		return printResult(cmd, *w.asJSON, summary.Ahead(snapshot, serves, config.Fresh), summary.Preview.WriteText)
 	}
 
 	signals.Defer()
@@ -85,42 +91,42 @@ func (w *work) do(cmd *cobra.Command, path string) error {
 	}
 	display.Begin(config.Plan, a.Members(), a)
 	signals.Steer(a)
-	summary, err := a.Run()
+	began := time.Now()
+	last, interrupted, err := a.Run()
+	s := summary.Of(last, interrupted, last.Taken.Sub(began), a.LogDir())
 
-	exit := w.exitStatus(summary, err)
-	printed := make(chan error, 1)
-	go func() {
-		display.Close()
-		printed <- w.conclude(cmd, summary, err, exit)
-	}()
-	select {
-	case err := <-printed:
-		return err
-	case <-a.Dismissed():
-	}
-	select { // a process that was told to stop does not wait long for a reader
-	case err := <-printed:
-		return err
-	case <-time.After(3 * time.Second):
-		return &exitError{status: exit}
-	}
-}
-
-// conclude prints the summary and the error with which the work ended, if any.
-func (w *work) conclude(cmd *cobra.Command, s agent.Summary, err error, exit int) error {
+	exit := w.exitStatus(s, err)
+	_ = unlessStuck(a, func() error { display.Close(); return nil })
 	if exit != statusUsage { // else it was never let in, and has nothing to sum up
-		if failure := printResult(cmd, *w.asJSON, s, agent.Summary.WriteText); failure != nil {
-			err = errors.Join(err, fmt.Errorf("cannot print the summary: %w", failure))
-			exit = cmp.Or(exit, statusFailed)
+		if failure := unlessStuck(a, func() error { return printResult(cmd, *w.asJSON, s, summary.Summary.WriteText) }); failure != nil {
+			err, exit = errors.Join(err, fmt.Errorf("cannot print the summary: %w", failure)), cmp.Or(exit, statusFailed)
 		}
 	}
 	if err != nil {
-		cmd.PrintErrln("convene:", err)
+		_ = unlessStuck(a, func() error { cmd.PrintErrln("convene:", err); return nil })
 	}
 	return &exitError{status: exit}
 }
 
-func (w *work) exitStatus(s agent.Summary, err error) int {
+// unlessStuck waits for some output to be written, but only for a moment once the process has
+// been told to stop: nobody may be reading.
+func unlessStuck(a *agent.Agent, write func() error) error {
+	written := make(chan error, 1)
+	go func() { written <- write() }()
+	select {
+	case err := <-written:
+		return err
+	case <-a.Dismissed():
+	}
+	select {
+	case err := <-written:
+		return err
+	case <-time.After(time.Second):
+		return nil
+	}
+}
+
+func (w *work) exitStatus(s summary.Summary, err error) int {
 	_, duplicate := errors.AsType[*node.DuplicateError](err)
 	switch {
 	case duplicate || errors.Is(err, natsnet.ErrRefused):

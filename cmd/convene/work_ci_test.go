@@ -37,7 +37,8 @@ func (s site) stamped() map[string]int {
 			s.T.Fatalf("%q: %v", line, err)
 		}
 		span.Members = strings.Split(members, ",")
-		if spans = append(spans, span); !seen[span.Meeting] {
+		spans = append(spans, span)
+		if !seen[span.Meeting] {
 			seen[span.Meeting] = true
 			meetings[committee]++
 		}

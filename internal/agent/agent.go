@@ -93,6 +93,17 @@ var (
 	errDrained  = errors.New("drained")
 )
 
+// DryRun returns the progress from which [Open] would go on, and which members it would serve.
+// It runs and writes nothing.
+func DryRun(ctx context.Context, config Config) (_ *control.Snapshot, serves func(member string) bool, _ error) {
+	local, err := shareOf(config.Plan, config)
+	if err != nil {
+		return nil, nil, err
+	}
+	snapshot, err := control.Preview(ctx, config.nodeOf(config.Plan, local))
+	return snapshot, local.has, err
+}
+
 // Open takes the journal and joins the network, but starts no job. After it has
 // succeeded, call Run.
 func Open(ctx context.Context, config Config) (_ *Agent, err error) {
@@ -209,11 +220,11 @@ func (a *Agent) release() {
 }
 
 // Run does the work, and returns when it is over and nobody needs this process,
-// or after Drain or Kill. By then no job runs and the agent is closed. The summary
-// is valid even if an error has cut the work short.
-func (a *Agent) Run() (Summary, error) {
+// or after Drain or Kill. By then no job runs and the agent is closed. The last snapshot
+// is valid even if an error has cut the work short. interrupted says that the process was told
+// to stop its jobs, or to drain with work left.
+func (a *Agent) Run() (last *control.Snapshot, interrupted bool, err error) {
 	defer a.release()
-	began := time.Now()
 	var watchers sync.WaitGroup
 	watchers.Go(func() { a.stop(cmp.Or(a.node.Wait(a.working), errFinished)) })
 	if a.network != nil {
@@ -222,12 +233,13 @@ func (a *Agent) Run() (Summary, error) {
 	clean := a.serve()
 	watchers.Wait()
 
-	summary, err := a.summarize(time.Since(began))
+	last = a.Snapshot()
+	err = a.server.Explain(last)
 	a.server.Close()
 	err = cmp.Or(a.node.Close(clean), err)
 	switch cause := context.Cause(a.working); {
 	case errors.Is(cause, errDrained):
-		summary.Interrupted = a.killed.Load() || summary.Waiting > 0
+		interrupted = a.killed.Load() || last.Tally.Settled() < last.Tally.Total()
 	case !errors.Is(cause, errFinished):
 		err = cause
 	case a.network != nil:
@@ -236,7 +248,7 @@ func (a *Agent) Run() (Summary, error) {
 		}
 		_ = a.network.Linger(a.welcome) // being dismissed meanwhile takes nothing from the result
 	}
-	return summary, err
+	return last, interrupted, err
 }
 
 // Drain lets the jobs under way finish, and starts no more.

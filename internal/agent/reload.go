@@ -46,6 +46,10 @@ func (a *Agent) reload() (*plan.Plan, error) {
 			return nil, fmt.Errorf("%s: member %s has moved to another host: stop the agent that served it, and restart the one that will", p.Path, member)
 		}
 	}
+	p.Describe() // the old plan has its hashes, and would differ in those
+	if reflect.DeepEqual(p, old) {
+		return p, nil
+	}
 	a.node.Inspect(func(c *node.Core) { err = c.Accepts(p) })
 	if err != nil {
 		return nil, err

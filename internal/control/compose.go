@@ -98,7 +98,7 @@ func (c *composer) blocker(id hypergraph.CommitteeID) (b ledger.Blocker) {
 	for _, m := range c.plan.Graph.MembersOf(id) {
 		if src := c.serving[m]; src != nil && !slices.Contains(agents, src) {
 			agents = append(agents, src)
-			b = b.Or(src.Disputed[c.ledger.Identity(id)])
+			b = b.Or(src.Disputed[c.ledger.Plan().Identity(id)])
 		}
 	}
 	for _, m := range c.plan.Graph.MembersOf(id) {
@@ -152,7 +152,7 @@ func (c *composer) history(id hypergraph.CommitteeID) []History {
 		h := &all[i]
 		var parts []*result.Record
 		attended := false // by a member whose process answers, and would have said if it had lost the attempt
-		for place, key := range h.keys(c.ledger.Identity(id), c.plan.Graph, id) {
+		for place, key := range h.keys(c.ledger.Plan().Identity(id), c.plan.Graph, id) {
 			if r := c.records[key]; r != nil {
 				parts, attended = append(parts, r), attended || c.serving[c.plan.Graph.MembersOf(id)[place]] != nil
 			}

@@ -80,7 +80,7 @@ func (s *Server) serve(r *request) *answer {
 // describe fills in what a core has to say to the roll call.
 func (a *answer) describe(c *node.Core) {
 	own := setOf(c.Members())
-	a.Members, a.Plan, a.Problems = c.Members(), c.Ledger.Description(), c.Problems()
+	a.Members, a.Plan, a.Problems = c.Members(), c.Ledger.Plan().Describe(), c.Problems()
 	a.Notes = c.Ledger.Notes(func(n result.Note) bool { return c.Gossip == nil || n.IsOrder() || own[n.Subject] })
 	if c.Gossip == nil {
 		return
@@ -114,17 +114,17 @@ const (
 
 // page fills in the next records that have changed.
 func (s *Server) page(r *request, a *answer) error {
-	var versions []ledger.Version
+	var revisions []ledger.Revision
 	s.node.Inspect(func(c *node.Core) {
 		own, also := setOf(c.Members()), setOf(r.Also)
 		a.Notes = c.Ledger.Notes(func(n result.Note) bool { return r.Others || also[n.Subject] })
-		versions, a.Upto, a.More = c.Ledger.Since(r.After, pageChanges, func(member string) bool {
+		revisions, a.Upto, a.More = c.Ledger.Since(r.After, pageChanges, func(member string) bool {
 			return c.Gossip == nil || r.Others || also[member] || own[member]
 		})
 	})
 	s.node.Sync()
 	size := 0
-	for some := range slices.Chunk(versions, 32) {
+	for some := range slices.Chunk(revisions, 32) {
 		keys := make([]result.Key, len(some))
 		for i, v := range some {
 			keys[i] = v.Key

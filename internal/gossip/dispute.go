@@ -40,7 +40,7 @@ func (g *Gossip) shared(l *link) map[result.Digest]string {
 	names := map[result.Digest]string{}
 	for _, c := range g.committeesOf(l.members) {
 		if g.ledger.Tracked(c) {
-			names[g.ledger.Identity(c)] = g.graph().CommitteeName(c)
+			names[g.ledger.Plan().Identity(c)] = g.graph().CommitteeName(c)
 		}
 	}
 	return names
@@ -73,7 +73,7 @@ func (g *Gossip) assume(l *link, added []hypergraph.CommitteeID) {
 			maps.Copy(here, l.dispute.OnlyHere)
 		}
 		for _, c := range added {
-			here[g.ledger.Identity(c)] = g.graph().CommitteeName(c)
+			here[g.ledger.Plan().Identity(c)] = g.graph().CommitteeName(c)
 		}
 		shared := g.shared(l)
 		maps.DeleteFunc(here, func(id result.Digest, _ string) bool { return shared[id] == "" })

@@ -76,7 +76,8 @@ func (g *Gossip) needs(p *peer) bool {
 	case !finished && !g.config.WasDone:
 		return true
 	}
-	// It had all that it needed last time, and may not be started again.
+	// It has not been heard, but it or we finished an earlier run, so it may never be started.
+	// It is given a lease, or for as long as one of its committees has not succeeded.
 	return g.now <= g.timing.lease || slices.ContainsFunc(committees, func(c hypergraph.CommitteeID) bool {
 		return (g.config.Keeper || g.ledger.Tracked(c)) && g.ledger.Judge(c, false, ledger.Blocker{}).State != ledger.Succeeded
 	})

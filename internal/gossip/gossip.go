@@ -27,11 +27,11 @@ import (
 
 // Config describes one agent.
 type Config struct {
-	Boot    uint64 // not 0: see [Frame]
-	Host    string
-	Members []string
-	Keeper  bool // it keeps everybody's results
-	Keep    bool // results of another command count
+	Boot       uint64 // not 0: see [Frame]
+	Host       string
+	Members    []string
+	Keeper     bool // it keeps everybody's results
+	AnyCommand bool // results of another command count
 	// WasDone says that the last process on this journal had finished, and nobody needed it.
 	// It holds until this one has a result of its own.
 	WasDone bool
@@ -54,10 +54,10 @@ type Gossip struct {
 	peers    []*peer          // by MemberID; nil for a local member
 	tenures  map[string]*tenure
 
-	search   backoff // for keepers, duplicates and pauses, which the plan cannot name
-	searched ticks   // when that began
-	busy     ticks   // when a local member last met
-	probed   ticks   // when a link was last probed
+	search   repeater // for keepers, duplicates and pauses, which the plan cannot name
+	searched ticks    // when that began
+	busy     ticks    // when a local member last met
+	probed   ticks    // when a link was last probed
 	ending
 }
 
@@ -122,7 +122,7 @@ const (
 // New returns a Gossip that has spoken to nobody. The ledger must track config.Members.
 func New(l *ledger.Ledger, config Config) *Gossip {
 	g := &Gossip{config: config, ledger: l, commands: l.Plan().CommandDigest(), linkTo: map[uint64]*link{}}
-	g.description = l.Description()
+	g.description = l.Plan().Describe()
 	g.arrange()
 	g.blockAll()
 	return g
@@ -131,7 +131,7 @@ func New(l *ledger.Ledger, config Config) *Gossip {
 // Replan follows [ledger.Ledger.SetPlan], which returned added, and Track. Links go on, and
 // carry only what the change has made relevant.
 func (g *Gossip) Replan(members []string, added []hypergraph.CommitteeID) {
-	description := g.ledger.Description()
+	description := g.ledger.Plan().Describe()
 	changed := !maps.Equal(description, g.description) || !slices.Equal(members, g.config.Members)
 	g.config.Members, g.description = members, description
 	g.arrange()
@@ -261,7 +261,7 @@ func (g *Gossip) tickSearch() {
 	}
 }
 
-func (g *Gossip) restartSearch() { g.search, g.searched = backoff{}, g.now }
+func (g *Gossip) restartSearch() { g.search, g.searched = repeater{}, g.now }
 
 func (g *Gossip) send(address string, f Frame) {
 	f.From, f.Reply = g.config.Boot, g.Address()

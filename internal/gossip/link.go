@@ -29,7 +29,7 @@ type link struct {
 	unsent   []byte // the rest of the parcel that is going out; its first chunk is in flight
 	carrying bool   // that parcel holds records
 	seq      uint64 // chunks acknowledged
-	retry    backoff
+	retry    repeater
 	asked    ticks // when the chunk in flight, or the handshake, first went out
 	heard    ticks
 	silent   bool // asked is a lease ago
@@ -163,7 +163,7 @@ func (g *Gossip) receiveChunk(l *link, f *Frame) {
 		g.drop(l) // to go on would leave a gap in the stream
 		return
 	}
-	if from := cmp.Or(p.Greeting, l.greeting); from != nil && from.Commands != g.commands && !g.config.Keep {
+	if from := cmp.Or(p.Greeting, l.greeting); from != nil && from.Commands != g.commands && !g.config.AnyCommand {
 		p.Records = nil // another command's; they come again if that side restarts with this one
 	}
 	g.apply(l, p)
@@ -245,26 +245,26 @@ func (g *Gossip) tickLink(l *link) {
 	}
 }
 
-// backoff spaces out the repeats of a frame.
-type backoff struct {
+// repeater spaces out the repeats of a frame.
+type repeater struct {
 	last, gap ticks
 	pending   bool
 }
 
 // restart notes a first sending. Its tick is partly over, so it waits for two.
-func (b *backoff) restart(now ticks) { *b = backoff{last: now, gap: 2, pending: true} }
+func (b *repeater) restart(now ticks) { *b = repeater{last: now, gap: 2, pending: true} }
 
 // due reports whether it is time to repeat, and if so doubles the gap up to limit.
-func (b *backoff) due(now, limit ticks) bool {
+func (b *repeater) due(now, limit ticks) bool {
 	if now-b.last < min(b.gap, limit) {
 		return false
 	}
-	*b = backoff{last: now, gap: max(1, min(2*b.gap, limit)), pending: true}
+	*b = repeater{last: now, gap: max(1, min(2*b.gap, limit)), pending: true}
 	return true
 }
 
 // take reports, once, that a sending or a repeat is due.
-func (b *backoff) take() bool {
+func (b *repeater) take() bool {
 	pending := b.pending
 	b.pending = false
 	return pending

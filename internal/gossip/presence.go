@@ -18,7 +18,7 @@ type peer struct {
 	link    *link
 	met     bool // has had a link
 	owed    bool // may lack records of ours, while it has no link
-	hello   backoff
+	hello   repeater
 
 	since  time.Time // when it was last there
 	missed ticks     // how long it has been waited for since
@@ -83,7 +83,7 @@ func (g *Gossip) bind(l *link, hello *greeting) {
 		g.restartSearch()
 		for _, p := range g.peers {
 			if p != nil {
-				p.hello = backoff{}
+				p.hello = repeater{}
 			}
 		}
 	}
@@ -113,7 +113,7 @@ func (g *Gossip) unbind(l *link, members []hypergraph.MemberID) {
 			continue
 		}
 		if !l.silent {
-			p.since, p.hello = g.ledger.Now(), backoff{}
+			p.since, p.hello = g.ledger.Now(), repeater{}
 		}
 		p.link, p.owed = nil, l.owes()
 		for _, other := range g.links {
@@ -223,7 +223,7 @@ func (g *Gossip) block(c hypergraph.CommitteeID) {
 	var b ledger.Blocker
 	for _, m := range g.graph().MembersOf(c) {
 		if p := g.peers[m]; p != nil {
-			b = b.Or(g.blocker(p, g.ledger.Identity(c)))
+			b = b.Or(g.blocker(p, g.ledger.Plan().Identity(c)))
 		} else if name := g.graph().MemberName(m); g.tenures[name].yields() {
 			b = b.Or(ledger.Blocker{Member: name, Cause: ledger.PlansDiffer, Since: g.tenures[name].since})
 		}

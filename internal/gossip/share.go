@@ -124,12 +124,15 @@ func (g *Gossip) greeted(l *link, hello *greeting) {
 
 // regreet tells the other side of a reload, after the history of the committees that it has added.
 func (g *Gossip) regreet(l *link, added []hypergraph.CommitteeID) {
-	added = slices.DeleteFunc(slices.Clone(added), func(c hypergraph.CommitteeID) bool { return !g.includes(c, l.members) })
-	g.assume(l, added)
+	theirs := slices.DeleteFunc(g.committeesOf(l.members), func(c hypergraph.CommitteeID) bool {
+		_, found := slices.BinarySearch(added, c)
+		return !found
+	})
+	g.assume(l, theirs)
 	if l.Keeper {
-		added = nil // it has been sent everything
+		theirs = nil // it has been sent everything
 	}
-	g.sendHistory(l, added, false).Greeting = g.greeting()
+	g.sendHistory(l, theirs, false).Greeting = g.greeting()
 }
 
 // sendHistory posts these committees' records with the notes that bear on them, and returns

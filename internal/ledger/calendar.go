@@ -120,7 +120,7 @@ func (l *Ledger) date(e *entry) {
 		a.period, a.ended = ahead, min(a.ended, l.now.UnixNano())
 		for _, p := range a.parts {
 			if p.period <= horizon {
-				a.period = max(a.period, p.period)
+				a.period = max(a.period, min(p.period, l.calendar.Period)) // less if every has grown since
 			}
 		}
 	}

@@ -44,7 +44,7 @@ func (b *books) hear(outcome result.Outcome, aheadA, aheadB time.Duration) (reco
 	for i, ahead := range []time.Duration{aheadA, aheadB} {
 		at := b.Now().Add(ahead)
 		r := &result.Record{
-			Key:    result.Key{Committee: b.Identity(0), Meeting: b.fence, Fence: b.fence, Member: b.Plan().Graph.Members()[i]},
+			Key:    result.Key{Committee: b.Plan().Identity(0), Meeting: b.fence, Fence: b.fence, Member: b.Plan().Graph.Members()[i]},
 			Period: b.Plan().Schedule.Period(at), Began: at, Ended: at, Result: result.Result{Outcome: outcome},
 		}
 		b.Merge(r)

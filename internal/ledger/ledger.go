@@ -19,10 +19,9 @@ import (
 // Ledger is the gist of a journal: enough to tell each committee's status, without the
 // jobs' output.
 type Ledger struct {
-	plan        *plan.Plan
-	description plan.Description // nil until it is asked for
-	now         time.Time
-	calendar    Calendar
+	plan     *plan.Plan
+	now      time.Time
+	calendar Calendar
 
 	entries    map[result.Digest]*entry
 	committees []*entry // those of the plan, by CommitteeID
@@ -77,7 +76,7 @@ func (l *Ledger) SetPlan(p *plan.Plan) (added []hypergraph.CommitteeID) {
 	for _, e := range known {
 		l.keepIfOther(e)
 	}
-	l.description, l.tracking = nil, tracking{running: l.running}
+	l.tracking = tracking{running: l.running}
 	return added
 }
 
@@ -110,17 +109,6 @@ func (l *Ledger) membersOf(e *entry) []hypergraph.MemberID {
 
 // Plan returns the plan that was last given.
 func (l *Ledger) Plan() *plan.Plan { return l.plan }
-
-// Description is [plan.Plan.Describe], worked out once.
-func (l *Ledger) Description() plan.Description {
-	if l.description == nil {
-		l.description = l.plan.Describe()
-	}
-	return l.description
-}
-
-// Identity is [plan.Plan.Identity], without the hashing.
-func (l *Ledger) Identity(c hypergraph.CommitteeID) result.Digest { return l.committees[c].id }
 
 // Committee returns the committee that has an identity, or Unplanned.
 func (l *Ledger) Committee(id result.Digest) hypergraph.CommitteeID {

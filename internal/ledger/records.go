@@ -201,8 +201,8 @@ func (l *Ledger) Orphans(owner result.Header) (keys []result.Key) {
 	return keys
 }
 
-// Version is one change to a record. Serials grow from 1.
-type Version struct {
+// Revision is one change to a record. Serials grow from 1.
+type Revision struct {
 	Serial uint64
 	Key    result.Key
 }
@@ -210,7 +210,7 @@ type Version struct {
 // Since returns, oldest first, the records of the plan's committees that have changed
 // after a serial, and the serial up to which it has looked. It looks at about most
 // changes, and keeps those of the members that wanted accepts.
-func (l *Ledger) Since(after, most uint64, wanted func(member string) bool) (versions []Version, upto uint64, more bool) {
+func (l *Ledger) Since(after, most uint64, wanted func(member string) bool) (revisions []Revision, upto uint64, more bool) {
 	if after >= l.serial {
 		return nil, l.serial, false
 	}
@@ -226,10 +226,10 @@ func (l *Ledger) Since(after, most uint64, wanted func(member string) bool) (ver
 	for _, e := range l.committees {
 		for a, p := range e.parts() {
 			if after < p.serial && p.serial <= upto && wanted(p.member.Value()) {
-				versions = append(versions, Version{p.serial, e.key(a, p)})
+				revisions = append(revisions, Revision{p.serial, e.key(a, p)})
 			}
 		}
 	}
-	slices.SortFunc(versions, func(a, b Version) int { return cmp.Compare(a.Serial, b.Serial) })
-	return versions, upto, upto < l.serial
+	slices.SortFunc(revisions, func(a, b Revision) int { return cmp.Compare(a.Serial, b.Serial) })
+	return revisions, upto, upto < l.serial
 }

@@ -183,8 +183,8 @@ func (c *Core) Conclude(r *result.Record, verdict result.Outcome) bool {
 	if known != "" && verdict == result.Interrupted {
 		verdict = known
 	}
-	// Where the parts tell the verdict, it is only for a partner that may never get the part
-	// of a third member.
+	// A verdict that follows from the parts need not be stored, which saves a write. With three
+	// members or more it is, since a partner may get our record and never the third member's.
 	committee := c.Ledger.Committee(r.Committee)
 	if known == verdict && (c.Gossip == nil || committee != ledger.Unplanned && len(c.Ledger.Plan().Graph.MembersOf(committee)) <= 2) {
 		return false

@@ -153,7 +153,7 @@ func (f *cores) succeed(committee string, members ...*core) {
 	f.fence++
 	for _, c := range members {
 		f.input(c, func() {
-			r := c.Begin(result.Key{Committee: c.Ledger.Identity(f.committee(c, committee)), Meeting: f.fence, Fence: f.fence, Member: c.Members()[0]}, 1)
+			r := c.Begin(result.Key{Committee: c.Ledger.Plan().Identity(f.committee(c, committee)), Meeting: f.fence, Fence: f.fence, Member: c.Members()[0]}, 1)
 			c.End(&r, resultOf(result.Succeeded))
 			c.Conclude(&r, result.Succeeded)
 		})

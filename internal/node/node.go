@@ -46,7 +46,7 @@ type Node struct {
 	start   Start
 	journal *journal.Journal
 	wake    chan struct{} // tells the driver to flush
-	changed chan struct{} // tells Wait that free or err has
+	changed chan struct{} // tells Wait to look at free and err again
 	stopped chan struct{} // closed when the driver has returned
 	network
 
@@ -94,7 +94,8 @@ func Open(config Config) (*Node, error) {
 		return nil, err
 	}
 	past.Records = n.journal.Records
-	if n.core, err = Resume(n.start, past); errors.Is(err, ErrCommandChanged) {
+	n.core, err = Resume(n.start, past)
+	if errors.Is(err, ErrCommandChanged) {
 		err = fmt.Errorf("%w since the results in %s were recorded; add --fresh to start over, or --keep to keep them", err, config.Journal())
 	}
 	if err == nil {
@@ -185,6 +186,7 @@ func (n *Node) Order(notes []result.Note) error {
 
 // SetPlan is [Core.SetPlan], for a plan that the core accepts.
 func (n *Node) SetPlan(p *plan.Plan, members []string) error {
+	p.Describe() // it hashes every committee once, and members need not wait for that
 	stored := n.input(func(c *Core) {
 		c.SetPlan(p, members)
 		for _, w := range n.watchers {

@@ -86,9 +86,8 @@ func Resume(start Start, past Past) (*Core, error) {
 	wasDone := before.Closed && !before.Early && l.Note(result.Finished, c.subjects()[0]).On
 	c.beginRun(start.Fresh, wasDone, before)
 	l.Track(start.Members)
-	l.Description() // now, since later the core is locked while members wait
 	if start.Members != nil {
-		c.Gossip = gossip.New(l, gossip.Config{Boot: start.Boot, Host: start.Host, Members: start.Members, Keep: start.Keep, WasDone: wasDone})
+		c.Gossip = gossip.New(l, gossip.Config{Boot: start.Boot, Host: start.Host, Members: start.Members, AnyCommand: start.Keep, WasDone: wasDone})
 	}
 	return c, nil
 }
@@ -109,7 +108,8 @@ func (c *Core) inherit(other result.Contents, before result.Header) (hold bool) 
 		return false
 	}
 	// Every process starts from the greatest fence in the folder, so a greater one means that
-	// a job began there after our journal was last used. If not, our own mark covers it.
+	// a job began there since our journal was last used. Any earlier job was our last process's
+	// to hold for, and our journal says whether it did.
 	later := h.Fence > before.Fence
 	if c.members == nil {
 		return later

@@ -282,7 +282,7 @@ func (r *rig) look(member, committee string) (id result.Digest, s ledger.Status)
 		if !ok {
 			r.Fatalf("no committee %s", committee)
 		}
-		id, s = core.Ledger.Identity(c), core.Ledger.Status(c)
+		id, s = core.Ledger.Plan().Identity(c), core.Ledger.Status(c)
 	})
 	return id, s
 }

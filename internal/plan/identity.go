@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/result"
@@ -33,8 +34,32 @@ func (f fields) digest() result.Digest {
 
 // Identity returns the key under which committee c's progress is kept. It covers
 // the committee's name, its members in order and its attributes, and nothing else:
-// not its place in the plan, nor its priority. Each call computes it anew.
-func (p *Plan) Identity(c hypergraph.CommitteeID) result.Digest {
+// not its place in the plan, nor its priority.
+func (p *Plan) Identity(c hypergraph.CommitteeID) result.Digest { return p.hashed().identities[c] }
+
+// Describe returns the plan's description, which the caller must not change.
+func (p *Plan) Describe() Description { return p.hashed().description }
+
+// hashes takes time in proportion to the graph, so it is worked out once, when first needed.
+type hashes struct {
+	once        sync.Once
+	identities  []result.Digest
+	description Description
+}
+
+func (p *Plan) hashed() *hashes {
+	h := &p.hashes
+	h.once.Do(func() {
+		h.identities = make([]result.Digest, p.Graph.NumCommittees())
+		for c := range h.identities {
+			h.identities[c] = p.identity(hypergraph.CommitteeID(c))
+		}
+		h.description = p.describe(h.identities)
+	})
+	return h
+}
+
+func (p *Plan) identity(c hypergraph.CommitteeID) result.Digest {
 	committee := p.Graph.Committee(c)
 	f := make(fields, 0, 256).with(committee.Name).with(committee.Members...)
 	for _, key := range slices.Sorted(maps.Keys(committee.Attrs)) {
@@ -69,11 +94,10 @@ func (d Difference) String() string {
 
 const unset = "none"
 
-// Describe returns the plan's description. It reads every committee: keep the result.
-func (p *Plan) Describe() Description {
+func (p *Plan) describe(identities []result.Digest) Description {
 	var committees, priorities, hosts, roles set
 	for c := range hypergraph.CommitteeID(p.Graph.NumCommittees()) {
-		id := p.Identity(c)
+		id := identities[c]
 		committees.add(id)
 		if n := p.Priority(c); n != 0 {
 			priorities.add(fields(id[:]).with(strconv.Itoa(n)).digest())

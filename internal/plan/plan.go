@@ -49,6 +49,7 @@ type Plan struct {
 
 	priorities []int32           // per committee; nil if all are 0
 	hostOf     map[string]string // Hosts, inverted
+	hashes     hashes
 	source     source
 }
 

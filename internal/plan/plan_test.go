@@ -65,7 +65,7 @@ func loadWith(t *testing.T, text, input string) (*Plan, error) {
 func TestDefaults(t *testing.T) {
 	p := mustParse(t, work+pair)
 	p.Graph, p.priorities = nil, nil
-	same(t, "plan", *p, Plan{
+	same(t, "plan", p, &Plan{
 		Path: "/plans/test.yaml", Dir: "/plans", StateDir: "/plans/.convene/test", Name: "test",
 		Policy: convene.Concurrent, Command: Command{"sh", "-c", "true"}, RunOn: RunOnAll,
 		Backoff: time.Second, OnDoubt: OnDoubtRerun, StopWithin: 2 * time.Second, MaxProcesses: 256,
@@ -119,7 +119,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 		"CONVENE_ROLE=", "CONVENE_RACK=07", "CONVENE_ATTR_ROLE=spare",
 	})
 	p.Graph, p.priorities, p.hostOf, p.Schedule.Window = nil, nil, nil, nil
-	same(t, "plan", *p, Plan{
+	same(t, "plan", p, &Plan{
 		Path: "/plans/test.yaml", Dir: "/plans", StateDir: "/plans/.convene/%2E.%2Fnight%20shift", Name: "../night shift",
 		Policy: convene.MemberFair, Command: Command{"./job", "007", ""}, RunOn: RunOnElected,
 		Timeout: 90 * time.Minute, Retries: 2, OnDoubt: OnDoubtFail,

@@ -34,7 +34,7 @@ func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Message]) e
 	}
 
 	m.refresh()
-	p := m.order.plan
+	p := m.lineup.plan
 	c, known := p.Graph.FindCommittee(meeting.Committee())
 	var mine Message
 	if t := m.backlog.Task(c); known && t.Ready && admitted && ctx.Err() == nil && slices.Equal(p.Graph.Committee(c).Members, members) {
@@ -85,7 +85,7 @@ func unlessLost(meeting convene.Meeting[Message], err error) error {
 
 // admit waits until the meeting's commands in this process fit under the limit.
 func (m *Member) admit(ctx context.Context, meeting convene.Meeting[Message]) (release func(), ok bool) {
-	p := m.order.plan
+	p := m.lineup.plan
 	var commands int64
 	spansHosts := false
 	for i, name := range meeting.Members() {

@@ -40,7 +40,7 @@ type Member struct {
 
 	// These belong to Serve.
 	watcher *node.Watcher
-	order   *order
+	lineup  *lineup
 	backlog *schedule.Backlog
 	typical time.Duration // a moving average of the length of its attempts
 
@@ -67,10 +67,10 @@ func (m *Member) Serve(ctx context.Context) error {
 	defer m.report(control.Activity{Phase: control.Draining})
 	for w := m.narrowest(); ctx.Err() == nil; {
 		m.refresh()
-		if _, stays := m.order.plan.Graph.FindMember(m.name); !stays {
+		if _, stays := m.lineup.plan.Graph.FindMember(m.name); !stays {
 			return nil
 		}
-		offered, offeredIn := m.backlog.Offer(w), m.order.plan
+		offered, offeredIn := m.backlog.Offer(w), m.lineup.plan
 		if len(offered.Committees) == 0 {
 			m.idle(ctx)
 			w = m.narrowest()
@@ -88,7 +88,7 @@ func (m *Member) Serve(ctx context.Context) error {
 			return nil
 		case errors.Is(err, convene.ErrBadOffer):
 			// The endpoint takes a new graph just before the node takes its plan.
-			if m.order.plan == offeredIn {
+			if m.lineup.plan == offeredIn {
 				m.idle(ctx)
 			}
 		case !errors.Is(err, context.Canceled):
@@ -116,13 +116,13 @@ func (m *Member) refresh() {
 	default:
 	}
 	p, changes := m.watcher.Changes()
-	if m.order == nil || m.order.plan != p {
-		m.order = m.orderOf(p)
-		m.backlog = m.order.timetable.Backlog(m.name)
+	if m.lineup == nil || m.lineup.plan != p {
+		m.lineup = m.lineupOf(p)
+		m.backlog = m.lineup.timetable.Backlog(m.name)
 	}
 	m.backlog.Apply(Tasks(p, changes)...)
 	if id, ok := p.Graph.FindMember(m.name); ok {
-		m.order.left[id].Store(int32(m.backlog.Len()))
+		m.lineup.left[id].Store(int32(m.backlog.Len()))
 	}
 }
 
@@ -132,11 +132,11 @@ func (m *Member) refresh() {
 func (m *Member) call(ctx context.Context, offered schedule.Offer, w *schedule.Breadth) (convene.Meeting[Message], error) {
 	ranked := offered.Committees
 	if !m.endpoint.Wire {
-		ranked = m.backlog.BusiestFirst(offered, m.order.workLeft)
+		ranked = m.backlog.BusiestFirst(offered, m.lineup.workLeft)
 	}
 	committees := make([]string, len(ranked))
 	for i, c := range ranked {
-		committees[i] = m.order.plan.Graph.CommitteeName(c)
+		committees[i] = m.lineup.plan.Graph.CommitteeName(c)
 	}
 	activity := control.Activity{Phase: control.Calling}
 	if len(committees) < m.backlog.Len() {
@@ -158,7 +158,7 @@ func (m *Member) call(ctx context.Context, offered schedule.Offer, w *schedule.B
 func (m *Member) awaitChange(ctx context.Context, offered schedule.Offer, w *schedule.Breadth) {
 	stalled := time.NewTimer(w.Patience)
 	defer stalled.Stop()
-	offeredIn := m.order.plan
+	offeredIn := m.lineup.plan
 	for now, same := offered, true; ; {
 		widen := stalled.C
 		if now.Widest && same {
@@ -174,10 +174,10 @@ func (m *Member) awaitChange(ctx context.Context, offered schedule.Offer, w *sch
 			stalled.Reset(w.Patience)
 		}
 		now = m.backlog.Offer(*w)
-		same = m.order.plan == offeredIn && slices.Equal(now.Committees, offered.Committees)
+		same = m.lineup.plan == offeredIn && slices.Equal(now.Committees, offered.Committees)
 		if !same {
 			// Withdrawing would void the claim of a committee whose turn it is.
-			reserved, ok := m.order.plan.Graph.FindCommittee(m.Status().Reserved)
+			reserved, ok := m.lineup.plan.Graph.FindCommittee(m.Status().Reserved)
 			if !ok || !slices.Contains(now.Committees, reserved) {
 				return
 			}

@@ -68,9 +68,9 @@ type Runner struct {
 	killed context.Context
 	kill   context.CancelCauseFunc
 
-	mu    sync.Mutex
-	order *order         // of the newest plan
-	parts map[uint64]int // by meeting, the members of this process that are in an attempt
+	mu     sync.Mutex
+	lineup *lineup        // of the newest plan
+	parts  map[uint64]int // by meeting, the members of this process that are in an attempt
 }
 
 // New returns a Runner with no members.
@@ -85,14 +85,14 @@ func (r *Runner) Kill() { r.kill(errKilled) }
 
 func (r *Runner) serves(member string) bool { return r.config.Serves == nil || r.config.Serves(member) }
 
-// orderOf works the order out once for all members.
-func (r *Runner) orderOf(p *plan.Plan) *order {
+// lineupOf works the lineup out once for all members.
+func (r *Runner) lineupOf(p *plan.Plan) *lineup {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.order == nil || r.order.plan != p {
-		r.order = newOrder(p)
+	if r.lineup == nil || r.lineup.plan != p {
+		r.lineup = newLineup(p)
 	}
-	return r.order
+	return r.lineup
 }
 
 // count adds to the number of this process's members in a meeting, and returns it.

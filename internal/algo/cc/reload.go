@@ -30,8 +30,8 @@ func (e *Engine) Adopt(old *Engine, members []Member, committees []Committee) []
 		} else {
 			n.call = n.call.renumbered(committees)
 		}
-		s.Offers, s.P = offers, renumber(s.P)
-		if s.C = renumber(s.C); s.C == Nil {
+		s.Offers, s.P, s.C = offers, renumber(s.P), renumber(s.C)
+		if s.C == Nil {
 			s.C = e.State[p].C
 		}
 		if s.S >= Waiting && s.P == Nil {

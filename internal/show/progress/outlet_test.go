@@ -43,7 +43,8 @@ func TestAnOutletKeepsTheOrderAndCountsWhatItDrops(t *testing.T) {
 			fmt.Fprint(through{o, reader}, "later")
 			o.wait()
 
-			if want = append(want[:room], "never dropped", "later"); !slices.Equal(reader.lines, want) {
+			want = append(want[:room], "never dropped", "later")
+			if !slices.Equal(reader.lines, want) {
 				t.Errorf("%d too many: got %d lines, want %d in order", excess, len(reader.lines), len(want))
 			}
 			if want := []int{excess}[:min(excess, 1)]; !slices.Equal(counts, want) {

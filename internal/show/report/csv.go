@@ -107,7 +107,8 @@ func textCell(s string) string {
 		atStart = r == ';' || r == '\n' || r == '\t' || atStart && (r == '"' || unicode.IsSpace(r))
 		b.WriteRune(r)
 	}
-	if s = b.String(); !strings.ContainsAny(s, "\",;\n\t") {
+	s = b.String()
+	if !strings.ContainsAny(s, "\",;\n\t") {
 		return s
 	}
 	return `"` + strings.ReplaceAll(s, `"`, `""`) + `"`

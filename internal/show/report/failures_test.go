@@ -71,7 +71,8 @@ func TestBadHostsAreNamedAndTheirPartnersAreNot(t *testing.T) {
 			m, _ := c.graph.FindMember(s.Member)
 			got = append(got, m)
 		}
-		if slices.Sort(got); !slices.Equal(got, c.want) {
+		slices.Sort(got)
+		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: named %v, want %v", name, got, c.want)
 		}
 	}

@@ -81,7 +81,8 @@ func TestAFailingASlowAndAFlakyHostAreEachNamed(t *testing.T) {
 	} {
 		jitter := 0.0
 		r := allPairs(t, nine, func(m []string) results {
-			if jitter += 0.01; slices.Contains(m, "n7") {
+			jitter += 0.01
+			if slices.Contains(m, "n7") {
 				return result
 			}
 			return results{reporttest.Measured("gbps", 9.2+jitter)}
@@ -129,7 +130,8 @@ func TestMembersWhoseResultsAreLackingAreNamed(t *testing.T) {
 	if !r.AllWell() {
 		t.Error("all is well, but the report denies it")
 	}
-	if r.Lacking = nine; r.AllWell() {
+	r.Lacking = nine
+	if r.AllWell() {
 		t.Error("results are lacking, but the report says that all is well")
 	}
 	want := "lacking: " + strings.Join(nine, ", ")

@@ -143,7 +143,8 @@ func took(s Span) string {
 func lastLines(output string, n, length int) []string {
 	var lines []string
 	for _, line := range strings.FieldsFunc(output, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if line = strings.TrimRight(strings.ReplaceAll(line, "\t", "  "), " "); line != "" {
+		line = strings.TrimRight(strings.ReplaceAll(line, "\t", "  "), " ")
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}

@@ -31,7 +31,8 @@ func allPairs(t *testing.T, members []string, bad string) *control.Snapshot {
 	}
 	n := 0
 	return reporttest.Snapshot(g, func(members []string) []result.Result {
-		if n++; slices.Contains(members, bad) {
+		n++
+		if slices.Contains(members, bad) {
 			failure := reporttest.Failure
 			failure.Output += "\n" + strings.Join(members, " ")
 			return []result.Result{failure}
@@ -122,7 +123,8 @@ func TestViewersShareSnapshotsAndHearOfFailures(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, taken := allPairs(t, []string{"a", "b"}, ""), 0
 		h := Live(func(context.Context) (*control.Snapshot, error) {
-			if taken++; taken == 2 {
+			taken++
+			if taken == 2 {
 				return nil, errors.New("the journal is damaged")
 			}
 			return s, nil

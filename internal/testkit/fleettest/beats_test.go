@@ -65,7 +65,8 @@ func (l *lab) calm() { l.Write("calm", "") }
 func (b *beats) catchUp() {
 	for {
 		text, err := b.file.ReadString('\n')
-		if b.partial += text; err == io.EOF {
+		b.partial += text
+		if err == io.EOF {
 			return
 		}
 		var beat job

@@ -29,7 +29,8 @@ func TestCIWrongKeyOrNoneGetsAMessageAndNoAccess(t *testing.T) {
 		{"the server taken for a NATS cluster", work + "\ncluster: {url: 'nats://node01:7400'}", "", "access refused"},
 	} {
 		outsider.Write("plan.yaml", c.plan)
-		if outsider.Write("cluster.pem", c.key); c.key == "" {
+		outsider.Write("cluster.pem", c.key)
+		if c.key == "" {
 			os.Remove(outsider.Path("cluster.pem"))
 		}
 		for _, command := range []string{"agent", "status", "pause", "report"} {

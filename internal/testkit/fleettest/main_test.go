@@ -17,7 +17,8 @@ var convene string
 func TestMain(m *testing.M) {
 	flag.StringVar(&convene, "program", "", "the absolute `path` of the program to test, instead of one built now")
 	_ = flag.Set("test.parallel", "8") // these tests mostly wait
-	if flag.Parse(); convene == "" {
+	flag.Parse()
+	if convene == "" {
 		dir, err := os.MkdirTemp("", "fleettest")
 		if err == nil {
 			defer os.RemoveAll(dir)

@@ -54,7 +54,8 @@ metrics: 127.0.0.1:9400%s  lease: %v`, hosts, cluster, lease))
 
 	for i, agent := range agents {
 		memory := peakMemory(agent)
-		if t.Logf("%s took %.0f MB", l.hosts[i].name, memory); memory == 0 || memory >= memoryLimit {
+		t.Logf("%s took %.0f MB", l.hosts[i].name, memory)
+		if memory == 0 || memory >= memoryLimit {
 			t.Errorf("want less than %d MB", memoryLimit)
 		}
 	}
@@ -119,7 +120,8 @@ func TestCICleanStartBeginsWithinTwoSeconds(t *testing.T) {
 		l.deploy("plan.yaml", "members: node[01-04]\ncommittees: {combinations: 4}"+beatingJobs+cluster)
 		first, again = min(first, start(l, b)), min(again, start(l, b, "--fresh"))
 	}
-	if t.Logf("the first job began after %v with no journal, and %v after a clean shutdown", first, again); max(first, again) >= limit {
+	t.Logf("the first job began after %v with no journal, and %v after a clean shutdown", first, again)
+	if max(first, again) >= limit {
 		t.Errorf("want less than %v", limit)
 	}
 }

@@ -141,7 +141,8 @@ func (s *storm) deal(f fault) {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.struck[f.name]++; inJob {
+	s.struck[f.name]++
+	if inJob {
 		s.inJobs++
 	}
 	s.Write("faults", s.Read("faults")+fmt.Sprintf("%s %d: %s on %s for %v; side %v, deaf %v, loss %d%%\n",

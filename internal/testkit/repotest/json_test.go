@@ -15,8 +15,8 @@ import (
 
 // printers names the commands that print each type of result.
 var printers = map[string]string{
-	"agent.Preview":       "run|agent --dry-run",
-	"agent.Summary":       "run|agent",
+	"summary.Preview":     "run|agent --dry-run",
+	"summary.Summary":     "run|agent",
 	"*check.Report":       "check",
 	"status.Explanation":  "why",
 	"status.Receipt":      "pause|resume|abort|next|reload",

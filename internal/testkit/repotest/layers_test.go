@@ -12,7 +12,7 @@ import (
 // layers orders the packages, without "internal/". Each imports only from later lines.
 var layers = [][]string{
 	{"cmd/convene", "testkit/fleettest", "verify/sim/waitplot"},
-	{"agent", "show/web", "verify/check/election", "verify/netcheck", "verify/netsim", "verify/agentsim"},
+	{"agent", "show/summary", "show/web", "verify/check/election", "verify/netcheck", "verify/netsim", "verify/agentsim"},
 	{"show/progress", "show/metrics", "testkit/reporttest", "verify/check", "verify/sim"},
 	{"runner", "show/report", "show/status", "verify/observe"},
 	{"control"},

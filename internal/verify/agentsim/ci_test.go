@@ -28,6 +28,8 @@ var variants = []struct {
 	{"starting over raises no epoch", "node/resume.go", "l.MergeNote(l.Revise(result.Epoch, subject, true))", "if !WEAK { l.MergeNote(l.Revise(result.Epoch, subject, true)) }", WorkGetsDone},
 	{"a result dated ahead counts", "ledger/calendar.go", "if l.plan.Schedule.Every == 0 {", "if l.plan.Schedule.Every == 0 || WEAK {", WorkGetsDone},
 	{"a rerun sends no old results", "gossip/share.go", "keys = append(keys, ended...)", "if !WEAK || !g.config.WasDone { keys = append(keys, ended...) }", JournalsAgree},
+	{"a reload sends no history", "gossip/share.go", "\tif l.Keeper {\n", "if l.Keeper || WEAK {\n", JournalsAgree},
+	{"orders are not passed on", "gossip/share.go", "if l != from && l.greeting != nil &&", "if !(WEAK && n.IsOrder()) && l != from && l.greeting != nil &&", PauseHolds},
 	{"starting over ends a pause", "node/resume.go", "\t\tl.LoadNote(n)", "if !WEAK || !start.Fresh || n.Topic != result.Pause { l.LoadNote(n) }", PauseHolds},
 	{"orders left in the folder are ignored", "node/resume.go", "if n.Topic == result.Pause ||", "if n.Topic == result.Pause && !WEAK ||", PauseHolds},
 	{"an order goes by the operator's clock", "ledger/notes.go", "n.Version = max(n.Version, latest+1)", "n.Version = max(n.Version, unless(WEAK, latest+1))", PauseHolds},

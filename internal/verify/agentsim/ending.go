@@ -3,14 +3,20 @@ package agentsim
 import (
 	"slices"
 
+	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/ledger"
 )
 
 // troubled reports whether others cannot count on h just now.
 func (w *world) troubled(h *host) bool {
 	p := h.process
-	if p == nil || p.frozen || p.draining || w.loss+w.straggling > 0 || len(w.cut) > 0 {
+	if p == nil || p.frozen || p.draining || w.loss+w.straggling > 0 {
 		return true
+	}
+	for route := range w.cut {
+		if route[0] == h || route[1] == h {
+			return true
+		}
 	}
 	return slices.ContainsFunc(w.hosts, func(other *host) bool { return other.process != nil && other.process.plan() != p.plan() })
 }
@@ -27,7 +33,11 @@ func (w *world) leaves(p *process) {
 	w.unsettled = w.unsettled || w.troubled(p.host) // its last frames may be lost
 	if !w.doubled && p.host.copyOf == nil {
 		l := leaver{p, slices.DeleteFunc(slices.Clone(w.fleet()), func(h *host) bool { return !h.keeper })}
-		l.demand(p.core.Ledger.Tally().Skipped == 0, w.fleet(), "it has skipped work for no reason")
+		for c := range hypergraph.CommitteeID(p.plan().Graph.NumCommittees()) {
+			if s := p.core.Ledger.Status(c); s.State == ledger.Skipped {
+				l.demand(false, []*host{w.hostOf(s.Member)}, "it has given up on %s for no reason", s.Member)
+			}
+		}
 		for _, a := range w.attempts {
 			if w.mustKeep(a) && p.core.Ledger.Committee(a.committee) != ledger.Unplanned {
 				l.handedOver(a)

@@ -121,7 +121,7 @@ func (w *world) skew() time.Duration {
 }
 
 func (w *world) setClock(h *host) {
-	h.offset = w.skew()
+	h.offset, w.skewed = w.skew(), true
 	w.note("%s's clock is set %v off", h.name, h.offset)
 }
 

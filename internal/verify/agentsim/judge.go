@@ -8,7 +8,6 @@ import (
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/algo/wire"
-	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
 )
@@ -56,6 +55,7 @@ type judge struct {
 	orders   []result.Note
 	obeyed   []obedience
 
+	skewed    bool // some host's wall clock has been set off
 	doubled   bool // a duplicate has taken part, which voids the promises that assume none
 	unsettled bool // an agent may have left unaware that another still waits for it
 }
@@ -205,7 +205,7 @@ func (w *world) recorded(m *member, r result.Record) {
 		return
 	}
 	a.results = append(a.results, storedResult{r.Key, h})
-	if w.mustKeep(a) && !h.disk.has(r.Key) {
+	if (w.mustKeep(a) || w.punctual(a, h)) && !h.disk.has(r.Key) {
 		w.violated(NothingLost, "%s's result of %s is not on its disk", m.Name, a.name)
 	}
 }
@@ -217,6 +217,12 @@ func (w *world) concluded(m *member, verdict result.Outcome) {
 
 // mustKeep reports whether an attempt's results are neither void nor of a plan that forgets.
 func (w *world) mustKeep(a *attempt) bool { return w.once() && !a.before(w.forgot) && !w.doubled }
+
+// punctual reports whether an attempt of a repeating plan is too young for a host to forget:
+// no clock has been wrong, and it began in this period.
+func (w *world) punctual(a *attempt, h *host) bool {
+	return !w.skewed && !w.doubled && !a.before(w.forgot) && h.plan.Schedule.Period(origin.Add(a.began)) == h.plan.Schedule.Period(h.wall())
+}
 
 // stores checks a write to a journal.
 func (w *world) stores(h *host, b *result.Batch) {
@@ -265,48 +271,4 @@ func (w *world) allSucceededSince(in *plan.Plan, since time.Duration) bool {
 		}
 	}
 	return true
-}
-
-// compareJournals checks the end of a rerun on a sound network. The journals of a committee's
-// members and of the keepers have all its results, and say the same of it, which is true.
-func (w *world) compareJournals(in *plan.Plan) {
-	if w.violation != nil {
-		return
-	}
-	states := map[hypergraph.CommitteeID]ledger.State{}
-	for _, h := range w.hosts {
-		l := ledger.New(in, h.wall())
-		for _, r := range h.disk.records {
-			l.Load(r)
-		}
-		for _, n := range h.disk.Notes {
-			l.LoadNote(n)
-		}
-		l.Track(h.members)
-		for c := range hypergraph.CommitteeID(in.Graph.NumCommittees()) {
-			if !h.keeper && !l.Tracked(c) {
-				continue
-			}
-			name, s := in.Graph.CommitteeName(c), l.Judge(c, false, ledger.Blocker{})
-			if other, seen := states[c]; seen && other != s.State {
-				w.violated(JournalsAgree, "%s has %s as %s, and another as %s", h.name, name, s.State, other)
-			}
-			states[c] = s.State
-			truly := false
-			for _, a := range w.attempts {
-				if a.name != name {
-					continue
-				}
-				truly = truly || a.succeeded() && !a.before(w.fresh)
-				for _, r := range a.results {
-					if w.mustKeep(a) && !h.disk.has(r.Key) {
-						w.violated(JournalsAgree, "%s lacks %s's result of %s", h.name, r.Member, name)
-					}
-				}
-			}
-			if s.Cause != ledger.InDoubt && (s.State != ledger.Succeeded || !truly && !w.doubled) {
-				w.violated(WorkGetsDone, "%s has %s as %s; it has truly succeeded: %v", h.name, name, s.State, truly)
-			}
-		}
-	}
 }

@@ -209,7 +209,7 @@ func (m *member) convened(e *wire.Event) {
 	m.committee, m.met, m.over, m.consent = m.Committee(e.At.Key), p.now, false, runner.Message{}
 	c, known := g.FindCommittee(m.committee.Name)
 	if t := m.backlog.Task(c); known && t.Ready && !p.draining {
-		m.key = result.Key{Committee: p.core.Ledger.Identity(c), Meeting: uint64(e.At.ID), Fence: e.Fence, Member: m.Name}
+		m.key = result.Key{Committee: p.core.Ledger.Plan().Identity(c), Meeting: uint64(e.At.ID), Fence: e.Fence, Member: m.Name}
 		m.consent = runner.Consent(m.key.Committee, t)
 		p.wants(m, m.committee)
 	}

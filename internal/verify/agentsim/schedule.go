@@ -49,7 +49,7 @@ func (w *world) endure() {
 	for _, h := range w.hosts {
 		h.down = true
 		if w.oneIn(4) {
-			h.offset = w.skew()
+			w.setClock(h)
 		}
 	}
 	for _, h := range w.fleet() {
@@ -100,6 +100,12 @@ func (w *world) heal() *plan.Plan {
 		w.violated(AllLeave, "an agent that was told to stop does not")
 	}
 	w.reviveAll()
+	// A pause that only one agent is given must spread, and keeps the others from leaving meanwhile.
+	if p := pick(w, w.hosts...).process; p != nil && !p.draining && w.oneIn(2) {
+		w.deliver(w.compose(true, nil, w.orders), []*process{p})
+		w.pass(lease / 6)
+	}
+	w.catchUp(final)
 	w.resumeAll()
 	return final
 }
@@ -170,7 +176,7 @@ func (w *world) staying() string {
 // repeat demands that every committee succeeds in one period, and that all agents know.
 func (w *world) repeat(final *plan.Plan) {
 	healed := w.now
-	done := w.until(8*final.Schedule.Every, func() bool {
+	done := w.until(50*lease+2*final.Schedule.Every, func() bool {
 		w.reviveAll()
 		for _, h := range w.hosts {
 			if p := h.process; p == nil || p.core.Ledger.Tally().Succeeded < p.core.Ledger.Tally().Total() {

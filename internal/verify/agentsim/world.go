@@ -8,7 +8,7 @@
 //	member.go    a member's loop: what package runner does
 //	fault.go     what goes wrong, and what the operator does
 //	schedule.go  one schedule: faults, healing, the ending, and a rerun
-//	judge.go     the promises, judged by what really happened; ending.go has those on leaving
+//	judge.go     the promises, judged by what really happened, with agreement.go and ending.go
 package agentsim
 
 import (
@@ -137,20 +137,22 @@ func (w *world) makePlans(members []string, hosts, servers int) {
 		}
 		return b.Graph()
 	}
-	first := plan.Plan{
-		Name: "sim", Graph: graph(), Command: plan.Command{"job"}, RunOn: plan.RunOnAll, Policy: convene.Policy(w.IntN(4)),
-		Retries: w.IntN(3), Backoff: pick(w, 0, lease/2), OnDoubt: plan.OnDoubtRerun, StopWithin: pick(w, lease/10, lease/10, 3*lease),
-		Cluster: plan.Cluster{Lease: lease, AbsentAfter: pick(w, 0, 3*lease, 6*lease, 20*lease)},
-	}
-	first.Cluster.Servers = []string{"server1", "server2"}[:servers]
+	policy, retries, backoff, stop := convene.Policy(w.IntN(4)), w.IntN(3), pick(w, 0, lease/2), pick(w, lease/10, lease/10, 3*lease)
+	cluster := plan.Cluster{Servers: []string{"server1", "server2"}[:servers], Lease: lease, AbsentAfter: pick(w, 0, 3*lease, 6*lease, 20*lease)}
+	every, onDoubt, first := time.Duration(0), plan.OnDoubtRerun, graph()
 	if w.oneIn(6) {
-		first.Schedule.Every = 6 * lease
+		every = 3 * lease
 	} else if w.oneIn(8) {
-		first.OnDoubt = plan.OnDoubtFail
+		onDoubt = plan.OnDoubtFail
 	}
-	second, third, slower, quicker := first, first, first, first
-	second.Graph, third.Graph, slower.Timeout, quicker.StopWithin = graph(), graph(), time.Hour, lease/20
-	w.plans = []*plan.Plan{&first, &second, &third, &slower, &quicker}
+	for _, g := range []*hypergraph.Graph{first, graph(), graph(), first, first} {
+		w.plans = append(w.plans, &plan.Plan{
+			Name: "sim", Graph: g, Command: plan.Command{"job"}, RunOn: plan.RunOnAll, Policy: policy, Retries: retries, Backoff: backoff,
+			OnDoubt: onDoubt, StopWithin: stop, Cluster: cluster, Schedule: plan.Schedule{Every: every},
+		})
+	}
+	slower, quicker := w.plans[3], w.plans[4]
+	slower.Timeout, slower.Schedule.Every, quicker.StopWithin = time.Hour, 7*every, lease/20
 }
 
 func must(err error) {

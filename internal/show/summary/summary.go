@@ -1,4 +1,6 @@
-package agent
+// Package summary words what "convene run" and "convene agent" print on standard output: where
+// the work stands at the end, or what a dry run would do.
+package summary
 
 import (
 	"fmt"
@@ -6,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/convene-go/convene/internal/control"
 	"github.com/convene-go/convene/internal/show/progress"
 	"github.com/convene-go/convene/internal/show/report"
 	"github.com/convene-go/convene/internal/text/phrase"
@@ -32,26 +35,22 @@ type Summary struct {
 // sample is the end of one failed command's output, which often explains them all.
 type sample struct{ committee, member, output string }
 
-func (a *Agent) summarize(took time.Duration) (Summary, error) {
-	p, _ := a.current()
-	t := a.Tally()
+// Of sums up a process's last snapshot.
+func Of(snapshot *control.Snapshot, interrupted bool, took time.Duration, logs string) Summary {
+	t := snapshot.Tally
 	s := Summary{
-		Plan: p.Name, Succeeded: t.Succeeded, Failed: t.Failed, Skipped: t.Skipped, Waiting: t.Running + t.Waiting,
-		Seconds: progress.Seconds(took), Logs: a.LogDir(),
+		Plan: snapshot.Plan.Name, Succeeded: t.Succeeded, Failed: t.Failed, Skipped: t.Skipped, Waiting: t.Running + t.Waiting,
+		Interrupted: interrupted, Seconds: progress.Seconds(took), Logs: logs,
 	}
 	if t.Failed+t.Skipped == 0 {
-		return s, nil
-	}
-	snapshot := a.Snapshot()
-	if err := a.server.Explain(snapshot); err != nil {
-		return s, err
+		return s
 	}
 	r := report.New(snapshot)
 	s.Failures = &r.Failures
 	for i := 0; i < len(r.Committees) && s.sample == nil; i++ {
 		s.sample = sampleOf(r.Committees[i])
 	}
-	return s, nil
+	return s
 }
 
 func sampleOf(c report.Committee) *sample {

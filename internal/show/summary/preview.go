@@ -1,8 +1,7 @@
-package agent
+package summary
 
 import (
 	"bufio"
-	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -39,32 +38,20 @@ type Pending struct {
 	Attrs   map[string]string `json:"attributes,omitempty"`
 }
 
-// DryRun works out what [Open] and [Agent.Run] would do. It runs and writes nothing.
-func DryRun(ctx context.Context, config Config) (Preview, error) {
-	p, g := config.Plan, config.Plan.Graph
-	local, err := shareOf(p, config)
-	if err != nil {
-		return Preview{}, err
-	}
-	snapshot, err := control.Preview(ctx, config.nodeOf(p, local))
-	if err != nil {
-		return Preview{}, err
-	}
-	for _, problem := range snapshot.Problems {
-		config.Log.Warn(problem)
-	}
-
+// Ahead lists what a process that serves some members would do, going on from a snapshot.
+func Ahead(snapshot *control.Snapshot, serves func(member string) bool, fresh bool) Preview {
+	p, g := snapshot.Plan, snapshot.Plan.Graph
 	preview := Preview{Plan: p.Name, Policy: p.Policy.String(), Dir: p.Dir, Steps: stepsOf(p), Committees: []Pending{}}
 	for c := range hypergraph.CommitteeID(g.NumCommittees()) {
 		switch committee := g.Committee(c); {
-		case !slices.ContainsFunc(committee.Members, local.has):
-		case snapshot.Committees[c].State == ledger.Succeeded && !config.Fresh:
+		case !slices.ContainsFunc(committee.Members, serves):
+		case snapshot.Committees[c].State == ledger.Succeeded && !fresh:
 			preview.Succeeded++
 		default:
 			preview.Committees = append(preview.Committees, Pending(committee))
 		}
 	}
-	return preview, nil
+	return preview
 }
 
 func stepsOf(p *plan.Plan) []Step {

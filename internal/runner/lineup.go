@@ -10,8 +10,8 @@ import (
 	"github.com/convene-go/convene/internal/schedule"
 )
 
-// order is what the members of one process share to schedule a plan.
-type order struct {
+// lineup is what the members of one process share to schedule a plan.
+type lineup struct {
 	plan      *plan.Plan
 	timetable *schedule.Timetable
 	// left counts each member's ready committees. It is only a hint for the other
@@ -19,16 +19,16 @@ type order struct {
 	left []atomic.Int32
 }
 
-func newOrder(p *plan.Plan) *order {
+func newLineup(p *plan.Plan) *lineup {
 	g := p.Graph
-	o := &order{plan: p, timetable: schedule.New(g), left: make([]atomic.Int32, g.NumMembers())}
+	o := &lineup{plan: p, timetable: schedule.New(g), left: make([]atomic.Int32, g.NumMembers())}
 	for m := range o.left {
 		o.left[m].Store(int32(len(g.CommitteesOf(hypergraph.MemberID(m)))))
 	}
 	return o
 }
 
-func (o *order) workLeft(m hypergraph.MemberID) int { return int(o.left[m].Load()) }
+func (o *lineup) workLeft(m hypergraph.MemberID) int { return int(o.left[m].Load()) }
 
 // Tasks returns what a backlog must be told of changes in plan p.
 func Tasks(p *plan.Plan, changes []node.Change) []schedule.Task {
