@@ -107,6 +107,16 @@ command: '[ $CONVENE_MEMBER = b ] || { echo $$ > pid; exec sleep 600; }'`+loopba
 	})
 }
 
+func TestCITheSummaryDoesNotWaitForAReaderOfStandardError(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "committees: {list: [[a]]}\ncommand: 'true'")
+	s.stall("pipe")
+	w := s.startIn(asRun, "exec > summary 2> pipe")
+	s.Await("summary", `"succeeded": 1`)
+	w.Signal(syscall.SIGTERM)
+	w.Exits(0)
+}
+
 func TestCIAProcessThatLosesItsJournalSaysSoAndEnds(t *testing.T) {
 	inBothModes(t, func(t *testing.T, m mode) {
 		for says, harm := range map[string]func(site) error{
@@ -132,11 +142,10 @@ func TestCIAProcessThatLosesItsJournalSaysSoAndEnds(t *testing.T) {
 					if err := errors.Join(harm(s), os.RemoveAll(s.Path("bin"))); err != nil {
 						t.Fatal(err)
 					}
-					if when != "idle" {
-						time.Sleep(3 * time.Second) // it looks at its journal every second
-						s.Write("go", "")
-					}
 					w.Exits(m.broken)
+					if when != "idle" {
+						s.wantGone("pid") // or a second process could run beside it
+					}
 					if !strings.Contains(w.Log(), says) || len(s.stamped()) > 1 {
 						t.Errorf("it ran %v, and said:\n%s", s.stamped(), w.Log())
 					}

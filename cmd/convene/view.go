@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"os"
 	"os/signal"
@@ -58,6 +59,9 @@ func readTrace(cmd *cobra.Command, path string) (*trace.Trace, error) {
 	in := cmd.InOrStdin()
 	if path != "-" {
 		f, err := os.Open(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, nil // its stored copy may serve
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -84,8 +84,8 @@ func (w *work) do(cmd *cobra.Command, path string) error {
 	if err != nil {
 		signals.Release()
 		display.Close()
-		if config.Networked && errors.Is(err, journal.ErrNotKept) {
-			return &exitError{status: statusBroken, cause: err}
+		if errors.Is(err, journal.ErrNotKept) {
+			return &exitError{status: w.exitStatus(summary.Summary{}, err), cause: err}
 		}
 		return err
 	}
@@ -96,20 +96,32 @@ func (w *work) do(cmd *cobra.Command, path string) error {
 	s := summary.Of(last, interrupted, last.Taken.Sub(began), a.LogDir())
 
 	exit := w.exitStatus(s, err)
-	_ = unlessStuck(a, func() error { display.Close(); return nil })
+	shown := make(chan struct{})
+	go func() { display.Close(); close(shown) }()
+	select { // the summary should come last, but may have another reader
+	case <-shown:
+	case <-time.After(moment):
+	}
 	if exit != statusUsage { // else it was never let in, and has nothing to sum up
 		if failure := unlessStuck(a, func() error { return printResult(cmd, *w.asJSON, s, summary.Summary.WriteText) }); failure != nil {
 			err, exit = errors.Join(err, fmt.Errorf("cannot print the summary: %w", failure)), cmp.Or(exit, statusFailed)
 		}
 	}
-	if err != nil {
-		_ = unlessStuck(a, func() error { cmd.PrintErrln("convene:", err); return nil })
-	}
+	_ = unlessStuck(a, func() error {
+		<-shown
+		if err != nil {
+			cmd.PrintErrln("convene:", err)
+		}
+		return nil
+	})
 	return &exitError{status: exit}
 }
 
+// moment is how long output is waited for when nobody may be reading it.
+const moment = time.Second
+
 // unlessStuck waits for some output to be written, but only for a moment once the process has
-// been told to stop: nobody may be reading.
+// been told to stop.
 func unlessStuck(a *agent.Agent, write func() error) error {
 	written := make(chan error, 1)
 	go func() { written <- write() }()
@@ -121,7 +133,7 @@ func unlessStuck(a *agent.Agent, write func() error) error {
 	select {
 	case err := <-written:
 		return err
-	case <-time.After(time.Second):
+	case <-time.After(moment):
 		return nil
 	}
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/convene-go/convene/cluster/natsnet"
 	"github.com/convene-go/convene/internal/control"
 	"github.com/convene-go/convene/internal/job"
+	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/node"
 	"github.com/convene-go/convene/internal/plan"
@@ -226,11 +227,13 @@ func (a *Agent) release() {
 func (a *Agent) Run() (last *control.Snapshot, interrupted bool, err error) {
 	defer a.release()
 	var watchers sync.WaitGroup
-	watchers.Go(func() { a.stop(cmp.Or(a.node.Wait(a.working), errFinished)) })
+	served, end := context.WithCancel(context.Background())
+	watchers.Go(func() { a.watchNode(served) })
 	if a.network != nil {
 		watchers.Go(a.watchNetwork)
 	}
 	clean := a.serve()
+	end()
 	watchers.Wait()
 
 	last = a.Snapshot()
@@ -249,6 +252,18 @@ func (a *Agent) Run() (last *control.Snapshot, interrupted bool, err error) {
 		_ = a.network.Linger(a.welcome) // being dismissed meanwhile takes nothing from the result
 	}
 	return last, interrupted, err
+}
+
+// watchNode ends the work when the node says so. It goes on watching while jobs drain.
+func (a *Agent) watchNode(served context.Context) {
+	a.stop(cmp.Or(a.node.Wait(a.working), errFinished))
+	switch err := a.node.Failure(served); {
+	case errors.Is(err, journal.ErrTaken):
+		a.runner.Kill()
+		a.config.Log.Error("the journal is gone, and no longer keeps another process out: stopping the jobs under way")
+	case err != nil:
+		a.config.Log.Error("the journal has failed: jobs under way will finish, but their results cannot be kept")
+	}
 }
 
 // Drain lets the jobs under way finish, and starts no more.

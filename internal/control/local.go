@@ -15,7 +15,7 @@ func (s *Server) Snapshot() *Snapshot {
 	snap, activities := &Snapshot{Taken: time.Now(), Live: true}, s.process.Activities()
 	s.node.Inspect(func(c *node.Core) {
 		l := c.Ledger
-		snap.Plan, snap.Tally = l.Plan(), l.Tally()
+		snap.Plan = l.Plan()
 		snap.Committees = make([]Committee, snap.Plan.Graph.NumCommittees())
 		for id := range hypergraph.CommitteeID(len(snap.Committees)) {
 			if l.Tracked(id) {
@@ -23,6 +23,7 @@ func (s *Server) Snapshot() *Snapshot {
 			}
 		}
 	})
+	snap.Tally = s.node.Tally()
 	snap.Members = make([]Activity, snap.Plan.Graph.NumMembers())
 	for c, since := range snap.place(activities) {
 		snap.Committees[c].Since = since

@@ -44,8 +44,8 @@ type Receipt struct {
 	Action   Action   `json:"-"`
 	Subjects []string `json:"-"` // the members, or the committee; none for everybody
 	Running  bool     `json:"-"` // some job is
-	// Unasked says why agents on other hosts could not be asked, if no process has answered.
-	Unasked string `json:"-"`
+	// If no process has answered: where it was left, and why agents on other hosts could not be asked.
+	Folder, Unasked string `json:"-"`
 
 	Processes int      `json:"processes"` // that carried it out
 	Journals  int      `json:"journals"`  // 1 if it was left in the state folder, because no process answered
@@ -101,7 +101,7 @@ func (c *Client) Pause(ctx context.Context, on bool, members ...string) (*Receip
 	}
 	receipt := c.receipt(s, Resume, members...)
 	if on {
-		receipt.Action, receipt.Running = Pause, snap.Tally.Running > 0
+		receipt.Action, receipt.Running = Pause, snap.Tally.Running+len(snap.Strays) > 0
 	}
 	return c.spread(ctx, s, receipt, c.ledger.PauseOrder(on, members))
 }
@@ -146,7 +146,7 @@ func (c *Client) spread(ctx context.Context, s *rollCall, receipt *Receipt, note
 	if err := journal.WriteOrders(c.stateDir, notes); err != nil {
 		return nil, refusal{err}
 	}
-	receipt.Journals, receipt.Unasked = 1, s.unreachable
+	receipt.Journals, receipt.Folder, receipt.Unasked = 1, c.stateDir, s.unreachable
 	if s.alone || !c.plan.Cluster.Given() {
 		receipt.Unreached = []string{}
 	}
@@ -158,15 +158,9 @@ func (c *Client) spread(ctx context.Context, s *rollCall, receipt *Receipt, note
 func (c *Client) Abort(ctx context.Context, name string) (*Receipt, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if _, _, err := LookUp(c.plan.Graph, name); err != nil {
-		return nil, err
-	}
 	s, err := c.callRoll(ctx)
 	if err != nil {
 		return nil, err
-	}
-	if len(s.sources) == 0 {
-		return nil, c.nothingRuns(s)
 	}
 	var meeting Activity
 	for _, src := range s.sources {
@@ -176,7 +170,13 @@ func (c *Client) Abort(ctx context.Context, name string) (*Receipt, error) {
 			}
 		}
 	}
-	if meeting.Phase == "" {
+	switch _, _, unknown := LookUp(c.plan.Graph, name); {
+	case meeting.Phase != "": // even if a reload has taken it out of the plan
+	case unknown != nil:
+		return nil, unknown
+	case len(s.sources) == 0:
+		return nil, c.nothingRuns(s)
+	default:
 		return nil, refuse(phrase.Printable(name) + " is not meeting now")
 	}
 	receipt := c.receipt(&rollCall{alone: true, sources: s.sources}, Abort, meeting.Committee)

@@ -19,6 +19,7 @@ type Snapshot struct {
 	Tally      ledger.Tally // of all committees
 	Committees []Committee  // by hypergraph.CommitteeID
 	Members    []Activity   // by hypergraph.MemberID
+	Strays     []Activity   // of the members that are in a meeting which a reload has taken out of the plan
 	Paused     []string     // the members that are paused, in a meeting or not
 	Lacking    []string     // the members whose results could not be had
 	Problems   []string     // differing plans, duplicates, unreadable journals
@@ -65,8 +66,12 @@ func (s *Snapshot) place(activities []Activity) map[hypergraph.CommitteeID]time.
 		if m, ok := s.Plan.Graph.FindMember(a.Member); ok {
 			s.Members[m] = a
 		}
-		if c, ok := s.Plan.Graph.FindCommittee(a.Committee); ok && a.Phase == Meeting {
+		switch c, planned := s.Plan.Graph.FindCommittee(a.Committee); {
+		case a.Phase != Meeting:
+		case planned:
 			meeting[c] = a.Since
+		default:
+			s.Strays = append(s.Strays, a)
 		}
 	}
 	return meeting

@@ -9,7 +9,22 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 )
+
+// ErrTaken marks the failures of [Journal.Check]. The lock then keeps no other process out.
+var ErrTaken = errors.New("while in use")
+
+// Saved returns the copies that were saved of a journal when it was taken away.
+func Saved(path string) (copies []string) {
+	files, _ := os.ReadDir(filepath.Dir(path))
+	for _, file := range files {
+		if strings.HasPrefix(file.Name(), filepath.Base(path)+".saved-") {
+			copies = append(copies, filepath.Join(filepath.Dir(path), file.Name()))
+		}
+	}
+	return copies
+}
 
 // mark identifies a commit. The nonce tells it from the commit of the same number
 // in a copy of the file that has been written since.
@@ -54,7 +69,7 @@ func (j *Journal) check() error {
 			remedy = fmt.Sprintf("no copy could be saved (%v), so put it back while convene is stopped, or its work will be done again", err)
 		}
 	}
-	j.err = notKept{fmt.Errorf("the journal %s %s while in use; %s", j.path, cause, remedy)}
+	j.err = notKept{fmt.Errorf("the journal %s %s %w; %s", j.path, cause, ErrTaken, remedy)}
 	return j.err
 }
 

@@ -197,3 +197,39 @@ func TestAPartnerWhoseClockIsAFewPeriodsOffMeetsOncePerPeriod(t *testing.T) {
 		meetsOncePerPeriod(t, -off)
 	}
 }
+
+func (b *books) replan(text string) {
+	p, err := plan.Parse("/plans/test.yaml", []byte("command: 'true'\n"+text))
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.SetPlan(p)
+	b.Track(nil)
+}
+
+func TestAFailureCountsAfterEveryHasGrownOrGone(t *testing.T) {
+	for _, every := range []string{"every: 4w\n", ""} {
+		b := open(t, hourly)
+		for range 2 * ledger.KeptPeriods {
+			b.hear(result.Interrupted, 0, 0)
+			b.pass(time.Hour)
+		}
+		b.replan("committees: {list: [[a, b]]}\n" + every)
+		b.expect(ledger.Ready)
+		b.hear(result.Failed, 0, 0)
+		b.expect(ledger.Failed)
+	}
+}
+
+func TestAnAttemptThatBeginsJustAfterItsCommitteeWasDroppedIsNotVoid(t *testing.T) {
+	b := open(t, "")
+	b.MergeNote(b.Revise(result.Epoch, "a", true))
+	k := result.Key{Committee: b.Plan().Identity(0), Meeting: 1, Fence: 1, Member: "a"}
+	b.replan("committees: {list: [[c]]}\n")
+	r := b.Begin(k, 1, []string{"a", "b"})
+	r.Outcome, r.Verdict = result.Succeeded, result.Succeeded
+	b.Merge(&r)
+	b.Release(k)
+	b.replan("committees: {list: [[a, b]]}\n")
+	b.expect(ledger.Succeeded)
+}

@@ -108,7 +108,7 @@ func (l *Ledger) prune(e *entry) {
 	epoch, _ := l.generation(e)
 	stale := int64(math.MinInt64)
 	if every := l.plan.Schedule.Every; every > 0 && e.c == Unplanned {
-		stale = l.now.UnixMilli() - KeptPeriods*every.Milliseconds()
+		stale = l.now.Add(-KeptPeriods * every).UnixNano()
 	}
 	room := KeptPeriods*(l.plan.Retries+1) + spareAttempts
 	periods, period := 0, int64(ahead)
@@ -130,7 +130,7 @@ func (l *Ledger) prune(e *entry) {
 	}
 	for i := range slices.Backward(e.attempts) {
 		a := &e.attempts[i]
-		if a.epoch == epoch && a.period >= stale && keep(a) {
+		if a.epoch == epoch && a.ended >= stale && keep(a) {
 			continue
 		}
 		for j := range a.parts {

@@ -129,11 +129,15 @@ func (l *Ledger) PutFirst(n result.Note) hypergraph.CommitteeID {
 // grows whenever any one's does, whatever their clocks say. A record may show a greater
 // sum, if its writer has heard of more.
 func (l *Ledger) generation(e *entry) (epoch, rerun uint64) {
+	members := l.membersOf(e)
+	return l.generationOf(e, len(members), func(i int) string { return l.plan.Graph.MemberName(members[i]) })
+}
+
+func (l *Ledger) generationOf(e *entry, members int, name func(int) string) (epoch, rerun uint64) {
 	epoch, rerun = l.Note(result.Epoch, result.Everybody).Version, l.Note(result.Rerun, result.Everybody).Version
-	for _, m := range l.membersOf(e) {
-		name := l.plan.Graph.MemberName(m)
-		epoch += l.Note(result.Epoch, name).Version
-		rerun += l.Note(result.Rerun, name).Version
+	for i := range members {
+		epoch += l.Note(result.Epoch, name(i)).Version
+		rerun += l.Note(result.Rerun, name(i)).Version
 	}
 	for _, a := range e.attempts {
 		epoch, rerun = max(epoch, a.epoch), max(rerun, a.rerun)

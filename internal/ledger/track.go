@@ -90,11 +90,12 @@ func (l *Ledger) Block(c hypergraph.CommitteeID, b Blocker) {
 }
 
 // Begin returns the first record of a local member's part in an attempt. The committee is
-// Running until Release has been called for each such part.
-func (l *Ledger) Begin(k result.Key, number int) result.Record {
+// Running until Release has been called for each such part. It takes the committee's members
+// by name, since a reload may have dropped the committee after its meeting began.
+func (l *Ledger) Begin(k result.Key, number int, members []string) result.Record {
 	e := l.entry(k.Committee)
 	r := result.Record{Key: k, Period: l.calendar.Period, Number: number, Began: l.now}
-	r.Epoch, r.Rerun = l.generation(e)
+	r.Epoch, r.Rerun = l.generationOf(e, len(members), func(i int) string { return members[i] })
 	l.running[e.id]++
 	l.Merge(new(r))
 	return r

@@ -159,9 +159,9 @@ func (c *Core) KeepAll() {
 // Begin records a local member's part in an attempt. Every member of the meeting calls it,
 // with or without a command, and no job may start before it is stored. The committee is
 // Running until every local part has been concluded.
-func (c *Core) Begin(k result.Key, number int) result.Record {
+func (c *Core) Begin(k result.Key, number int, members []string) result.Record {
 	c.header.Fence = max(c.header.Fence, k.Fence)
-	return c.Ledger.Begin(k, number)
+	return c.Ledger.Begin(k, number, members)
 }
 
 // End records the member's own result, which no partner may hear of before it is stored.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -153,7 +154,7 @@ func (f *cores) succeed(committee string, members ...*core) {
 	f.fence++
 	for _, c := range members {
 		f.input(c, func() {
-			r := c.Begin(result.Key{Committee: c.Ledger.Plan().Identity(f.committee(c, committee)), Meeting: f.fence, Fence: f.fence, Member: c.Members()[0]}, 1)
+			r := c.Begin(result.Key{Committee: c.Ledger.Plan().Identity(f.committee(c, committee)), Meeting: f.fence, Fence: f.fence, Member: c.Members()[0]}, 1, strings.Split(committee, "+"))
 			c.End(&r, resultOf(result.Succeeded))
 			c.Conclude(&r, result.Succeeded)
 		})

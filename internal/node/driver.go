@@ -49,7 +49,7 @@ func (n *Node) drive() {
 			sleep = nextTick.Sub(now)
 		}
 		out, this, last := c.Flush(), n.next, n.closing
-		n.next = newFlush()
+		n.next, this.tally = newFlush(), c.Ledger.Tally()
 		n.tellWatchers()
 		if wake := c.Ledger.Wake(); !wake.IsZero() {
 			sleep = min(sleep, wake.Sub(now))
@@ -105,6 +105,10 @@ func (n *Node) publish(this *flush, out Output, last bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.free, n.err = this.err == nil && n.core.Free(out), cmp.Or(n.err, this.err)
+	n.failed = this.err != nil
+	if !n.failed {
+		n.stored = this.tally
+	}
 	if d := out.Duplicate; d != nil && n.err == nil {
 		n.err = &DuplicateError{d.Member, d.Host}
 	}

@@ -44,9 +44,27 @@ func TestAFailedWriteEndsTheProcess(t *testing.T) {
 	simulate(t, pairs, func(r *rig) {
 		f := r.start("")
 		must(r, f.CloseJournal())
-		_, err := f.Begin(result.Key{Committee: r.plan.Identity(0), Member: "a"}, 1)
+		_, err := f.Begin(result.Key{Committee: r.plan.Identity(0), Member: "a"}, 1, []string{"a", "b"})
 		if waited := f.Wait(r.Context()); err == nil || !errors.Is(waited, err) {
 			r.Fatalf("Begin: %v; Wait: %v", err, waited)
+		}
+	})
+}
+
+func TestASuccessThatCouldNotBeStoredIsNotCounted(t *testing.T) {
+	simulate(t, pairs, func(r *rig) {
+		f := r.start("")
+		r.meet("a+c", result.Succeeded)
+		parts := r.begin("a+b")
+		must(r, f.CloseJournal())
+		for _, p := range parts {
+			if p.End(result.Result{Outcome: result.Succeeded}) == nil {
+				r.Error("a result was taken")
+			}
+			_ = p.Conclude(result.Interrupted)
+		}
+		if tally := f.Tally(); tally.Succeeded != 1 {
+			r.Errorf("%+v", tally)
 		}
 	})
 }

@@ -55,14 +55,17 @@ type Node struct {
 	watchers map[string]*Watcher
 	next     *flush // the one that will carry out the inputs given so far
 	free     bool
-	err      error // why the process must end
+	stored   ledger.Tally // as of the last flush that the journal took
+	failed   bool         // it has refused one since
+	err      error        // why the process must end
 	closing  bool
 }
 
 // flush is one pass of the driver.
 type flush struct {
-	done chan struct{}
-	err  error // set before done is closed
+	done  chan struct{}
+	err   error // set before done is closed
+	tally ledger.Tally
 }
 
 func newFlush() *flush { return &flush{done: make(chan struct{})} }
@@ -107,6 +110,10 @@ func Open(config Config) (*Node, error) {
 	}
 	n.core.Ledger.TakeChanged() // a watcher begins with all its committees anyway
 	n.logPauses()
+	for _, saved := range journal.Saved(config.Journal()) {
+		config.Log.Warn("a copy of an earlier journal is not in use: move it into place while convene is stopped, or delete it", "file", saved)
+	}
+	n.stored = n.core.Ledger.Tally()
 	go n.drive()
 	return n, nil
 }
@@ -173,10 +180,15 @@ func nudge(c chan<- struct{}) {
 	}
 }
 
-// Tally counts the local members' committees, in O(1).
-func (n *Node) Tally() (t ledger.Tally) {
-	n.Inspect(func(c *Core) { t = c.Ledger.Tally() })
-	return t
+// Tally counts the local members' committees, in O(1). Once the journal has failed, it counts
+// only what that has kept.
+func (n *Node) Tally() ledger.Tally {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.failed {
+		return n.stored
+	}
+	return n.core.Ledger.Tally()
 }
 
 // Order takes an operator's orders, and returns once they are stored.
@@ -218,6 +230,17 @@ func (n *Node) Wait(ctx context.Context) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		}
+	}
+}
+
+// Failure blocks until the journal has failed, and returns why, or nil if ctx ends first. It
+// must return before Close is called.
+func (n *Node) Failure(ctx context.Context) error {
+	select {
+	case <-n.stopped:
+		return n.input(func(*Core) {}).wait()
+	case <-ctx.Done():
+		return nil
 	}
 }
 

@@ -9,9 +9,9 @@ type Part struct {
 }
 
 // Begin is [Core.Begin], and returns once the record is stored.
-func (n *Node) Begin(k result.Key, number int) (*Part, error) {
+func (n *Node) Begin(k result.Key, number int, members []string) (*Part, error) {
 	p := &Part{node: n}
-	if err := n.input(func(c *Core) { p.record = c.Begin(k, number) }).wait(); err != nil {
+	if err := n.input(func(c *Core) { p.record = c.Begin(k, number, members) }).wait(); err != nil {
 		n.input(func(c *Core) { c.Ledger.Release(k) })
 		return nil, err
 	}

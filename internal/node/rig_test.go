@@ -313,7 +313,7 @@ func (r *rig) begin(committee string) (parts []*node.Part) {
 	id, s := r.look(members[0], committee)
 	r.fence++
 	for _, name := range members {
-		p, err := r.agents[name].Begin(result.Key{Committee: id, Meeting: r.fence * 7, Fence: r.fence, Member: name}, s.Failures+1)
+		p, err := r.agents[name].Begin(result.Key{Committee: id, Meeting: r.fence * 7, Fence: r.fence, Member: name}, s.Failures+1, members)
 		must(r, err)
 		parts = append(parts, p)
 	}

@@ -41,7 +41,7 @@ var mistakes = []struct {
 	{work + pair + "timeout:\nretries: 1", 3, "timeout: there is no value"},
 	{work + pair + "---\n" + work, 4, "a second YAML document"},
 
-	{work + "committees:\n\tlist: [[a]]", 3, "indent with spaces"},
+	{work + "committees:\n\tlist: [[a]]", 3, `near "\tlist`},
 	{work + "committees:\n\u00a0\u00a0list: [[a]]", 3, `unknown key "\u00a0\u00a0list"`},
 	{pair + "command: echo a: b\nretries: 1", 2, "not valid YAML: mapping values are not allowed"},
 	{pair + "command: ! grep -q x y", 2, "YAML would drop the !"},

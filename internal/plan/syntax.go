@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"strconv"
@@ -138,8 +139,12 @@ var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 func (r *reader) failSyntax(err error) {
 	parts := yamlError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
-	r.failAt(line, "from there on, check the brackets, indent with spaces, and put quotes around text that contains ': ' or begins with punctuation",
-		"not valid YAML: %s", printable(parts[2]))
+	cause := printable(parts[2])
+	if text := r.line(line); text != "" { // quoted, so that a tab or a no-break space shows
+		cause += fmt.Sprintf(" near %+q", clip(text))
+	}
+	r.failAt(line, "around that line, close brackets and quotes, use plain spaces to indent and after each ':', and quote text that contains ': ' or begins with punctuation",
+		"not valid YAML: %s", cause)
 }
 
 // line returns a line of the plan's text, counting from 1.

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -49,8 +50,12 @@ func (a *attempt) run() (verdict Message, culprit string) {
 	for {
 		messages, err := a.meeting.Exchange(context.Background(), a.mine)
 		if err != nil {
-			a.abandon()
-			return Message{Outcome: result.Interrupted, Cause: errBroken.cause}, ""
+			why := errBroken
+			if errors.Is(err, convene.ErrDone) {
+				why = errLeft
+			}
+			a.abandon(why)
+			return Message{Outcome: why.outcome, Cause: why.cause}, ""
 		}
 		overview := a.assess(messages)
 		if overview.over {
@@ -163,14 +168,14 @@ func (a *attempt) await(ready <-chan struct{}) {
 }
 
 // abandon ends this member's part when its partners cannot be told any more.
-func (a *attempt) abandon() {
-	a.halt(errBroken)
+func (a *attempt) abandon(why *halt) {
+	a.halt(why)
 	switch {
 	case a.command != nil:
 		<-a.command.done
 		a.collect()
 	case a.mine.Progress != ended:
-		a.end(result.Result{Outcome: result.Interrupted, Idle: true, Cause: errBroken.cause})
+		a.end(result.Result{Outcome: why.outcome, Idle: true, Cause: why.cause})
 	}
 }
 

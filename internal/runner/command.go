@@ -24,6 +24,7 @@ func (h *halt) Error() string { return h.cause }
 var (
 	errKilled        = &halt{result.Interrupted, "convene was told to stop"}
 	errBroken        = &halt{result.Interrupted, "a partner was lost"}
+	errLeft          = &halt{result.Interrupted, "a partner was stopped, or could not record its part"}
 	errAborted       = &halt{result.Aborted, "aborted by an operator"}
 	errPartnerFailed = &halt{result.Stopped, "a partner did not succeed"}
 )

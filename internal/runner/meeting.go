@@ -119,7 +119,7 @@ func (m *Member) admit(ctx context.Context, meeting convene.Meeting[Message]) (r
 // undertake records the attempt, runs it and records the verdict.
 func (m *Member) undertake(a *attempt) error {
 	var err error
-	a.part, err = m.config.Node.Begin(a.key, a.number)
+	a.part, err = m.config.Node.Begin(a.key, a.number, a.meeting.Members())
 	if err != nil {
 		return err // the partners find this member done, and start nothing
 	}

@@ -36,7 +36,8 @@ func Word(r *control.Receipt) Receipt {
 func (r Receipt) WriteText(w io.Writer) error {
 	lines := []string{r.Done}
 	if r.Journals > 0 {
-		lines = append(lines, "no process answered: this is in the state folder, and holds from the next start")
+		lines = append(lines, "no process answered: this is in "+phrase.Printable(r.Folder)+", and holds from the next start there",
+			"if the plan is running with another --state, give that one")
 	}
 	if len(r.Unreached) > 0 {
 		lines = append(lines, "no agent answered for "+phrase.Names(r.Unreached))

@@ -81,6 +81,13 @@ func Of(s *control.Snapshot) *Status {
 			st.Meetings = append(st.Meetings, meeting)
 		}
 	}
+	for _, a := range s.Strays {
+		i := slices.IndexFunc(st.Meetings, func(m InProgress) bool { return m.Committee == a.Committee })
+		if i < 0 {
+			i, st.Meetings = len(st.Meetings), append(st.Meetings, InProgress{a.Committee, nil, a.Attempt, a.Since})
+		}
+		st.Meetings[i].Members = append(st.Meetings[i].Members, a.Member)
+	}
 	slices.SortStableFunc(st.Meetings, func(a, b InProgress) int { return a.Since.Compare(b.Since) })
 	for _, a := range s.Members {
 		if a.Phase == control.Absent {
@@ -111,7 +118,11 @@ func (st *Status) WriteText(out io.Writer) error {
 	}
 	fmt.Fprintf(w, "%s: %s\n\n", phrase.Printable(st.Plan), st.headline())
 	row("done", fmt.Sprintf("%d of %d: %s", st.Settled(), st.Committees, inWords(ledger.Tally{Succeeded: st.Succeeded, Failed: st.Failed, Skipped: st.Skipped})))
-	row("running", fmt.Sprint(st.Running))
+	running := fmt.Sprint(st.Running)
+	if strays := len(st.Meetings) - st.Running; strays > 0 {
+		running += fmt.Sprintf(", and %d that the plan no longer has", strays)
+	}
+	row("running", running)
 	row("waiting", st.waiting())
 	if s.Plan.Schedule.Every > 0 {
 		row("overdue", fmt.Sprint(st.Overdue))

@@ -64,7 +64,11 @@ func WhyCommittee(of *control.Snapshot, c hypergraph.CommitteeID) Explanation {
 	if state == ledger.Ready || state == ledger.Blocked {
 		state = "waiting"
 	}
-	return Explanation{s.Plan.Graph.CommitteeName(c), "committee", string(state), abridge(s.reasons(c, -1))}
+	reasons := abridge(s.reasons(c, -1))
+	if s.Committees[c].Overdue {
+		reasons = append(reasons, s.reason("overdue", time.Time{}, "It is overdue: it did not succeed in the previous period either."))
+	}
+	return Explanation{s.Plan.Graph.CommitteeName(c), "committee", string(state), reasons}
 }
 
 // WhyMember explains what a member does or waits for.
@@ -213,13 +217,12 @@ func (s snapshot) occupation(m hypergraph.MemberID, committee string) (Reason, b
 	name, cause := phrase.Printable(a.Member), string(a.Phase)
 	switch a.Phase {
 	case control.Meeting:
-		var partners []string
+		with := "that the plan no longer has"
 		if c, ok := g.FindCommittee(a.Committee); ok {
-			partners = slices.DeleteFunc(g.Committee(c).Members, func(name string) bool { return name == a.Member })
-		}
-		with := "by itself"
-		if len(partners) > 0 {
-			with = "with " + phrase.Names(partners)
+			with = "by itself"
+			if partners := slices.DeleteFunc(g.Committee(c).Members, func(name string) bool { return name == a.Member }); len(partners) > 0 {
+				with = "with " + phrase.Names(partners)
+			}
 		}
 		return s.reason(cause, a.Since, "%s has been in a meeting %s{for} (%s, attempt %s).", name, with, phrase.Printable(a.Committee), fmt.Sprint(max(a.Attempt, 1))), true
 	case control.Paused:

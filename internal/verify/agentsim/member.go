@@ -225,7 +225,7 @@ func (m *member) exchanged(messages []runner.Message) {
 			m.stage = leaving
 			return
 		}
-		m.record = p.input().Begin(m.key, number)
+		m.record = p.input().Begin(m.key, number, m.committee.Members)
 		p.begins(m)
 		m.store(func() { m.say(starting, runner.Message{}) }, func() { m.end(result.Interrupted) })
 	case starting:
