@@ -42,7 +42,8 @@ func (g *Gossip) Tell(notes ...result.Note) {
 	}
 }
 
-// learn passes on a note that is news: an order and our own to all, the rest among keepers.
+// learn passes on a note that is news: to all, an order and any note on a local member, even
+// one that a duplicate or a lost journal wrote; the rest among keepers.
 func (g *Gossip) learn(n result.Note, from *link) {
 	if !g.ledger.MergeNote(n) {
 		return
@@ -51,7 +52,7 @@ func (g *Gossip) learn(n result.Note, from *link) {
 		g.lastFinish = g.now
 	}
 	for _, l := range g.links {
-		if l != from && l.greeting != nil && (n.IsOrder() || from == nil || g.config.Keeper && l.Keeper) {
+		if l != from && l.greeting != nil && (n.IsOrder() || g.tenures[n.Subject] != nil || g.config.Keeper && l.Keeper) {
 			d := g.post(l)
 			d.Notes = append(d.Notes, n)
 		}
