@@ -5,6 +5,7 @@ import (
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/ledger"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // troubled reports whether others cannot count on h just now.
@@ -30,7 +31,9 @@ type leaver struct {
 // leaves checks that such an agent is not needed.
 func (w *world) leaves(p *process) {
 	w.counts.Leaves++
-	w.unsettled = w.unsettled || w.troubled(p.host) // its last frames may be lost
+	// Its last frames may be lost, go to a duplicate, or miss an agent that has only just started.
+	w.unsettled = w.unsettled || w.troubled(p.host) || w.doubled ||
+		slices.ContainsFunc(w.hosts, func(h *host) bool { return h.process != nil && h.process.born > max(p.born, w.now-lease/2) })
 	if !w.doubled && p.host.copyOf == nil {
 		l := leaver{p, slices.DeleteFunc(slices.Clone(w.fleet()), func(h *host) bool { return !h.keeper })}
 		for c := range hypergraph.CommitteeID(p.plan().Graph.NumCommittees()) {
@@ -84,15 +87,14 @@ func (l leaver) sawAllOut() {
 		if other == l.host {
 			continue
 		}
-		working := false
 		for _, name := range other.share(l.plan()) {
 			if m, _ := l.plan().Graph.FindMember(name); len(l.plan().Graph.CommitteesOf(m)) > 0 {
-				working = true
 				l.demand(l.finished[name], []*host{other}, "it is a keeper and %s has never finished", name)
 			}
 		}
-		// Nobody can tell that an agent with no committees exists, so it is given only a lease.
-		if !other.keeper || other.process == nil || l.beyondHelp(other) || !working && l.host.trouble+other.trouble > 0 {
+		// A keeper that it has never reached looks like any agent that has finished and left.
+		reached := slices.ContainsFunc(l.host.disk.Notes, func(n result.Note) bool { return n.Topic == result.Keeps && n.Subject == other.members[0] })
+		if !other.keeper || other.process == nil || l.beyondHelp(other) || !reached && l.host.trouble+other.trouble > 0 {
 			continue
 		}
 		for _, a := range l.attempts {
