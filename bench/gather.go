@@ -38,7 +38,7 @@ func handOver(ctx context.Context) error {
 	fmt.Print("\nOne write to the journal with its sync, and one job's process:\n\n")
 	table("Benchmark", "Time")
 	return errors.Join(err,
-		goBench(ctx, "./internal/journal", "Write/^1_", times, "ns/op"),
+		goBench(ctx, "./internal/journal", "Write", times, "ns/op"),
 		goBench(ctx, "./internal/job", "HandOver/^alone", times, "ns/op"))
 }
 
