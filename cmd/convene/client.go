@@ -87,7 +87,7 @@ func controlCommand(cmd *cobra.Command, order func(ctx context.Context, c *contr
 		} else if err != nil {
 			return err
 		}
-		if err := printResult(cmd, *asJSON, status.Word(receipt), status.Receipt.WriteText); err != nil || len(receipt.Refusals) == 0 {
+		if err := printResult(cmd, *asJSON, status.Word(receipt), status.Receipt.WriteText); err != nil || len(receipt.Refusals) == 0 && !receipt.KeptOut {
 			return err
 		}
 		return &exitError{status: statusFailed}

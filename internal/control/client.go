@@ -81,6 +81,7 @@ type rollCall struct {
 	cutOff      []string // the members whose agent stopped answering
 	problems    []string
 	unreachable string // why the network could not be asked, if it mattered
+	keptOut     bool   // by this host's key or plan, and not for want of a server that answers
 }
 
 // LoadPlan reads the plan at path. If that fails, it returns the plan that a process last
@@ -145,6 +146,7 @@ func (c *Client) callRoll(ctx context.Context) (*rollCall, error) {
 	s.idle = slices.DeleteFunc(s.idle, func(path string) bool { return journal.IsRun(path) != s.alone })
 	if unreachable != nil && !s.alone && len(s.absent(c.plan)) > 0 {
 		s.unreachable = "agents on other hosts could not be asked: " + unreachable.Error()
+		s.keptOut = !errors.Is(unreachable, context.DeadlineExceeded)
 	}
 	return s, ctx.Err()
 }

@@ -46,6 +46,7 @@ type Receipt struct {
 	Running  bool     `json:"-"` // some job is
 	// If no process has answered: where it was left, and why agents on other hosts could not be asked.
 	Folder, Unasked string `json:"-"`
+	KeptOut         bool   `json:"-"` // the reason lies with this host, so the fleet may well be running
 
 	Processes int      `json:"processes"` // that carried it out
 	Journals  int      `json:"journals"`  // 1 if it was left in the state folder, because no process answered
@@ -146,7 +147,7 @@ func (c *Client) spread(ctx context.Context, s *rollCall, receipt *Receipt, note
 	if err := journal.WriteOrders(c.stateDir, notes); err != nil {
 		return nil, refusal{err}
 	}
-	receipt.Journals, receipt.Folder, receipt.Unasked = 1, c.stateDir, s.unreachable
+	receipt.Journals, receipt.Folder, receipt.Unasked, receipt.KeptOut = 1, c.stateDir, s.unreachable, s.keptOut
 	if s.alone || !c.plan.Cluster.Given() {
 		receipt.Unreached = []string{}
 	}

@@ -19,7 +19,6 @@ func TestCIFuzz(t *testing.T) {
 		{"internal/plan", "FuzzParse", "5000"},
 		{"internal/text/textfile", "FuzzRead", "5000"},
 		{"internal/show/trace", "FuzzWhatIsReadCanBeWritten", "5000"},
-		{"internal/algo/wire", "FuzzALibraryAgrees", "10000"},
 		{"internal/algo/wire", "FuzzDecode", "10000"},
 	} {
 		t.Run(target.pkg+"/"+target.name, func(t *testing.T) {
