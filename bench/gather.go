@@ -18,8 +18,8 @@ func makespan(ctx context.Context) error {
 		fmt.Print("There is no public data in ../shared/data, so only all pairs are measured.\n\n")
 		cases = "pairs"
 	}
-	table("Plan", "÷ the busiest member's load", "÷ a central greedy scheduler", "÷ lock-step rounds")
-	const pattern = `=== RUN +TestCIMakespan/(\S+)\n.*load ([\d.]+), a central greedy scheduler ([\d.]+), lock-step rounds ([\d.]+)`
+	table("Plan", "÷ the busiest member's load", "÷ a central greedy scheduler", "÷ lock-step slots")
+	const pattern = `=== RUN +TestCIMakespan/(\S+)\n.*load ([\d.]+), a central greedy scheduler ([\d.]+), lock-step slots ([\d.]+)`
 	return goTest(ctx, pattern, "./internal/runner", "-tags=ci", "-v",
 		"-run=^TestCIMakespan$/^("+cases+")|^TestCIMakespan$/^wire$/^pairs-12", "-full")
 }
