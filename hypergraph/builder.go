@@ -1,6 +1,7 @@
 package hypergraph
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -59,7 +60,7 @@ func (b *Builder) Add(c Committee) error {
 	if err := checkSize(0, int(id)+1, len(b.committees.cells)+len(c.Members)); err != nil {
 		return err
 	}
-	if err := errors.Join(checkText(c.Name), b.admit(c.Members)); err != nil {
+	if err := cmp.Or(checkText(c.Name), b.admit(c.Members)); err != nil {
 		return err
 	}
 	for _, name := range c.Members {
