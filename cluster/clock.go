@@ -9,6 +9,13 @@ type clock struct {
 	seen time.Time // of the latest reading
 }
 
+// newClock starts at a whole multiple of the tick. The members of a process so tick together,
+// and what they then send can share a message.
+func newClock(tick time.Duration) clock {
+	now := time.Now()
+	return clock{tick: tick, last: now.Add(-time.Duration(now.UnixNano()) % tick)}
+}
+
 // advance returns the ticks that have fallen due, and those that the machine may
 // have slept through besides. Go's monotonic clock stops while a machine is
 // suspended, and the wall clock does not. But the wall clock may merely have been

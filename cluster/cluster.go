@@ -124,23 +124,24 @@ func Join[T any](g *hypergraph.Graph, name string, transport Transport, codec Co
 	timers, tick := wire.Timers(policy, c.lease, c.stop)
 	machine := wire.New(g, name, timers, newStamps())
 	machine.Clock = c.fence
+	if local, ok := transport.(*memory); ok {
+		machine.Sure = func(peer string) bool { return local.listens(wire.Address(peer)) }
+	}
 	if c.clean {
 		machine.SkipHold()
 	}
 	m := &Member[T]{
 		name: name, codec: codec, transport: transport, log: c.log.With("member", name),
-		machine: machine, clock: clock{tick: tick, last: time.Now()},
+		machine: machine, clock: newClock(tick),
 		suspected: map[string]bool{}, inbox: newInbox(), changed: make(chan struct{}), stopped: make(chan struct{}),
 	}
-	stop, err := transport.Listen(address(name), m.inbox.put)
+	stop, err := transport.Listen(wire.Address(name), m.inbox.put)
 	if err != nil {
 		return nil, fmt.Errorf("cluster: listening as %q: %w", name, err)
 	}
 	go m.serve(stop)
 	return m, nil
 }
-
-func address(member string) string { return "member/" + member }
 
 func newStamps() func() wire.Stamp {
 	var seed [32]byte

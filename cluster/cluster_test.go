@@ -183,8 +183,8 @@ func TestAnIdleMemberSendsOnlyRefreshes(t *testing.T) {
 			a := members["a"].(*cluster.Member[int])
 			before := a.Status().Sent
 			time.Sleep(10 * time.Minute)
-			// Each minute, to each of two peers: a refresh, and an answer to theirs.
-			if sent := a.Status().Sent - before; sent < 20 || sent > 40 {
+			// Each minute, to each of two peers: a refresh of the token's tree, and an answer to theirs.
+			if sent := a.Status().Sent - before; sent > 40 || (sent == 0) != (policy == convene.LocalFair) {
 				t.Errorf("%v: %d frames in ten minutes", policy, sent)
 			}
 		})

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"maps"
 	"math/bits"
 	"slices"
 	"time"
@@ -15,25 +16,35 @@ import (
 func (m *Member[T]) serve(stopListening func()) {
 	defer close(m.stopped)
 	defer stopListening()
-	ticker := time.NewTicker(m.clock.tick)
-	defer ticker.Stop()
+	timer := time.NewTimer(0)
+	defer timer.Stop()
 	var frames [][]byte
 	var farewell uint64 // ticks since the member retired
-	for {
+	for ticked, dozed := false, false; ; {
 		m.lock()
+		m.dozing = false
 		for _, data := range frames {
 			m.receive(data)
 		}
 		m.flush()
 		retired := m.machine.Retired
 		finished := retired && (m.machine.Acknowledged() || farewell >= m.machine.Config.Linger)
+		if ticked && !m.closed && m.machine.Quiet() {
+			m.dozing = true
+			timer.Reset(m.clock.after(wire.Lease / 2))
+		} else if ticked || dozed {
+			timer.Reset(m.clock.after(1))
+		}
+		dozed = m.dozing
 		m.mu.Unlock()
 		if finished {
 			return
 		}
 		select {
 		case <-m.inbox.bell:
-		case <-ticker.C:
+			ticked = false
+		case <-timer.C:
+			ticked = true
 			if retired {
 				farewell++
 			}
@@ -78,8 +89,9 @@ func (m *Member[T]) receive(data []byte) {
 
 func (m *Member[T]) reportSuspicions() {
 	w := m.machine
-	for q, name := range w.PeerNames {
-		is := w.Peers[q].Suspected
+	maps.DeleteFunc(m.suspected, func(name string, _ bool) bool { return w.Peer(name) == nil })
+	for _, p := range w.Peers {
+		name, is := p.Name, p.Suspected
 		if !is && len(m.suspected) == 0 || is == m.suspected[name] {
 			continue
 		}
@@ -89,7 +101,7 @@ func (m *Member[T]) reportSuspicions() {
 			delete(m.suspected, name)
 		}
 		switch {
-		case w.Links[q].In.Retired || !w.Near(q):
+		case p.Link.In.Retired || !p.Known:
 		case is:
 			m.log.Warn("a partner does not answer", "partner", name)
 		default:
@@ -100,7 +112,7 @@ func (m *Member[T]) reportSuspicions() {
 
 func (m *Member[T]) send(f *wire.Frame) {
 	m.sent++
-	m.transport.Send(address(f.To), f.Encode())
+	m.transport.Send(wire.Address(f.To), f.Encode())
 }
 
 func (m *Member[T]) broadcast() {
@@ -110,12 +122,20 @@ func (m *Member[T]) broadcast() {
 
 // flush steers the machine to where the program wants it, and reports back.
 func (m *Member[T]) flush() {
+	if m.dozing {
+		m.dozing = false
+		m.inbox.ring()
+	}
 	for {
 		// Events that frames have caused come first, or steer would take them for faults.
 		if len(m.machine.Events) == 0 {
 			m.steer()
 		}
 		events := m.machine.Flush(m.send)
+		if in := m.meeting; in != nil && m.machine.Alarm && !in.alarmed && !in.ended {
+			in.alarmed = true
+			close(in.alarm)
+		}
 		if len(events) == 0 {
 			return
 		}
@@ -223,7 +243,7 @@ func (m *Member[T]) begin(c *call[T], e *wire.Event) error {
 		return fmt.Errorf("%w: %w", convene.ErrInDoubt, err)
 	}
 	m.meeting = &meeting[T]{
-		committee: s, over: make(chan struct{}),
+		committee: s, over: make(chan struct{}), alarm: make(chan struct{}),
 		facts: backend.Facts[T]{ID: uint64(e.At.ID), Fence: e.Fence, Members: slices.Clone(s.Members), Values: values},
 	}
 	c.met = m.meeting

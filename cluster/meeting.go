@@ -14,6 +14,8 @@ type meeting[T any] struct {
 	committee *wire.Committee
 	facts     backend.Facts[T]
 	over      chan struct{}
+	alarm     chan struct{} // closed once alarmed
+	alarmed   bool
 	ended     bool
 	err       error // why it ended, if not because all were done
 
@@ -39,6 +41,8 @@ type handle[T any] struct {
 	m  *Member[T]
 	in *meeting[T]
 }
+
+var _ backend.Alarm = handle[int]{}
 
 // enter locks, and returns why the meeting cannot be acted on, if it cannot.
 func (h handle[T]) enter() error {
@@ -121,8 +125,8 @@ func (h handle[T]) Exchange(ctx context.Context, _ uint64, value T) ([]T, error)
 	if err != nil {
 		return nil, fmt.Errorf("cluster: encoding the value: %w", err)
 	}
-	if err := fits(string(data), h.in.committee); err != nil {
-		return nil, err
+	if s := h.in.committee; len(data) > wire.MaxValue(len(s.Members)) {
+		return nil, tooLarge(string(data), s.Name, len(s.Members))
 	}
 	defer h.m.mu.Unlock()
 	if err := h.essential(); err != nil {
@@ -167,6 +171,16 @@ func (h handle[T]) Elect(ctx context.Context, _ uint64) (bool, error) {
 	}
 	return false, h.interruption()
 }
+
+func (h handle[T]) Raise() {
+	defer h.m.mu.Unlock()
+	if h.enter() == nil && !h.in.ended {
+		h.m.machine.Raise()
+		h.m.flush()
+	}
+}
+
+func (h handle[T]) Raised() <-chan struct{} { return h.in.alarm }
 
 func (h handle[T]) Done(uint64) error {
 	defer h.m.mu.Unlock()

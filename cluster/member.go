@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -30,6 +30,7 @@ type Member[T any] struct {
 	changed chan struct{} // closed and replaced when a blocking method should look again
 	busy    bool          // a blocking method is running
 	closed  bool
+	dozing  bool        // the driver takes ticks late, since the machine is quiet
 	call    *call[T]    // the program's call, until it ends
 	meeting *meeting[T] // the program's meeting, until the machine has left it
 
@@ -111,14 +112,14 @@ func (m *Member[T]) meet(ctx context.Context, c *call[T]) error {
 }
 
 // committees returns the committees that c offers, nil for all, if their frames would fit.
-func (m *Member[T]) committees(c *call[T]) (committees []int, err error) {
-	neighbourhood := m.machine.Neighbourhood
-	offered := neighbourhood.Current
+func (m *Member[T]) committees(c *call[T]) (committees []hypergraph.CommitteeID, err error) {
+	g, own := m.machine.Graph, m.machine.Own()
+	offered := own
 	if c.offer != nil {
-		seen := make(map[int]bool, len(c.offer.Committees))
+		seen := make(map[hypergraph.CommitteeID]bool, len(c.offer.Committees))
 		for _, name := range c.offer.Committees {
-			i, ok := neighbourhood.FindCommittee(name)
-			if !ok {
+			i, known := g.FindCommittee(name)
+			if _, belongs := slices.BinarySearch(own, i); !known || !belongs {
 				return nil, fmt.Errorf("%w: %q is in no committee named %q", convene.ErrBadOffer, m.name, name)
 			}
 			if !seen[i] {
@@ -130,28 +131,30 @@ func (m *Member[T]) committees(c *call[T]) (committees []int, err error) {
 	if len(offered) == 0 {
 		return nil, fmt.Errorf("%w: %q has no committee to offer", convene.ErrBadOffer, m.name)
 	}
-	shared := make([]int, len(neighbourhood.PeerNames))
+	shared := map[hypergraph.MemberID]int{}
+	me, _ := g.FindMember(m.name)
 	for _, i := range offered {
-		if err := fits(c.value, &neighbourhood.Committees[i]); err != nil {
-			return nil, err
+		members := g.MembersOf(i)
+		if len(c.value) > wire.MaxValue(len(members)) {
+			return nil, tooLarge(c.value, g.CommitteeName(i), len(members))
 		}
-		for _, q := range neighbourhood.Committees[i].Others {
+		if len(offered) <= wire.MaxOffers {
+			continue
+		}
+		for _, q := range members {
 			shared[q]++
-			if shared[q] > wire.MaxOffers {
+			if shared[q] > wire.MaxOffers && q != me {
 				return nil, fmt.Errorf("%w: more than %d committees include %q; name fewer with convene.Offer",
-					convene.ErrBadOffer, wire.MaxOffers, neighbourhood.PeerNames[q])
+					convene.ErrBadOffer, wire.MaxOffers, g.MemberName(q))
 			}
 		}
 	}
 	return committees, nil
 }
 
-func fits(value string, s *wire.Committee) error {
-	if limit := wire.MaxValue(len(s.Members)); len(value) > limit {
-		return fmt.Errorf("%w: it takes %d bytes, and each of the %d members of %q may bring %d",
-			ErrTooLarge, len(value), len(s.Members), s.Name, limit)
-	}
-	return nil
+func tooLarge(value, committee string, members int) error {
+	return fmt.Errorf("%w: it takes %d bytes, and each of the %d members of %q may bring %d",
+		ErrTooLarge, len(value), members, committee, wire.MaxValue(members))
 }
 
 // await unlocks until done holds or ctx ends, and reports whether done holds.
@@ -212,10 +215,6 @@ func (m *Member[T]) Reload(g *hypergraph.Graph) error {
 		return convene.ErrClosed
 	}
 	m.machine.Reload(g)
-	maps.DeleteFunc(m.suspected, func(name string, _ bool) bool {
-		_, kept := m.machine.FindPeer(name)
-		return !kept
-	})
 	if c := m.call; c != nil && c.offer == nil {
 		// It now offers what it did not before, which may not fit a frame.
 		if _, err := m.committees(c); err != nil {
@@ -235,7 +234,8 @@ type Status struct {
 	// and 0 outside one. A watchdog that is given this time regularly can stop the
 	// work even if this process freezes.
 	Lease time.Duration
-	// Suspected lists the partners that have not answered for a lease.
+	// Suspected lists the partners that have not answered for a lease. Only those are asked
+	// to whom the member has something to say.
 	Suspected []string
 	// Sent, Received and Malformed count frames.
 	Sent, Received, Malformed uint64
@@ -257,10 +257,11 @@ func (m *Member[T]) Status() Status {
 	if lock := w.Committee(w.Lock); lock != nil {
 		s.Reserved = lock.Name
 	}
-	for q, name := range w.PeerNames {
-		if w.Peers[q].Suspected && w.Near(q) {
-			s.Suspected = append(s.Suspected, name)
+	for _, p := range w.Peers {
+		if p.Suspected && p.Known {
+			s.Suspected = append(s.Suspected, p.Name)
 		}
 	}
+	slices.SortFunc(s.Suspected, hypergraph.CompareNames)
 	return s
 }

@@ -7,6 +7,9 @@ import (
 
 // NewMemory returns a [Transport] between the goroutines of one process. It
 // loses only frames that are over [MaxFrame] or that nobody listens for.
+//
+// Members that join over it, with nothing wrapped around it, cannot lose each other: however
+// slow or suspended the process is, they suspect only one that has closed or not joined.
 func NewMemory() Transport { return &memory{listeners: map[string][]*listener{}} }
 
 type memory struct {
@@ -26,6 +29,12 @@ func (m *memory) Send(address string, frame []byte) {
 	for _, l := range listeners {
 		l.receive(frame)
 	}
+}
+
+func (m *memory) listens(address string) bool {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.listeners[address] != nil
 }
 
 func (m *memory) Listen(address string, receive func([]byte)) (func(), error) {

@@ -27,43 +27,42 @@ func arrange(members []string, k int, ordered bool) (*Graph, error) {
 			return nil, err
 		}
 	}
-	members, n := b.names, len(b.names)
+	n := len(b.names)
 	if k < 1 || k > n {
 		return nil, fmt.Errorf("cannot take %d of %d members: the size must be from 1 to the number of members", k, n)
 	}
-	if err := checkArrangements(n, k, ordered); err != nil {
+	count, err := countArrangements(n, k, ordered)
+	if err != nil {
 		return nil, err
 	}
-	chosen := make([]string, 0, k)
-	var extend func(from int) error
-	extend = func(from int) error {
+	t := &b.committees
+	t.ends, t.cells = make([]int32, 1, count+1), make([]MemberID, 0, count*k)
+	chosen := make([]MemberID, 0, k)
+	var extend func(from MemberID)
+	extend = func(from MemberID) {
 		if len(chosen) == k {
-			return b.Add(Committee{Members: chosen})
+			t.cells = append(t.cells, chosen...)
+			t.ends = append(t.ends, int32(len(t.cells)))
+			return
 		}
-		last := n - (k - len(chosen))
+		last := MemberID(n - (k - len(chosen)))
 		if ordered {
-			from, last = 0, n-1
+			from, last = 0, MemberID(n-1)
 		}
-		for i := from; i <= last; i++ {
-			if ordered && slices.Contains(chosen, members[i]) {
-				continue
+		for m := from; m <= last; m++ {
+			if !ordered || !slices.Contains(chosen, m) {
+				chosen = append(chosen, m)
+				extend(m + 1)
+				chosen = chosen[:len(chosen)-1]
 			}
-			chosen = append(chosen, members[i])
-			if err := extend(i + 1); err != nil {
-				return err
-			}
-			chosen = chosen[:len(chosen)-1]
 		}
-		return nil
 	}
-	if err := extend(0); err != nil {
-		return nil, err
-	}
+	extend(0)
 	return b.Graph(), nil
 }
 
-// checkArrangements counts before anything is built, stopping at the limit.
-func checkArrangements(n, k int, ordered bool) error {
+// countArrangements counts before anything is built, stopping at the limit.
+func countArrangements(n, k int, ordered bool) (int, error) {
 	count, factors := 1, min(k, n-k)
 	if ordered {
 		factors = k
@@ -75,9 +74,9 @@ func checkArrangements(n, k int, ordered bool) error {
 		}
 	}
 	if err := checkSize(n, count, count*k); err != nil {
-		return fmt.Errorf("every %d of %d members: %w", k, n, err)
+		return 0, fmt.Errorf("every %d of %d members: %w", k, n, err)
 	}
-	return nil
+	return count, nil
 }
 
 // generators maps a name to its usage, its default arguments given the first,

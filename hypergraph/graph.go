@@ -6,12 +6,7 @@
 // file with package format.
 package hypergraph
 
-import (
-	"slices"
-	"strconv"
-	"strings"
-	"sync"
-)
+import "slices"
 
 // MemberID numbers a graph's members from 0 in the order of [CompareNames], so
 // that it does not depend on the order of the input. It is the identifier that
@@ -39,11 +34,7 @@ type Graph struct {
 	committees table[MemberID]
 	seats      table[CommitteeID]
 	labels     table[string] // per committee, if any has one: its given name, then its attributes' keys and values
-
-	// Most programs never ask for a name, and a million of them are costly.
-	naming sync.Once
-	names  []string
-	byName map[string]CommitteeID
+	naming     naming
 }
 
 // table is a list of lists in one allocation.
@@ -102,19 +93,6 @@ func (g *Graph) label(c CommitteeID) []string {
 	return g.labels.row(int(c))
 }
 
-// CommitteeName returns the unique name of committee c.
-func (g *Graph) CommitteeName(c CommitteeID) string {
-	g.naming.Do(g.nameCommittees)
-	return g.names[c]
-}
-
-// FindCommittee looks a committee up by name.
-func (g *Graph) FindCommittee(name string) (CommitteeID, bool) {
-	g.naming.Do(g.nameCommittees)
-	c, ok := g.byName[name]
-	return c, ok
-}
-
 func (g *Graph) memberNames(c CommitteeID) []string {
 	ids := g.MembersOf(c)
 	names := make([]string, len(ids))
@@ -122,26 +100,6 @@ func (g *Graph) memberNames(c CommitteeID) []string {
 		names[i] = g.members[m]
 	}
 	return names
-}
-
-func (g *Graph) nameCommittees() {
-	g.names = make([]string, g.NumCommittees())
-	g.byName = make(map[string]CommitteeID, len(g.names))
-	repeats := map[string]int{}
-	for c := range CommitteeID(len(g.names)) {
-		var base string
-		if label := g.label(c); len(label) > 0 && label[0] != "" {
-			base = label[0]
-		} else {
-			base = strings.Join(g.memberNames(c), "+")
-		}
-		name := base
-		for _, taken := g.byName[name]; taken; _, taken = g.byName[name] {
-			repeats[base]++
-			name = base + "#" + strconv.Itoa(repeats[base]+1)
-		}
-		g.names[c], g.byName[name] = name, c
-	}
 }
 
 // Components returns the connected parts of the graph, in order of their least

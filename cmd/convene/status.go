@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/convene-go/convene/internal/control"
 	"github.com/convene-go/convene/internal/show/status"
 )
 
@@ -32,7 +31,7 @@ and the time left. If nothing runs, it reads the journals.` + reachHelp,
 		}
 		defer closeAll()
 		for {
-			snapshot, err := client.Snapshot(cmd.Context(), control.Brief)
+			snapshot, err := client.Glance(cmd.Context())
 			if err != nil {
 				return err
 			}

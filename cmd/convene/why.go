@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/convene-go/convene/internal/control"
 	"github.com/convene-go/convene/internal/show/status"
 )
 
@@ -25,7 +24,7 @@ backoff, the window, or plans that differ.` + reachHelp,
 		}
 		defer closeAll()
 		warnIfBroken(cmd, client)
-		snapshot, err := client.Snapshot(cmd.Context(), control.Brief)
+		snapshot, err := client.Glance(cmd.Context(), args[1])
 		if err != nil {
 			return err
 		}

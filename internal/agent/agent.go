@@ -101,6 +101,9 @@ func DryRun(ctx context.Context, config Config) (_ *control.Snapshot, serves fun
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := fits(config.Plan, local, config.Networked); err != nil {
+		return nil, nil, err
+	}
 	snapshot, err := control.Preview(ctx, config.nodeOf(config.Plan, local))
 	return snapshot, local.has, err
 }
@@ -118,6 +121,10 @@ func Open(ctx context.Context, config Config) (_ *Agent, err error) {
 	if a.local, err = shareOf(p, config); err != nil {
 		return nil, err
 	}
+	if err := fits(p, a.local, config.Networked); err != nil {
+		return nil, err
+	}
+	economize(p.Graph)
 	a.working, a.stop = context.WithCancelCause(context.Background())
 	a.welcome, a.dismiss = context.WithCancel(context.Background())
 
@@ -164,7 +171,6 @@ func (a *Agent) connect(ctx context.Context) (err error) {
 		if a.network, err = Connect(ctx, p, false, a.config.Log); err != nil {
 			return err
 		}
-		a.transport = a.network
 		if a.config.Fresh {
 			return control.Unserved(ctx, a.network, a.local.members, duplicateAnswers)
 		}
@@ -197,6 +203,9 @@ func (a *Agent) openNode() (err error) {
 	a.server = control.NewServer(a.node, a)
 	if err := a.joinGossip(); err != nil {
 		return errors.Join(err, a.node.Close(a.heldUntil.Equal(a.opened)))
+	}
+	if a.network != nil {
+		a.transport = a.node.Carrier()
 	}
 	if err := a.server.Listen(config.Journal()); err != nil {
 		a.config.Log.Warn("status and the controls cannot reach this process through the state folder", "error", err)

@@ -40,6 +40,9 @@ func (a *Agent) reload() (*plan.Plan, error) {
 		return nil, fmt.Errorf("%s: a change of %s needs a restart", p.Path, key)
 	}
 	local := shareAfterReload(p, a.config)
+	if err := fits(p, local, a.config.Networked); err != nil {
+		return nil, err
+	}
 	// The new host could start a job of the member while the old one still ran another.
 	for _, member := range old.Graph.Members() {
 		if _, stays := p.Graph.FindMember(member); stays && local.has(member) != oldShare.has(member) {

@@ -18,6 +18,13 @@ type Member[T any] interface {
 	Committee(gen uint64) string
 }
 
+// Alarm is what a [Member] also is if its exchanges are dear. A program that would exchange now
+// and then, in case a partner has news, can instead wait until one raises the alarm.
+type Alarm interface {
+	Raise()
+	Raised() <-chan struct{} // closed once any member of the meeting has raised it
+}
+
 // Facts is what a member knows of its meeting.
 type Facts[T any] struct {
 	ID, Fence uint64

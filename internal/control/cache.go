@@ -9,10 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/convene-go/convene/internal/journal"
 	"github.com/convene-go/convene/internal/ledger"
+	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
 )
 
@@ -22,6 +21,11 @@ type cache struct {
 	records map[result.Key]*result.Record
 	cursors map[uint64]cursor   // by boot
 	read    map[string]readFile // by path
+	glance  *glance             // nil if it has all the records
+}
+
+func newCache(p *plan.Plan) *cache {
+	return &cache{ledger: ledger.New(p, time.Now()), records: map[result.Key]*result.Record{}, cursors: map[uint64]cursor{}, read: map[string]readFile{}}
 }
 
 // cursor says how far a process's records have been fetched, and for whom besides its own members.
@@ -56,35 +60,30 @@ func (c *Client) fetch(ctx context.Context, s *rollCall) {
 	old := maps.Clone(c.cursors)
 	clear(c.cursors)
 	var merging sync.Mutex
-	var calls errgroup.Group
-	calls.SetLimit(askAtOnce)
 	for _, src := range s.sources {
-		merging.Lock()
 		c.merge(src.Notes, nil)
-		merging.Unlock()
-		calls.Go(func() error {
-			r := ask
-			if at := old[src.Boot]; at.also == also {
-				r.After = at.after
-			}
-			for more := true; more; {
-				a, err := src.call(ctx, &r)
-				merging.Lock()
-				more = err == nil && a.More
-				if err == nil {
-					c.merge(a.Notes, a.Records)
-					r.After = a.Upto
-				} else {
-					s.problems = append(s.problems, "results may be missing: "+err.Error())
-					s.cutOff = append(s.cutOff, src.Members...)
-				}
-				c.cursors[src.Boot] = cursor{r.After, also}
-				merging.Unlock()
-			}
-			return nil
-		})
 	}
-	_ = calls.Wait() // no call returns an error
+	_ = askEach(s.sources, func(src source) error { // a failure is among the problems
+		r := ask
+		if at := old[src.Boot]; at.also == also {
+			r.After = at.after
+		}
+		for more := true; more; {
+			a, err := src.call(ctx, &r)
+			merging.Lock()
+			more = err == nil && a.More
+			if err == nil {
+				c.merge(a.Notes, a.Records)
+				r.After = a.Upto
+			} else {
+				s.problems = append(s.problems, "results may be missing: "+err.Error())
+				s.cutOff = append(s.cutOff, src.Members...)
+			}
+			c.cursors[src.Boot] = cursor{r.After, also}
+			merging.Unlock()
+		}
+		return nil
+	})
 }
 
 func (c *cache) merge(notes []result.Note, records []*result.Record) {

@@ -13,9 +13,7 @@ import (
 
 	"github.com/convene-go/convene/cluster"
 	"github.com/convene-go/convene/internal/journal"
-	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/plan"
-	"github.com/convene-go/convene/internal/result"
 	"github.com/convene-go/convene/internal/text/phrase"
 )
 
@@ -215,17 +213,28 @@ func (s *rollCall) absent(p *plan.Plan) (names []string) {
 func (c *Client) Snapshot(ctx context.Context, d Detail) (*Snapshot, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	_, snap, err := c.look(ctx, d)
-	return snap, err
+	s, err := c.callRoll(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c.follow(s)
+	return c.gather(ctx, s, d)
 }
 
-func (c *Client) look(ctx context.Context, d Detail) (*rollCall, *Snapshot, error) {
+// look is [Client.Glance], which also returns who has answered.
+func (c *Client) look(ctx context.Context, committees ...string) (*rollCall, *Snapshot, error) {
 	s, err := c.callRoll(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	c.follow(s)
-	snap, err := c.gather(ctx, s, d)
+	var snap *Snapshot
+	if filled := c.glance(ctx, s, committees); filled != nil {
+		c.cache, c.origin = filled, ""
+		snap, err = c.finish(ctx, s)
+	} else {
+		snap, err = c.gather(ctx, s, Brief)
+	}
 	return s, snap, err
 }
 
@@ -250,9 +259,14 @@ func (c *Client) gather(ctx context.Context, s *rollCall, d Detail) (*Snapshot, 
 	}
 	if origin != c.origin || d == Full && c.detail == Brief {
 		c.origin, c.detail = origin, d
-		c.cache = &cache{ledger.New(c.plan, time.Now()), map[result.Key]*result.Record{}, map[uint64]cursor{}, map[string]readFile{}}
+		c.cache = newCache(c.plan)
 	}
 	c.fetch(ctx, s)
+	return c.finish(ctx, s)
+}
+
+// finish makes a snapshot of the cache, once that has what the processes say.
+func (c *Client) finish(ctx context.Context, s *rollCall) (*Snapshot, error) {
 	if err := c.readJournals(s); err != nil {
 		return nil, err
 	}

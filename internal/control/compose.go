@@ -23,6 +23,8 @@ type composer struct {
 	away      map[string]ledger.Blocker // what any agent says of the members for which none answers
 	firstHand []bool                    // by MemberID: its own agent or journal has told
 	kept      bool                      // a keeper has
+	smooth    bool                      // all members are served, and nobody blocks another
+	alike     alike
 }
 
 func (p *cache) compose(s *rollCall) *Snapshot {
@@ -35,7 +37,7 @@ func (p *cache) compose(s *rollCall) *Snapshot {
 	g := l.Plan().Graph
 	snap := &Snapshot{
 		Plan: l.Plan(), Taken: now, Live: len(s.sources) > 0, Recorded: len(p.read) > 0,
-		Committees: make([]Committee, g.NumCommittees()), Members: make([]Activity, g.NumMembers()),
+		Committees: make([]*Committee, g.NumCommittees()), Members: make([]Activity, g.NumMembers()),
 	}
 	c := composer{cache: p, rollCall: s, plan: l.Plan(), snap: snap, serving: s.serving(l.Plan()), away: map[string]ledger.Blocker{}}
 	c.weighSources()
@@ -50,13 +52,16 @@ func (p *cache) compose(s *rollCall) *Snapshot {
 	}
 	meeting := snap.place(activities)
 	for id := range hypergraph.CommitteeID(len(snap.Committees)) {
-		since, runs := meeting[id]
-		status := l.Judge(id, runs, c.blocker(id))
-		if runs {
-			status.Since = since
-		}
-		snap.Committees[id] = Committee{status, c.history(id)}
-		snap.Tally.Add(status, 1)
+		snap.Committees[id] = c.committee(id, time.Time{}, false)
+	}
+	for id, since := range meeting {
+		snap.Committees[id] = c.committee(id, since, true)
+	}
+	for _, committee := range snap.Committees {
+		snap.Tally.Add(committee.Status, 1)
+	}
+	if p.glance != nil {
+		snap.unlisted = p.glance.uneventful
 	}
 	for m := range hypergraph.MemberID(g.NumMembers()) {
 		c.member(m)
@@ -72,7 +77,27 @@ func (p *cache) compose(s *rollCall) *Snapshot {
 	return snap
 }
 
+func (c *composer) committee(id hypergraph.CommitteeID, since time.Time, runs bool) *Committee {
+	status := c.ledger.Judge(id, runs, c.blocker(id))
+	if runs {
+		status.Since = since
+	} else if c.glance != nil && c.glance.gists[id]&ledger.IsEventful == 0 {
+		gist := c.glance.gists[id]
+		if gist&ledger.HasSucceeded != 0 {
+			status = ledger.Status{State: ledger.Succeeded, Period: status.Period}
+		}
+		status.Overdue = gist&ledger.IsOverdue != 0
+		return c.alike.with(&status)
+	}
+	if attempts := c.history(id); attempts != nil {
+		return &Committee{status, attempts}
+	}
+	return c.alike.with(&status)
+}
+
 func (c *composer) weighSources() {
+	c.smooth = len(c.sources) > 0 && !slices.Contains(c.serving, nil) &&
+		!slices.ContainsFunc(c.sources, func(s source) bool { return len(s.Blockers)+len(s.Disputed) > 0 })
 	c.firstHand = make([]bool, len(c.serving))
 	for m, src := range c.serving {
 		c.firstHand[m] = c.alone || src != nil
@@ -91,7 +116,7 @@ func (c *composer) weighSources() {
 
 // blocker goes by what the committee's own agents say, if any of them answers.
 func (c *composer) blocker(id hypergraph.CommitteeID) (b ledger.Blocker) {
-	if c.alone {
+	if c.alone || c.smooth {
 		return b
 	}
 	var agents []*source
@@ -173,10 +198,10 @@ func (c *composer) member(m hypergraph.MemberID) {
 	finished := c.ledger.Note(result.Finished, name).On
 	settled, complete := true, true
 	for _, id := range c.plan.Graph.CommitteesOf(m) {
-		committee := &c.snap.Committees[id]
+		committee := c.snap.Committees[id]
 		excused := committee.State == ledger.Skipped && (live || finished)
 		settled = settled && (excused || committee.State == ledger.Succeeded || committee.State == ledger.Failed)
-		if n := len(committee.Attempts); !excused {
+		if n := len(committee.Attempts); !excused && !c.firstHand[m] {
 			complete = complete && n > 0 && committee.Attempts[n-1].Period >= c.ledger.Calendar().Period &&
 				slices.ContainsFunc(committee.Attempts[n-1].Parts, func(r *result.Record) bool { return r.Member == name })
 		}

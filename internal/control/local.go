@@ -10,23 +10,32 @@ import (
 )
 
 // Snapshot returns this process's own view, from memory. Only its members' committees have a
-// state, and no attempt has Parts.
+// state, only the eventful ones have attempts, and no attempt has Parts.
 func (s *Server) Snapshot() *Snapshot {
 	snap, activities := &Snapshot{Taken: time.Now(), Live: true}, s.process.Activities()
 	s.node.Inspect(func(c *node.Core) {
 		l := c.Ledger
 		snap.Plan = l.Plan()
-		snap.Committees = make([]Committee, snap.Plan.Graph.NumCommittees())
+		snap.Committees, snap.unlisted = make([]*Committee, snap.Plan.Graph.NumCommittees()), l.Uneventful()
+		var same alike
 		for id := range hypergraph.CommitteeID(len(snap.Committees)) {
+			var status ledger.Status
 			if l.Tracked(id) {
-				snap.Committees[id] = Committee{l.Status(id), historyOf(l, id)}
+				status = l.Status(id)
+			}
+			if l.Gist(id)&ledger.IsEventful != 0 {
+				snap.Committees[id] = &Committee{status, historyOf(l, id)}
+			} else {
+				status.LastSuccess = time.Time{}
+				snap.Committees[id] = same.with(&status)
 			}
 		}
 	})
 	snap.Tally = s.node.Tally()
 	snap.Members = make([]Activity, snap.Plan.Graph.NumMembers())
 	for c, since := range snap.place(activities) {
-		snap.Committees[c].Since = since
+		own := *snap.Committees[c]
+		own.Since, snap.Committees[c] = since, &own
 	}
 	return snap
 }

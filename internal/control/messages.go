@@ -5,6 +5,7 @@
 package control
 
 import (
+	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
@@ -18,6 +19,8 @@ const (
 	ordersOp                       // take these notes
 	abortOp
 	reloadOp
+	gistOp       // how do your members' committees stand? The first release does not know this one.
+	committeesOp // what are the records of these Committees?
 )
 
 type request struct {
@@ -29,6 +32,9 @@ type request struct {
 	Member  string        `cbor:"6,keyasint,omitempty"`
 	Meeting uint64        `cbor:"7,keyasint,omitempty"`
 	Others  bool          `cbor:"8,keyasint,omitempty"` // Also is everybody
+
+	Committees []hypergraph.CommitteeID `cbor:"9,keyasint,omitempty"` // of a plan with this Layout
+	Layout     result.Digest            `cbor:"10,keyasint,omitzero"`
 }
 
 type answer struct {
@@ -51,6 +57,10 @@ type answer struct {
 	Records []*result.Record `cbor:"10,keyasint,omitempty"`
 	Upto    uint64           `cbor:"11,keyasint,omitempty"`
 	More    bool             `cbor:"12,keyasint,omitempty"`
+
+	// To gistOp:
+	Gists      map[string][]ledger.Gist `cbor:"16,keyasint,omitempty"` // by local member, beside its committees
+	Uneventful ledger.Work              `cbor:"17,keyasint,omitzero"`
 }
 
 // Detail says how much a snapshot holds.

@@ -96,7 +96,7 @@ func (c *Client) Pause(ctx context.Context, on bool, members ...string) (*Receip
 			return nil, fmt.Errorf("the plan has no member %q; it has %s", name, phrase.Names(c.plan.Graph.Members()))
 		}
 	}
-	s, snap, err := c.look(ctx, Brief)
+	s, snap, err := c.look(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +111,7 @@ func (c *Client) Pause(ctx context.Context, on bool, members ...string) (*Receip
 func (c *Client) Next(ctx context.Context, committee string) (*Receipt, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	s, snap, err := c.look(ctx, Brief)
+	s, snap, err := c.look(ctx, committee)
 	if err != nil {
 		return nil, err
 	}

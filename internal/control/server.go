@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 
 	"github.com/convene-go/convene/internal/gossip"
@@ -60,6 +59,10 @@ func (s *Server) serve(r *request) *answer {
 		s.node.Inspect(a.describe)
 	case recordsOp:
 		err = s.page(r, a)
+	case gistOp:
+		err = s.gists(r, a)
+	case committeesOp:
+		err = s.committees(r, a)
 	case ordersOp:
 		err = s.node.Order(r.Notes)
 	case abortOp:
@@ -103,45 +106,4 @@ func setOf(names []string) map[string]bool {
 		set[name] = true
 	}
 	return set
-}
-
-// An answer holds the records of about pageChanges changes at most, and stops soon after
-// pageBytes, so that a burst of frames stays within a NATS server's buffer.
-const (
-	pageChanges = 4096
-	pageBytes   = 512 << 10
-)
-
-// page fills in the next records that have changed.
-func (s *Server) page(r *request, a *answer) error {
-	var revisions []ledger.Revision
-	s.node.Inspect(func(c *node.Core) {
-		own, also := setOf(c.Members()), setOf(r.Also)
-		a.Notes = c.Ledger.Notes(func(n result.Note) bool { return r.Others || also[n.Subject] })
-		revisions, a.Upto, a.More = c.Ledger.Since(r.After, pageChanges, func(member string) bool {
-			return c.Gossip == nil || r.Others || also[member] || own[member]
-		})
-	})
-	s.node.Sync()
-	size := 0
-	for some := range slices.Chunk(revisions, 32) {
-		keys := make([]result.Key, len(some))
-		for i, v := range some {
-			keys[i] = v.Key
-		}
-		records, err := s.node.Records(keys)
-		if err != nil {
-			return err
-		}
-		for _, record := range records {
-			r.Detail.trim(record)
-			size += 150 + len(record.Output) + len(record.Log) + 32*len(record.Numbers)
-		}
-		a.Records = append(a.Records, records...)
-		if size >= pageBytes {
-			a.Upto, a.More = some[len(some)-1].Serial, true
-			break
-		}
-	}
-	return nil
 }

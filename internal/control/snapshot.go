@@ -17,12 +17,14 @@ type Snapshot struct {
 	Live       bool         // some process answered
 	Recorded   bool         // or else, some journal was read
 	Tally      ledger.Tally // of all committees
-	Committees []Committee  // by hypergraph.CommitteeID
+	Committees []*Committee // by hypergraph.CommitteeID; those that are alike may be one value
 	Members    []Activity   // by hypergraph.MemberID
 	Strays     []Activity   // of the members that are in a meeting which a reload has taken out of the plan
 	Paused     []string     // the members that are paused, in a meeting or not
 	Lacking    []string     // the members whose results could not be had
 	Problems   []string     // differing plans, duplicates, unreadable journals
+
+	unlisted ledger.Work // of the attempts that Committees leaves out
 }
 
 // Committee is a committee's status and history.
@@ -37,6 +39,27 @@ type History struct {
 	Number       int
 	Began, Ended time.Time        // Ended is zero while it runs, or if unknown
 	Parts        []*result.Record // those that are known, in the committee's order
+}
+
+// alike gives one value to all the committees that have the same status and no attempts to
+// list, which in a large plan are nearly all.
+type alike struct {
+	last *Committee
+	all  map[ledger.Status]*Committee
+}
+
+func (a *alike) with(s *ledger.Status) *Committee {
+	if a.last != nil && a.last.Status == *s {
+		return a.last
+	}
+	if a.all == nil {
+		a.all = map[ledger.Status]*Committee{}
+	}
+	if a.all[*s] == nil {
+		a.all[*s] = &Committee{Status: *s}
+	}
+	a.last = a.all[*s]
+	return a.last
 }
 
 func historyOf(l *ledger.Ledger, c hypergraph.CommitteeID) (all []History) {
@@ -80,18 +103,16 @@ func (s *Snapshot) place(activities []Activity) map[hypergraph.CommitteeID]time.
 // TimeLeft estimates the working time that the waiting and running committees
 // still need: the busiest member's share, at the mean length of an attempt so far.
 func (s *Snapshot) TimeLeft() (left time.Duration, known bool) {
-	var sum, n float64
+	work := s.unlisted
 	for _, c := range s.Committees {
 		for _, h := range c.Attempts {
-			if h.Outcome != result.Interrupted && h.Outcome != "" {
-				sum, n = sum+float64(h.Took), n+1
-			}
+			work.Add(h.Attempt)
 		}
 	}
-	if n == 0 {
+	if work.Attempts == 0 {
 		return 0, false
 	}
-	mean := time.Duration(sum / n)
+	mean := work.Took / time.Duration(work.Attempts)
 	loads := make([]time.Duration, s.Plan.Graph.NumMembers())
 	var total time.Duration
 	for id, c := range s.Committees {

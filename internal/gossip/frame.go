@@ -31,7 +31,7 @@ func Address(member string) string { return "fleet/member/" + member }
 // Kind says what a frame is for.
 type Kind uint8
 
-// The kinds. Package control handles the last two.
+// The kinds. Package control handles requests and answers, and package node bundles.
 const (
 	LinkFrame    Kind = iota + 1 // a step of a link; with no link yet, a hello
 	ByeFrame                     // the sender has closed; with More, while it was still needed
@@ -40,6 +40,7 @@ const (
 	PausesFrame                  // the reply: Body is a parcel of notes
 	RequestFrame                 // from a client: Body is a request
 	AnswerFrame                  // to a client: Body is chunk Seq, of Chunks, of an answer
+	BundleFrame                  // Bundle has frames of the protocol, for members that the receiver serves
 )
 
 // Frame is what crosses the transport. A boot is a random number that tells one process
@@ -64,6 +65,8 @@ type Frame struct {
 	Since  time.Time     `cbor:"14,keyasint,omitzero"`
 	Age    time.Duration `cbor:"15,keyasint,omitempty"` // for which the sender has served Member
 	Lead   time.Duration `cbor:"16,keyasint,omitempty"` // in an answer: by how much that seems to exceed the receiver's
+
+	Bundle []Packet `cbor:"17,keyasint,omitempty"`
 }
 
 // parcel is one message on a link. An empty one is a probe.
@@ -87,6 +90,8 @@ type greeting struct {
 	// Regreets says that the sender takes a further greeting on the same link. The first
 	// release does not, and needs a new link after a reload.
 	Regreets bool `cbor:"5,keyasint,omitempty"`
+	// Unbundles says that it takes a BundleFrame, which the first release does not.
+	Unbundles bool `cbor:"6,keyasint,omitempty"`
 }
 
 // ErrVersion means that a message is of an unknown version.
@@ -110,7 +115,7 @@ func UnpackFrame(data []byte) *Frame {
 		return nil
 	}
 	f, err := Unpack[Frame](data)
-	if err != nil || f.From == 0 || f.Kind < LinkFrame || f.Kind > AnswerFrame {
+	if err != nil || f.From == 0 || f.Kind < LinkFrame || f.Kind > BundleFrame {
 		return nil
 	}
 	return f

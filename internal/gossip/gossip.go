@@ -10,6 +10,7 @@
 //	presence.go   who answers, and who is given up on
 //	dispute.go    plans that differ
 //	duplicate.go  two agents for one member
+//	bundle.go     which agent takes the frames of which member
 //	ending.go     when an agent may leave
 package gossip
 
@@ -58,6 +59,7 @@ type Gossip struct {
 	searched ticks    // when that began
 	busy     ticks    // when a local member last met
 	probed   ticks    // when a link was last probed
+	rerouted bool     // Routes may have changed
 	ending
 }
 
@@ -90,12 +92,14 @@ type Output struct {
 	Fetches   []Fetch
 	Events    []Event
 	Malformed int // parcels that could not be read
+	// Routes, unless nil, replaces the last: for a member's address, where to send [Bundles].
+	Routes map[string]string
 }
 
 // Packet is a frame and where it goes.
 type Packet struct {
-	Address string
-	Data    []byte
+	Address string `cbor:"1,keyasint"`
+	Data    []byte `cbor:"2,keyasint"`
 }
 
 // Event is something that an operator would want to know.
@@ -279,6 +283,9 @@ func (g *Gossip) Flush() Output {
 		if g.linkTo[l.boot] == l {
 			g.flushLink(l)
 		}
+	}
+	if g.rerouted {
+		g.out.Routes, g.rerouted = g.routes(), false
 	}
 	out := g.out
 	g.listed, g.out = nil, Output{}

@@ -122,6 +122,7 @@ func (g *Gossip) receive(f *Frame) {
 		g.list(l, true)
 		return
 	}
+	g.rerouted = g.rerouted || l.address != f.Reply
 	l.heard, l.address = g.now, f.Reply
 	if !l.confirmed {
 		l.confirmed = true

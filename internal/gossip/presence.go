@@ -231,7 +231,9 @@ func (g *Gossip) block(c hypergraph.CommitteeID) {
 	g.ledger.Block(c, b)
 }
 
+// blockMembers follows any change in how these members are reached.
 func (g *Gossip) blockMembers(members []hypergraph.MemberID) {
+	g.rerouted = true
 	for _, m := range members {
 		for _, c := range g.graph().CommitteesOf(m) {
 			g.block(c)
@@ -240,6 +242,7 @@ func (g *Gossip) blockMembers(members []hypergraph.MemberID) {
 }
 
 func (g *Gossip) blockAll() {
+	g.rerouted = true
 	for c := range hypergraph.CommitteeID(g.graph().NumCommittees()) {
 		g.block(c)
 	}

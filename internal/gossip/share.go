@@ -9,7 +9,7 @@ import (
 )
 
 func (g *Gossip) greeting() *greeting {
-	return &greeting{Members: g.config.Members, Keeper: g.config.Keeper, Plan: g.description, Commands: g.commands, Regreets: true}
+	return &greeting{Members: g.config.Members, Keeper: g.config.Keeper, Plan: g.description, Commands: g.commands, Regreets: true, Unbundles: true}
 }
 
 // apply acts on a parcel that has arrived.

@@ -27,11 +27,12 @@ type Journal struct {
 	path string
 	file *os.File // the descriptor that db uses
 
-	mu    sync.Mutex
-	db    *bolt.DB // nil once closed, or after a panic that may have left it locked
-	last  mark     // the last commit known to be in the file
-	tried mark     // the last commit that was begun
-	err   error    // why the journal can no longer be used
+	mu      sync.Mutex
+	touched int      // records, since the last eviction
+	db      *bolt.DB // nil once closed, or after a panic that may have left it locked
+	last    mark     // the last commit known to be in the file
+	tried   mark     // the last commit that was begun
+	err     error    // why the journal can no longer be used
 }
 
 // Open locks the journal at path, creating it and its folder if need be. It
@@ -163,6 +164,9 @@ func (j *Journal) Write(batches ...result.Batch) error {
 		if err := store(tx, j.tried.nonce, batches); err != nil {
 			return err
 		}
+		for _, b := range batches {
+			j.touch(tx, len(b.Records)+len(b.Drop))
+		}
 		return tx.Commit()
 	})
 	switch {
@@ -174,6 +178,17 @@ func (j *Journal) Write(batches ...result.Batch) error {
 		err = notKept{fmt.Errorf("cannot write the journal %s: %w; it keeps what was recorded before, so make room or repair the disk and run again", j.path, err)}
 	}
 	return cmp.Or(j.check(), err)
+}
+
+// touch counts records that are read or written. They lie all over the file, so in time all of
+// a large one would be resident, unless its pages are evicted now and then.
+func (j *Journal) touch(tx *bolt.Tx, records int) {
+	const large, every = 16 << 20, 256
+	j.touched += records
+	if j.touched >= every && tx.Size() > large {
+		j.touched = 0
+		evict(j.db.Info().Data, tx.Size())
+	}
 }
 
 // transact runs do in a transaction, which it rolls back unless do commits it. After
@@ -203,6 +218,7 @@ func (j *Journal) Records(keys []result.Key) ([]*result.Record, error) {
 	}
 	records := make([]*result.Record, 0, len(keys))
 	err := j.transact(false, func(tx *bolt.Tx) error {
+		j.touch(tx, len(keys))
 		b := tx.Bucket(bucketName)
 		for _, k := range keys {
 			key := recordKey(k)

@@ -60,9 +60,9 @@ func (l *Ledger) Advance(now time.Time) {
 		l.ReviewAll()
 	}
 	for len(l.backoffs) > 0 && !l.now.Before(l.backoffs[0].until) {
-		e := l.backoffs[0].entry
+		c := l.backoffs[0].c
 		l.backoffs = l.backoffs[1:]
-		l.refresh(e)
+		l.refresh(c)
 	}
 }
 

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -12,7 +13,7 @@ import (
 
 // Judge returns the status of committee c, given whether it runs and who blocks it.
 func (l *Ledger) Judge(c hypergraph.CommitteeID, running bool, b Blocker) Status {
-	s, lastEnd := l.count(l.committees[c])
+	s, lastEnd := l.count(c)
 	switch {
 	case running:
 		s.State, s.First = Running, false
@@ -29,18 +30,18 @@ func (l *Ledger) Judge(c hypergraph.CommitteeID, running bool, b Blocker) Status
 	s.State = Blocked
 	// A pause comes before an absence: a member may be paused to be taken down.
 	for _, m := range l.plan.Graph.MembersOf(c) {
-		if pause := l.Paused(l.plan.Graph.MemberName(m)); pause.On {
+		if pause := l.laterPause(l.byMember[m].pause); pause.On {
 			s.Cause, s.Member, s.Since = Paused, pause.Subject, pause.Since
 			return s
 		}
 	}
-	switch retry := lastEnd.Add(l.plan.Backoff); {
+	switch {
 	case b.GivenUp:
 		s.State, s.Cause, s.Member, s.Since = Skipped, b.Cause, b.Member, b.Since
 	case !l.calendar.Opens.IsZero():
 		s.Cause, s.Until = OutsideWindow, l.calendar.Opens
-	case s.Failures > 0 && l.now.Before(retry):
-		s.Cause, s.Since, s.Until = BackingOff, lastEnd, retry
+	case s.Failures > 0 && l.now.Before(lastEnd.Add(l.plan.Backoff)):
+		s.Cause, s.Since, s.Until = BackingOff, lastEnd, lastEnd.Add(l.plan.Backoff)
 	case b.Cause != "":
 		s.Cause, s.Member, s.Since = b.Cause, b.Member, b.Since
 	default:
@@ -51,12 +52,13 @@ func (l *Ledger) Judge(c hypergraph.CommitteeID, running bool, b Blocker) Status
 
 // count reads a committee's attempts. It also returns the end of the last one that counts
 // against it.
-func (l *Ledger) count(e *entry) (s Status, lastEnd time.Time) {
-	epoch, rerun := l.generation(e)
-	next := l.Note(result.Next, e.id.String())
+func (l *Ledger) count(c hypergraph.CommitteeID) (s Status, lastEnd time.Time) {
+	e, members := l.committees[c], l.plan.Graph.MembersOf(c)
+	epoch, rerun := l.generation(members, attemptsOf(e))
+	next := cmp.Or(l.nexts[c], noNote)
 	renewed := next.On && next.Epoch == epoch && l.calendar.Period <= next.Period && next.Period <= l.horizon(l.now)
-	s.Period, s.First, s.Overdue = l.calendar.Period, renewed, l.anyOverdue() && !l.startedOver(e)
-	for i := range e.attempts {
+	s.Period, s.First, s.Overdue = l.calendar.Period, renewed, l.anyOverdue() && !l.startedOver(members)
+	for i := range attemptsOf(e) {
 		a := &e.attempts[i]
 		if a.epoch != epoch || a.period == ahead {
 			continue
@@ -84,13 +86,13 @@ func (l *Ledger) count(e *entry) (s Status, lastEnd time.Time) {
 	return s, lastEnd
 }
 
-// startedOver reports whether one of e's members has done so in this period.
-func (l *Ledger) startedOver(e *entry) bool {
-	lately := func(subject string) bool {
-		at := l.Note(result.Epoch, subject).Since.UnixMilli()
+// startedOver reports whether one of the members has done so in this period.
+func (l *Ledger) startedOver(members []hypergraph.MemberID) bool {
+	lately := func(on standingNotes) bool {
+		at := on.epoch.Since.UnixMilli()
 		return l.calendar.Period <= at && at <= l.horizon(l.now)
 	}
-	return lately(result.Everybody) || slices.ContainsFunc(l.membersOf(e), func(m hypergraph.MemberID) bool { return lately(l.plan.Graph.MemberName(m)) })
+	return lately(l.everybody) || slices.ContainsFunc(members, func(m hypergraph.MemberID) bool { return lately(l.byMember[m]) })
 }
 
 // A committee keeps the attempts of its last KeptPeriods periods, and its last success.
@@ -105,7 +107,7 @@ func (l *Ledger) prune(e *entry) {
 	if len(e.attempts) == 0 {
 		return
 	}
-	epoch, _ := l.generation(e)
+	epoch, _ := l.generation(l.membersOf(e), e.attempts)
 	stale := int64(math.MinInt64)
 	if every := l.plan.Schedule.Every; every > 0 && e.c == Unplanned {
 		stale = l.now.Add(-KeptPeriods * every).UnixNano()

@@ -23,25 +23,24 @@ type Ledger struct {
 	now      time.Time
 	calendar Calendar
 
-	entries    map[result.Digest]*entry
-	committees []*entry // those of the plan, by CommitteeID
+	committees []*entry // those of the plan, by CommitteeID; nil until one has a record
 	others     []*entry // those that the plan lacks
-	notes      []result.Note
-	noteAt     map[noteKey]int // indexes notes
-	serial     uint64          // counts changes to records
-	earliest   int64           // the first period in which work was due; 0 if unknown
+	otherWith  map[result.Digest]*entry
+	revisions  []revision // oldest first
+	serial     uint64     // counts changes to records
+	earliest   int64      // the first period in which work was due; 0 if unknown
 
 	unwritten result.Batch
+	notebook
 	tracking
 }
 
-// entry is what is known of one committee.
+// entry holds the attempts of one committee.
 type entry struct {
 	id       result.Digest
 	c        hypergraph.CommitteeID // or Unplanned
+	serial   uint64                 // of its latest change
 	attempts []attempt              // by period, then fence
-	status   *Status                // nil unless it has a local member
-	blocker  *Blocker               // nil for none
 }
 
 // Unplanned stands for a committee that has records, but is not in the plan.
@@ -49,7 +48,7 @@ const Unplanned hypergraph.CommitteeID = -1
 
 // New returns an empty ledger. Load what a journal holds, and then call Track.
 func New(p *plan.Plan, now time.Time) *Ledger {
-	l := &Ledger{now: now.Round(0), entries: map[result.Digest]*entry{}, noteAt: map[noteKey]int{}}
+	l := &Ledger{plan: p, now: now.Round(0), otherWith: map[result.Digest]*entry{}, notebook: newNotebook()}
 	l.running = map[result.Digest]int{}
 	l.SetPlan(p)
 	return l
@@ -58,46 +57,58 @@ func New(p *plan.Plan, now time.Time) *Ledger {
 // SetPlan changes the plan, and returns the committees that the last one lacked. Every
 // record is kept, but nothing is tracked until Track is called again.
 func (l *Ledger) SetPlan(p *plan.Plan) (added []hypergraph.CommitteeID) {
-	committees := make([]*entry, p.Graph.NumCommittees())
-	for c := range hypergraph.CommitteeID(len(committees)) {
-		committees[c] = l.entry(p.Identity(c))
-		if committees[c].c == Unplanned {
-			added = append(added, c)
+	if p != l.plan {
+		for c := range hypergraph.CommitteeID(p.Graph.NumCommittees()) {
+			if l.Committee(p.Identity(c)) == Unplanned {
+				added = append(added, c)
+			}
 		}
 	}
 	known := slices.Concat(l.others, l.committees)
+	l.plan, l.calendar, l.committees, l.others = p, CalendarAt(p.Schedule, l.now), make([]*entry, p.Graph.NumCommittees()), nil
+	clear(l.otherWith)
 	for _, e := range known {
-		e.c, e.status, e.blocker = Unplanned, nil, nil
+		if e != nil && (len(e.attempts) > 0 || l.running[e.id] > 0) {
+			l.place(e)
+		}
 	}
-	for c, e := range committees {
-		e.c = hypergraph.CommitteeID(c)
-	}
-	l.plan, l.calendar, l.committees, l.others = p, CalendarAt(p.Schedule, l.now), committees, nil
-	for _, e := range known {
-		l.keepIfOther(e)
-	}
+	l.indexNotes()
 	l.tracking = tracking{running: l.running}
 	return added
 }
 
-// keepIfOther lists e among the others if the plan lacks it, or forgets it if it is empty too.
-func (l *Ledger) keepIfOther(e *entry) {
-	switch {
-	case e.c != Unplanned:
-	case len(e.attempts) > 0:
-		l.others = append(l.others, e)
-	default:
-		delete(l.entries, e.id)
+func (l *Ledger) place(e *entry) {
+	e.c = l.Committee(e.id)
+	if e.c == Unplanned {
+		l.others, l.otherWith[e.id] = append(l.others, e), e
+	} else {
+		l.committees[e.c] = e
 	}
 }
 
+// lookUp returns nil for a committee without records.
+func (l *Ledger) lookUp(id result.Digest) *entry {
+	if c := l.Committee(id); c != Unplanned {
+		return l.committees[c]
+	}
+	return l.otherWith[id]
+}
+
 func (l *Ledger) entry(id result.Digest) *entry {
-	e := l.entries[id]
+	e := l.lookUp(id)
 	if e == nil {
-		e = &entry{id: id, c: Unplanned}
-		l.entries[id], l.others = e, append(l.others, e)
+		e = &entry{id: id}
+		l.place(e)
 	}
 	return e
+}
+
+// attemptsOf takes nil for an entry without any.
+func attemptsOf(e *entry) []attempt {
+	if e == nil {
+		return nil
+	}
+	return e.attempts
 }
 
 func (l *Ledger) membersOf(e *entry) []hypergraph.MemberID {
@@ -112,8 +123,8 @@ func (l *Ledger) Plan() *plan.Plan { return l.plan }
 
 // Committee returns the committee that has an identity, or Unplanned.
 func (l *Ledger) Committee(id result.Digest) hypergraph.CommitteeID {
-	if e := l.entries[id]; e != nil {
-		return e.c
+	if c, ok := l.plan.Identified(id); ok {
+		return c
 	}
 	return Unplanned
 }

@@ -1,7 +1,9 @@
 package ledger
 
 import (
+	"cmp"
 	"encoding/hex"
+	"slices"
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/result"
@@ -12,19 +14,63 @@ type noteKey struct {
 	subject string
 }
 
+// notebook holds the notes that stand. Judging a committee reads several for each of its
+// members, so those are also listed by number.
+type notebook struct {
+	notes     []*result.Note
+	noteOn    map[noteKey]*result.Note
+	everybody standingNotes
+	byMember  []standingNotes
+	nexts     map[hypergraph.CommitteeID]*result.Note
+}
+
+// standingNotes are those on one member, or on everybody.
+type standingNotes struct{ epoch, rerun, pause *result.Note }
+
+// noNote is never written to.
+var noNote = new(result.Note)
+
+func newNotebook() notebook { return notebook{noteOn: map[noteKey]*result.Note{}} }
+
+// indexNotes follows a change of plan.
+func (l *Ledger) indexNotes() {
+	l.everybody, l.nexts = standingNotes{noNote, noNote, noNote}, map[hypergraph.CommitteeID]*result.Note{}
+	l.byMember = slices.Repeat([]standingNotes{l.everybody}, l.plan.Graph.NumMembers())
+	for _, n := range l.notes {
+		l.indexNote(n)
+	}
+}
+
+func (l *Ledger) indexNote(n *result.Note) {
+	if n.Topic == result.Next {
+		l.nexts[l.PutFirst(*n)] = n
+	}
+	on := &l.everybody
+	if m, ok := l.plan.Graph.FindMember(n.Subject); ok {
+		on = &l.byMember[m]
+	} else if n.Subject != result.Everybody {
+		return
+	}
+	switch n.Topic {
+	case result.Epoch:
+		on.epoch = n
+	case result.Rerun:
+		on.rerun = n
+	case result.Pause:
+		on.pause = n
+	}
+}
+
 // Note returns the note that stands, or the zero note.
 func (l *Ledger) Note(topic result.Topic, subject string) result.Note {
-	if i, ok := l.noteAt[noteKey{topic, subject}]; ok {
-		return l.notes[i]
-	}
-	return result.Note{}
+	return *cmp.Or(l.noteOn[noteKey{topic, subject}], noNote)
 }
 
 // Notes returns the notes that keep accepts.
 func (l *Ledger) Notes(keep func(result.Note) bool) (notes []result.Note) {
 	for _, n := range l.notes {
-		if keep(n) {
-			notes = append(notes, n)
+		if keep(*n) {
+			notes = append(notes, *n)
 		}
 	}
 	return notes
@@ -35,11 +81,13 @@ func (l *Ledger) LoadNote(n result.Note) bool {
 	if !n.Outranks(l.Note(n.Topic, n.Subject)) {
 		return false
 	}
-	if i, ok := l.noteAt[noteKey{n.Topic, n.Subject}]; ok {
-		l.notes[i] = n
-	} else {
-		l.noteAt[noteKey{n.Topic, n.Subject}], l.notes = len(l.notes), append(l.notes, n)
+	kept := l.noteOn[noteKey{n.Topic, n.Subject}]
+	if kept == nil {
+		kept = new(result.Note)
+		l.noteOn[noteKey{n.Topic, n.Subject}], l.notes = kept, append(l.notes, kept)
 	}
+	*kept = n
+	l.indexNote(kept)
 	if n.Topic == result.Repeats {
 		l.dueSince(n.Period)
 	}
@@ -55,12 +103,12 @@ func (l *Ledger) MergeNote(n result.Note) bool {
 	switch n.Topic {
 	case result.Next:
 		if c := l.PutFirst(n); c != Unplanned {
-			l.refresh(l.committees[c])
+			l.refresh(c)
 		}
 	case result.Pause, result.Epoch, result.Rerun:
 		if m, ok := l.plan.Graph.FindMember(n.Subject); ok {
 			for _, c := range l.plan.Graph.CommitteesOf(m) {
-				l.review(l.committees[c])
+				l.reviewCommittee(c)
 			}
 		} else if n.Subject == result.Everybody {
 			l.ReviewAll()
@@ -78,11 +126,14 @@ func (l *Ledger) Revise(topic result.Topic, subject string, on bool) result.Note
 
 // Paused returns the later of the member's own pause or resumption, and everybody's.
 func (l *Ledger) Paused(member string) result.Note {
-	all, own := l.Note(result.Pause, result.Everybody), l.Note(result.Pause, member)
-	if own.Version > all.Version {
+	return *l.laterPause(new(l.Note(result.Pause, member)))
+}
+
+func (l *Ledger) laterPause(own *result.Note) *result.Note {
+	if own.Version > l.everybody.pause.Version {
 		return own
 	}
-	return all
+	return l.everybody.pause
 }
 
 // PauseOrder returns the notes that pause these members or, with none, everybody; or that
@@ -107,11 +158,11 @@ func (l *Ledger) PauseOrder(on bool, members []string) (notes []result.Note) {
 
 // NextOrder returns the note that puts c first, and forgives its attempts so far.
 func (l *Ledger) NextOrder(c hypergraph.CommitteeID) result.Note {
-	e := l.committees[c]
-	n := l.Revise(result.Next, e.id.String(), true)
+	attempts := attemptsOf(l.committees[c])
+	n := l.Revise(result.Next, l.plan.Identity(c).String(), true)
 	n.Period = l.calendar.Period
-	n.Epoch, _ = l.generation(e)
-	for _, a := range e.attempts {
+	n.Epoch, _ = l.generation(l.plan.Graph.MembersOf(c), attempts)
+	for _, a := range attempts {
 		n.Fence = max(n.Fence, a.fence)
 	}
 	return n
@@ -128,19 +179,26 @@ func (l *Ledger) PutFirst(n result.Note) hypergraph.CommitteeID {
 // generation returns a committee's epoch and rerun. Each is a sum over its members, so it
 // grows whenever any one's does, whatever their clocks say. A record may show a greater
 // sum, if its writer has heard of more.
-func (l *Ledger) generation(e *entry) (epoch, rerun uint64) {
-	members := l.membersOf(e)
-	return l.generationOf(e, len(members), func(i int) string { return l.plan.Graph.MemberName(members[i]) })
+func (l *Ledger) generation(members []hypergraph.MemberID, attempts []attempt) (epoch, rerun uint64) {
+	epoch, rerun = l.everybody.epoch.Version, l.everybody.rerun.Version
+	for _, m := range members {
+		epoch, rerun = epoch+l.byMember[m].epoch.Version, rerun+l.byMember[m].rerun.Version
+	}
+	return raised(epoch, rerun, attempts)
 }
 
-func (l *Ledger) generationOf(e *entry, members int, name func(int) string) (epoch, rerun uint64) {
-	epoch, rerun = l.Note(result.Epoch, result.Everybody).Version, l.Note(result.Rerun, result.Everybody).Version
-	for i := range members {
-		epoch += l.Note(result.Epoch, name(i)).Version
-		rerun += l.Note(result.Rerun, name(i)).Version
+// generationOf is generation for members that the plan may lack.
+func (l *Ledger) generationOf(members []string, attempts []attempt) (epoch, rerun uint64) {
+	epoch, rerun = l.generation(nil, nil)
+	for _, name := range members {
+		epoch, rerun = epoch+l.Note(result.Epoch, name).Version, rerun+l.Note(result.Rerun, name).Version
 	}
-	for _, a := range e.attempts {
-		epoch, rerun = max(epoch, a.epoch), max(rerun, a.rerun)
+	return raised(epoch, rerun, attempts)
+}
+
+func raised(epoch, rerun uint64, attempts []attempt) (uint64, uint64) {
+	for i := range attempts {
+		epoch, rerun = max(epoch, attempts[i].epoch), max(rerun, attempts[i].rerun)
 	}
 	return epoch, rerun
 }

@@ -26,7 +26,6 @@ type part struct {
 	member           unique.Handle[string]
 	outcome, verdict unique.Handle[result.Outcome]
 	period, began    int64 // in Unix milliseconds, by that member's clock
-	serial           uint64
 }
 
 // detail ranks the stages of one record: begun, ended, and concluded.
@@ -41,7 +40,7 @@ func detail(outcome, verdict result.Outcome) int {
 }
 
 func (l *Ledger) find(k result.Key) (*attempt, *part) {
-	e := l.entries[k.Committee]
+	e := l.lookUp(k.Committee)
 	if e == nil {
 		return nil, nil
 	}
@@ -67,7 +66,7 @@ func (e *entry) key(a *attempt, p *part) result.Key {
 
 func (e *entry) parts() iter.Seq2[*attempt, *part] {
 	return func(yield func(*attempt, *part) bool) {
-		for i := range e.attempts {
+		for i := range attemptsOf(e) {
 			for j := range e.attempts[i].parts {
 				if !yield(&e.attempts[i], &e.attempts[i].parts[j]) {
 					return
@@ -92,8 +91,8 @@ func (l *Ledger) Load(r *result.Record) bool {
 		a.parts = append(a.parts, part{member: unique.Make(r.Member), period: r.Period, began: r.Began.UnixMilli()})
 		p = &a.parts[len(a.parts)-1]
 	}
-	l.serial++
-	p.outcome, p.verdict, p.serial = unique.Make(r.Outcome), unique.Make(r.Verdict), l.serial
+	l.revise(e)
+	p.outcome, p.verdict = unique.Make(r.Outcome), unique.Make(r.Verdict)
 	a.epoch, a.rerun = max(a.epoch, r.Epoch), max(a.rerun, r.Rerun)
 	a.ended = max(a.ended, cmp.Or(r.Ended, r.Began).UnixNano())
 	if !r.Ended.IsZero() {
@@ -120,7 +119,7 @@ func (l *Ledger) Empty() bool { return l.serial == 0 }
 // Outcome returns what is known of the attempt that a record is part of: "" while it runs.
 func (l *Ledger) Outcome(k result.Key) result.Outcome {
 	if a, _ := l.find(k); a != nil {
-		return l.outcome(l.entries[k.Committee], a)
+		return l.outcome(l.lookUp(k.Committee), a)
 	}
 	return ""
 }
@@ -159,12 +158,25 @@ type Attempt struct {
 	Took           time.Duration  // its longest part, by that member's own clock
 }
 
+func (l *Ledger) attempt(e *entry, a *attempt) Attempt {
+	return Attempt{a.meeting, a.fence, a.period, l.outcome(e, a), a.took}
+}
+
+// Keys returns those of all the records of committee c.
+func (l *Ledger) Keys(c hypergraph.CommitteeID) (keys []result.Key) {
+	e := l.committees[c]
+	for a, p := range e.parts() {
+		keys = append(keys, e.key(a, p))
+	}
+	return keys
+}
+
 // Attempts yields those of committee c, oldest first.
 func (l *Ledger) Attempts(c hypergraph.CommitteeID) iter.Seq[Attempt] {
 	return func(yield func(Attempt) bool) {
 		e := l.committees[c]
-		for i := range e.attempts {
-			if a := &e.attempts[i]; !yield(Attempt{a.meeting, a.fence, a.period, l.outcome(e, a), a.took}) {
+		for i := range attemptsOf(e) {
+			if !yield(l.attempt(e, &e.attempts[i])) {
 				return
 			}
 		}
@@ -199,37 +211,4 @@ func (l *Ledger) Orphans(owner result.Header) (keys []result.Key) {
 		}
 	}
 	return keys
-}
-
-// Revision is one change to a record. Serials grow from 1.
-type Revision struct {
-	Serial uint64
-	Key    result.Key
-}
-
-// Since returns, oldest first, the records of the plan's committees that have changed
-// after a serial, and the serial up to which it has looked. It looks at about most
-// changes, and keeps those of the members that wanted accepts.
-func (l *Ledger) Since(after, most uint64, wanted func(member string) bool) (revisions []Revision, upto uint64, more bool) {
-	if after >= l.serial {
-		return nil, l.serial, false
-	}
-	first := l.serial
-	for _, e := range l.committees {
-		for _, p := range e.parts() {
-			if p.serial > after {
-				first = min(first, p.serial)
-			}
-		}
-	}
-	upto = min(first+most, l.serial)
-	for _, e := range l.committees {
-		for a, p := range e.parts() {
-			if after < p.serial && p.serial <= upto && wanted(p.member.Value()) {
-				revisions = append(revisions, Revision{p.serial, e.key(a, p)})
-			}
-		}
-	}
-	slices.SortFunc(revisions, func(a, b Revision) int { return cmp.Compare(a.Serial, b.Serial) })
-	return revisions, upto, upto < l.serial
 }

@@ -1,39 +1,51 @@
 package ledger
 
 import (
+	"cmp"
 	"slices"
 	"time"
+	"unique"
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/result"
 )
 
-// tracking keeps current the statuses of the committees that have a local member.
+// tracking follows the committees that have a local member. It keeps a few bytes of each, and
+// works a whole status out when asked.
 type tracking struct {
-	local    []bool                // by MemberID
-	awaited  []int32               // by MemberID: the committees that wait and need the member
-	running  map[result.Digest]int // the local parts that have begun and not concluded
-	tally    Tally
-	changed  []hypergraph.CommitteeID
-	backoffs []backoff // soonest first
+	local     []bool                   // by MemberID
+	awaited   []int32                  // by MemberID: the committees that wait and need the member
+	standings []standing               // by CommitteeID
+	blockers  []unique.Handle[Blocker] // by CommitteeID; nil until there is one
+	running   map[result.Digest]int    // the local parts that have begun and not concluded
+	tally     Tally
+	changed   []hypergraph.CommitteeID
+	backoffs  []backoff // soonest first
 }
+
+// standing is what a committee adds to the counts.
+type standing struct {
+	tracked, awaits bool
+	state           uint8 // indexes states
+	gist            Gist
+}
+
+var states = [...]State{"", Ready, Blocked, Running, Succeeded, Failed, Skipped}
 
 type backoff struct {
 	until time.Time
-	*entry
+	c     hypergraph.CommitteeID
 }
 
 // Track begins to keep the statuses of these members' committees, or with nil of all.
 func (l *Ledger) Track(members []string) {
 	n := l.plan.Graph.NumMembers()
-	l.local, l.awaited = slices.Repeat([]bool{members == nil}, n), make([]int32, n)
+	l.local, l.awaited, l.standings = slices.Repeat([]bool{members == nil}, n), make([]int32, n), make([]standing, len(l.committees))
 	for _, m := range l.Find(members) {
 		l.local[m] = true
 	}
-	for _, e := range l.committees {
-		if slices.ContainsFunc(l.membersOf(e), l.Local) {
-			e.status = new(Status)
-		}
+	for c := range hypergraph.CommitteeID(len(l.standings)) {
+		l.standings[c].tracked = slices.ContainsFunc(l.plan.Graph.MembersOf(c), l.Local)
 	}
 	l.ReviewAll()
 }
@@ -47,15 +59,24 @@ func (l *Ledger) isLocal(name string) bool {
 }
 
 // Tracked reports whether c has a local member.
-func (l *Ledger) Tracked(c hypergraph.CommitteeID) bool { return l.committees[c].status != nil }
+func (l *Ledger) Tracked(c hypergraph.CommitteeID) bool {
+	return l.standings != nil && l.standings[c].tracked
+}
 
 // Status returns that of a tracked committee. Any other is blocked, since only a member
 // that a reload has taken away asks about one.
 func (l *Ledger) Status(c hypergraph.CommitteeID) Status {
-	if s := l.committees[c].status; s != nil {
-		return *s
+	if !l.Tracked(c) {
+		return Status{State: Blocked, Cause: PlansDiffer}
 	}
-	return Status{State: Blocked, Cause: PlansDiffer}
+	return l.Judge(c, l.committees[c] != nil && l.running[l.committees[c].id] > 0, l.blocker(c))
+}
+
+func (l *Ledger) blocker(c hypergraph.CommitteeID) Blocker {
+	if l.blockers == nil || l.blockers[c] == (unique.Handle[Blocker]{}) {
+		return Blocker{}
+	}
+	return l.blockers[c].Value()
 }
 
 // Tally counts the tracked committees.
@@ -72,7 +93,7 @@ func (l *Ledger) Finished() bool {
 	return l.plan.Schedule.Every == 0 && l.tally.Waiting == 0 && !l.Busy()
 }
 
-// TakeChanged returns the tracked committees whose status has changed since it was last called.
+// TakeChanged returns the tracked committees whose status may have changed since it was last called.
 func (l *Ledger) TakeChanged() []hypergraph.CommitteeID {
 	changed := l.changed
 	l.changed = nil
@@ -81,12 +102,14 @@ func (l *Ledger) TakeChanged() []hypergraph.CommitteeID {
 
 // Block says who keeps tracked committee c from meeting, if anybody does.
 func (l *Ledger) Block(c hypergraph.CommitteeID, b Blocker) {
-	e := l.committees[c]
-	e.blocker = nil
-	if b.Cause != "" {
-		e.blocker = new(b)
+	if b == l.blocker(c) {
+		return
 	}
-	l.refresh(e)
+	if l.blockers == nil {
+		l.blockers = make([]unique.Handle[Blocker], len(l.committees))
+	}
+	l.blockers[c] = unique.Make(b)
+	l.refresh(c)
 }
 
 // Begin returns the first record of a local member's part in an attempt. The committee is
@@ -95,7 +118,7 @@ func (l *Ledger) Block(c hypergraph.CommitteeID, b Blocker) {
 func (l *Ledger) Begin(k result.Key, number int, members []string) result.Record {
 	e := l.entry(k.Committee)
 	r := result.Record{Key: k, Period: l.calendar.Period, Number: number, Began: l.now}
-	r.Epoch, r.Rerun = l.generationOf(e, len(members), func(i int) string { return members[i] })
+	r.Epoch, r.Rerun = l.generationOf(members, e.attempts)
 	l.running[e.id]++
 	l.Merge(new(r))
 	return r
@@ -106,58 +129,67 @@ func (l *Ledger) Release(k result.Key) {
 	l.running[k.Committee]--
 	if l.running[k.Committee] == 0 {
 		delete(l.running, k.Committee)
-		l.refresh(l.entry(k.Committee))
+		l.refresh(l.Committee(k.Committee))
 	}
 }
 
 // ReviewAll dates and prunes every attempt, and judges every tracked committee again.
 func (l *Ledger) ReviewAll() {
-	for _, e := range l.committees {
-		l.review(e)
+	for c := range hypergraph.CommitteeID(len(l.committees)) {
+		l.reviewCommittee(c)
 	}
-	others := l.others
-	l.others = nil
-	for _, e := range others {
+	l.others = slices.DeleteFunc(l.others, func(e *entry) bool {
 		l.review(e)
-		l.keepIfOther(e)
+		empty := len(e.attempts) == 0 && l.running[e.id] == 0
+		if empty {
+			delete(l.otherWith, e.id)
+		}
+		return empty
+	})
+}
+
+func (l *Ledger) reviewCommittee(c hypergraph.CommitteeID) {
+	if e := l.committees[c]; e != nil {
+		l.review(e)
+	} else {
+		l.refresh(c)
 	}
 }
 
 func (l *Ledger) review(e *entry) {
 	l.date(e)
 	l.prune(e)
-	l.refresh(e)
+	l.refresh(e.c)
 }
 
-// refresh judges e again, if it is tracked.
-func (l *Ledger) refresh(e *entry) {
-	if e.status == nil {
+// refresh judges c again, if it is tracked.
+func (l *Ledger) refresh(c hypergraph.CommitteeID) {
+	if c == Unplanned || !l.Tracked(c) {
 		return
 	}
-	var b Blocker
-	if e.blocker != nil {
-		b = *e.blocker
+	s := l.Status(c)
+	now := standing{
+		tracked: true, state: uint8(slices.Index(states[:], s.State)), gist: l.gistOf(c, &s),
+		awaits: s.State == Ready || s.Cause == Absent || s.Cause == PlansDiffer || s.Cause == BackingOff,
 	}
-	old, s := *e.status, l.Judge(e.c, l.running[e.id] > 0, b)
-	if s == old {
+	l.add(c, l.standings[c], -1)
+	l.add(c, now, 1)
+	l.standings[c], l.changed = now, append(l.changed, c)
+	if s.Cause != BackingOff {
 		return
 	}
-	*e.status, l.changed = s, append(l.changed, e.c)
-	l.tally.Add(old, -1)
-	l.tally.Add(s, 1)
-	for _, m := range l.membersOf(e) {
-		l.awaited[m] += awaits(s) - awaits(old)
-	}
-	if s.Cause == BackingOff && !s.Until.Equal(old.Until) {
-		i, _ := slices.BinarySearchFunc(l.backoffs, s.Until, func(b backoff, t time.Time) int { return b.until.Compare(t) })
-		l.backoffs = slices.Insert(l.backoffs, i, backoff{s.Until, e})
+	b := backoff{s.Until, c}
+	if i, listed := slices.BinarySearchFunc(l.backoffs, b, func(a, b backoff) int { return cmp.Or(a.until.Compare(b.until), cmp.Compare(a.c, b.c)) }); !listed {
+		l.backoffs = slices.Insert(l.backoffs, i, b)
 	}
 }
 
-// awaits is 1 for a committee that needs to know whether its members are there.
-func awaits(s Status) int32 {
-	if s.State == Ready || s.Cause == Absent || s.Cause == PlansDiffer || s.Cause == BackingOff {
-		return 1
+// add counts a standing of c n more times.
+func (l *Ledger) add(c hypergraph.CommitteeID, s standing, n int) {
+	l.tally.Add(Status{State: states[s.state], Overdue: s.gist&IsOverdue != 0}, n)
+	if s.awaits {
+		for _, m := range l.plan.Graph.MembersOf(c) {
+			l.awaited[m] += int32(n)
+		}
 	}
-	return 0
 }

@@ -73,6 +73,9 @@ func (n *Node) carryOut(out Output) error {
 	if err := n.write(out.Batch); err != nil {
 		return err
 	}
+	if c := n.connection.Load(); c != nil && out.Routes != nil {
+		c.carrier.setRoutes(out.Routes)
+	}
 	for _, p := range out.Packets {
 		n.Send(p.Address, p.Data)
 	}

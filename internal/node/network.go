@@ -29,6 +29,7 @@ type network struct {
 type connection struct {
 	transport cluster.Transport
 	request   func(*gossip.Frame)
+	carrier   *carrier
 }
 
 func newNetwork() network {
@@ -42,7 +43,7 @@ func (n *Node) Connect(t cluster.Transport, request func(*gossip.Frame)) error {
 	// The first tick asks for duplicates, and must be able to hear the answer.
 	n.listening.Lock()
 	defer n.listening.Unlock()
-	c := &connection{t, request}
+	c := &connection{t, request, newCarrier(t, n.start.Boot)}
 	if err := n.listenOn(c); err != nil {
 		return err
 	}
@@ -50,6 +51,9 @@ func (n *Node) Connect(t cluster.Transport, request func(*gossip.Frame)) error {
 	nudge(n.wake)
 	return nil
 }
+
+// Carrier returns the transport for the local members of a node that is connected.
+func (n *Node) Carrier() cluster.Transport { return n.connection.Load().carrier }
 
 // KeepAll is [Core.KeepAll].
 func (n *Node) KeepAll() error {
@@ -107,7 +111,9 @@ func (n *Node) stopListening(except []string) {
 func (n *Node) hangUp() {
 	n.listening.Lock()
 	defer n.listening.Unlock()
-	n.connection.Store(nil)
+	if c := n.connection.Swap(nil); c != nil {
+		c.carrier.sender.Wait()
+	}
 	n.stopListening(nil)
 }
 
@@ -118,6 +124,9 @@ func (n *Node) receive(c *connection, data []byte) {
 		n.Frames.Malformed.Add(1)
 		return
 	case f.From == n.start.Boot:
+		return
+	case f.Kind == gossip.BundleFrame:
+		c.carrier.unbundle(f.Bundle)
 		return
 	}
 	n.Frames.Received.Add(1)

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,6 +38,18 @@ func (f fields) digest() result.Digest {
 // not its place in the plan, nor its priority.
 func (p *Plan) Identity(c hypergraph.CommitteeID) result.Digest { return p.hashed().identities[c] }
 
+// Identified returns the committee that has an identity, if there is one.
+func (p *Plan) Identified(id result.Digest) (hypergraph.CommitteeID, bool) {
+	h := p.hashed()
+	h.indexing.Do(h.index)
+	found := *h.slotOf(id)
+	return found - 1, found != 0
+}
+
+// Layout tells apart plans whose committees differ, if only in their order. Two that have the
+// same layout can name a committee to each other by its number.
+func (p *Plan) Layout() result.Digest { return p.hashed().layout }
+
 // Describe returns the plan's description, which the caller must not change.
 func (p *Plan) Describe() Description { return p.hashed().description }
 
@@ -44,28 +57,56 @@ func (p *Plan) Describe() Description { return p.hashed().description }
 type hashes struct {
 	once        sync.Once
 	identities  []result.Digest
+	layout      result.Digest
 	description Description
+
+	// A map from identities to committees would take five times the memory of this table,
+	// which has open addressing, and holds committees plus one.
+	indexing sync.Once
+	slots    []hypergraph.CommitteeID
+}
+
+func (h *hashes) index() {
+	h.slots = make([]hypergraph.CommitteeID, 2<<bits.Len(uint(len(h.identities))))
+	for c, id := range h.identities {
+		*h.slotOf(id) = hypergraph.CommitteeID(c + 1)
+	}
+}
+
+func (h *hashes) slotOf(id result.Digest) *hypergraph.CommitteeID {
+	for i := binary.LittleEndian.Uint64(id[:]); ; i++ {
+		if slot := &h.slots[i&uint64(len(h.slots)-1)]; *slot == 0 || h.identities[*slot-1] == id {
+			return slot
+		}
+	}
 }
 
 func (p *Plan) hashed() *hashes {
 	h := &p.hashes
 	h.once.Do(func() {
 		h.identities = make([]result.Digest, p.Graph.NumCommittees())
+		layout := sha256.New()
+		var f fields
 		for c := range h.identities {
-			h.identities[c] = p.identity(hypergraph.CommitteeID(c))
+			f = f[:0].withCommittee(p.Graph.Committee(hypergraph.CommitteeID(c)))
+			h.identities[c] = f.digest()
+			layout.Write(h.identities[c][:])
 		}
+		h.layout = result.Digest(layout.Sum(nil))
 		h.description = p.describe(h.identities)
 	})
 	return h
 }
 
-func (p *Plan) identity(c hypergraph.CommitteeID) result.Digest {
-	committee := p.Graph.Committee(c)
-	f := make(fields, 0, 256).with(committee.Name).with(committee.Members...)
-	for _, key := range slices.Sorted(maps.Keys(committee.Attrs)) {
-		f = f.with(key, committee.Attrs[key])
+func (f fields) withCommittee(c hypergraph.Committee) fields {
+	f = f.with(c.Name).with(c.Members...)
+	if c.Attrs == nil {
+		return f
 	}
-	return f.digest()
+	for _, key := range slices.Sorted(maps.Keys(c.Attrs)) {
+		f = f.with(key, c.Attrs[key])
+	}
+	return f
 }
 
 // CommandDigest identifies the work that a recorded success did: the command and who

@@ -107,6 +107,7 @@ func (p *Plan) read(root value) {
 	if root.err != nil {
 		return
 	}
+	p.fitNames(get("committees"))
 	p.fitWork(get("roles"), get("max_processes"))
 	p.readPriorities(get("priority"))
 	p.readHosts(get("hosts"))

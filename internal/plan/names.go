@@ -57,6 +57,24 @@ func (p *Plan) Environment(c hypergraph.CommitteeID, m hypergraph.MemberID) []st
 	return env
 }
 
+// maxNames is what the names of one committee's members may take together. Linux starts no
+// program with a variable of over 128 KiB, and CONVENE_MEMBERS holds them all.
+const maxNames = 128<<10 - len("CONVENE_MEMBERS=")
+
+func (p *Plan) fitNames(committees value) {
+	for c := range hypergraph.CommitteeID(p.Graph.NumCommittees()) {
+		members, size := p.Graph.MembersOf(c), 0
+		for _, m := range members {
+			size += len(p.Graph.MemberName(m)) + 1
+		}
+		if size > maxNames {
+			committees.fail("use smaller committees or shorter names", "the names of the %d members of committee %d take %d bytes, and CONVENE_MEMBERS can hold %d",
+				len(members), c+1, size, maxNames)
+			return
+		}
+	}
+}
+
 // ownVariables are the variables that convene sets itself, without their prefix.
 var ownVariables = []string{
 	"COMMITTEE", "MEMBER", "MEMBERS", "PEERS", "ROLE", "MEETING", "FENCE", "ATTEMPT", "RESULT",

@@ -8,13 +8,15 @@ import (
 
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/backend"
 	"github.com/convene-go/convene/internal/node"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
 )
 
 // pulse is how often a member whose command runs takes part in an exchange. A
-// partner's failure goes unnoticed for that long at most.
+// partner's failure goes unnoticed for that long at most. Between machines the pulse begins
+// only once a member has raised the alarm, so a job that goes well costs no exchange.
 const pulse = time.Second
 
 // attempt is one member's part in one attempt.
@@ -26,6 +28,7 @@ const pulse = time.Second
 type attempt struct {
 	*Member
 	meeting   convene.Meeting[Message]
+	alarm     backend.Alarm // nil unless all members use it
 	plan      *plan.Plan
 	committee hypergraph.CommitteeID
 	position  int
@@ -39,6 +42,7 @@ type attempt struct {
 	halted context.Context
 	halt   context.CancelCauseFunc
 
+	alarmed bool
 	mine    Message
 	command *command // nil unless it has been started and has not ended
 	err     error    // from writing the journal
@@ -153,17 +157,31 @@ func (a *attempt) start(s overview) {
 	}
 }
 
-// await waits for the command to end or become ready, for one pulse at most.
+// raise calls the partners into the exchanges, for news that cannot wait for their commands.
+func (a *attempt) raise() {
+	if a.alarm != nil {
+		a.alarm.Raise()
+	}
+}
+
+// await waits for the command to end or become ready, or until a partner may have news.
 func (a *attempt) await(ready <-chan struct{}) {
-	beat := time.NewTimer(pulse)
-	defer beat.Stop()
+	var beat <-chan time.Time
+	var raised <-chan struct{}
+	if a.alarm == nil || a.alarmed {
+		beat = time.After(pulse)
+	} else {
+		raised = a.alarm.Raised()
+	}
 	select {
 	case <-a.command.done:
 		a.collect()
 	case <-ready:
 		a.mine.Progress = running
 	case <-a.meeting.Over():
-	case <-beat.C:
+	case <-raised:
+		a.alarmed = true
+	case <-beat:
 	}
 }
 
@@ -190,6 +208,9 @@ func (a *attempt) end(r result.Result) {
 	r.Role = a.role.Name
 	a.err = a.part.End(r)
 	a.mine = Message{Progress: ended, Outcome: r.Outcome}
+	if r.Outcome != result.Succeeded || a.err != nil {
+		a.raise()
+	}
 	if r.Outcome != result.Succeeded {
 		room := min(200, 4096/len(a.meeting.Members())) // all members' causes must fit one frame
 		a.mine.Cause = strings.ToValidUTF8(r.Cause[:min(len(r.Cause), room)], "")

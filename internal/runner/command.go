@@ -73,8 +73,13 @@ func (a *attempt) launch() *command {
 		}
 		defer context.AfterFunc(a.halted, func() { j.Stop(context.Cause(a.halted).Error()) })()
 		unready := a.probe(j, c.ready)
-		c.result = a.resultOf(j.Wait(), unready)
+		outcome := j.Wait()
+		c.result = a.resultOf(outcome, unready)
 		c.result.Log = spec.Log
+		// The member's own goroutine may be in an exchange, which others hold up.
+		if c.result.Outcome != result.Succeeded || a.role.Server && outcome.Stopped != job.Dismissed {
+			a.raise()
+		}
 	}()
 	return c
 }

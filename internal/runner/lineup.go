@@ -36,7 +36,7 @@ func Tasks(p *plan.Plan, changes []node.Change) []schedule.Task {
 	for i, c := range changes {
 		tasks[i] = schedule.Task{
 			Committee: c.Committee, Ready: c.State == ledger.Ready, First: c.First, Overdue: c.Overdue,
-			Priority: p.Priority(c.Committee), Period: c.Period, Failures: c.Failures,
+			Priority: int32(p.Priority(c.Committee)), Failures: int32(c.Failures),
 		}
 		if !c.LastSuccess.IsZero() {
 			tasks[i].LastSuccess = c.LastSuccess.Unix()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/backend"
 	"github.com/convene-go/convene/internal/control"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
@@ -38,7 +39,7 @@ func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Message]) e
 	c, known := p.Graph.FindCommittee(meeting.Committee())
 	var mine Message
 	if t := m.backlog.Task(c); known && t.Ready && admitted && ctx.Err() == nil && slices.Equal(p.Graph.Committee(c).Members, members) {
-		mine = Consent(p.Identity(c), t)
+		mine = Consent(p.Identity(c), m.period, t)
 	}
 	messages, err := meeting.Exchange(context.Background(), mine)
 	if err != nil {
@@ -61,6 +62,9 @@ func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Message]) e
 		Member: m, meeting: meeting, plan: p, committee: c, position: slices.Index(members, m.name), number: number,
 		key: result.Key{Committee: p.Identity(c), Meeting: base*hypergraph.MaxMembers + meeting.ID(), Fence: base + meeting.Fence(), Member: m.name},
 	}
+	if !slices.ContainsFunc(messages, func(m Message) bool { return !m.Alarm }) {
+		a.alarm = alarmOf(meeting)
+	}
 	a.role = p.RoleAt(a.position)
 	if p.RunOn == plan.RunOnElected {
 		won, err := meeting.Elect(context.Background())
@@ -72,6 +76,13 @@ func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Message]) e
 		}
 	}
 	return m.undertake(a)
+}
+
+// alarmOf returns nil in a Hall.
+func alarmOf(meeting convene.Meeting[Message]) backend.Alarm {
+	member, _ := backend.Ticket[Message](meeting).Open()
+	alarm, _ := member.(backend.Alarm)
+	return alarm
 }
 
 // unlessLost returns nil if err is the loss of a partner, which does no harm before an
@@ -126,6 +137,7 @@ func (m *Member) undertake(a *attempt) error {
 	a.began = time.Now()
 	a.halted, a.halt = context.WithCancelCause(m.killed)
 	defer a.halt(nil)
+	defer context.AfterFunc(a.halted, a.raise)()
 	m.mu.Lock()
 	m.abort = a.halt
 	m.mu.Unlock()
@@ -139,10 +151,6 @@ func (m *Member) undertake(a *attempt) error {
 	err = cmp.Or(a.err, a.part.Conclude(verdict.Outcome))
 
 	event.Outcome, event.Took = verdict.Outcome, time.Since(a.began)
-	if m.typical == 0 {
-		m.typical = event.Took
-	}
-	m.typical += (event.Took - m.typical) / 4
 	if verdict.Outcome != result.Succeeded {
 		event.Member, event.Cause = culprit, verdict.Cause
 		if culprit != "" && m.serves(culprit) {

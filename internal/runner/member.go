@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +43,8 @@ type Member struct {
 	watcher *node.Watcher
 	lineup  *lineup
 	backlog *schedule.Backlog
-	typical time.Duration // a moving average of the length of its attempts
+	period  int64
+	typical time.Duration // a moving average of the length of its meetings
 
 	mu       sync.Mutex
 	activity control.Activity
@@ -65,6 +67,7 @@ func (m *Member) Serve(ctx context.Context) error {
 	m.watcher = m.config.Node.Watch(m.name)
 	defer m.watcher.Stop()
 	defer m.report(control.Activity{Phase: control.Draining})
+	m.refresh()
 	for w := m.narrowest(); ctx.Err() == nil; {
 		m.refresh()
 		if _, stays := m.lineup.plan.Graph.FindMember(m.name); !stays {
@@ -78,9 +81,11 @@ func (m *Member) Serve(ctx context.Context) error {
 		}
 		switch meeting, err := m.call(ctx, offered, &w); {
 		case err == nil:
+			began := time.Now()
 			if err := m.attend(ctx, meeting); err != nil {
 				return err
 			}
+			m.typical = (3*cmp.Or(m.typical, time.Since(began)) + time.Since(began)) / 4
 			w = m.narrowest()
 		case errors.Is(err, convene.ErrInDoubt):
 			m.config.Log.Warn("lost a partner while a meeting was being agreed", "member", m.name)
@@ -107,7 +112,7 @@ func (m *Member) idle(ctx context.Context) {
 	}
 }
 
-func (m *Member) narrowest() schedule.Breadth { return schedule.Narrowest(m.endpoint.Wire, m.typical) }
+func (m *Member) narrowest() schedule.Breadth { return m.backlog.Narrowest(m.endpoint.Wire, m.typical) }
 
 // refresh takes in what has changed since it was last called.
 func (m *Member) refresh() {
@@ -119,6 +124,9 @@ func (m *Member) refresh() {
 	if m.lineup == nil || m.lineup.plan != p {
 		m.lineup = m.lineupOf(p)
 		m.backlog = m.lineup.timetable.Backlog(m.name)
+	}
+	if len(changes) > 0 {
+		m.period = changes[0].Period // a new one changes them all
 	}
 	m.backlog.Apply(Tasks(p, changes)...)
 	if id, ok := p.Graph.FindMember(m.name); ok {
@@ -170,7 +178,9 @@ func (m *Member) awaitChange(ctx context.Context, offered schedule.Offer, w *sch
 		case <-m.watcher.C:
 			m.refresh()
 		case <-widen:
-			*w = w.Wider()
+			if m.Status().Hold == 0 { // else nobody has seen the offer
+				*w = w.Wider()
+			}
 			stalled.Reset(w.Patience)
 		}
 		now = m.backlog.Offer(*w)

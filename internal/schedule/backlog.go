@@ -14,12 +14,11 @@ type Task struct {
 	Ready bool
 
 	First, Overdue bool
-	Priority       int
-	LastSuccess    int64 // in Unix seconds; 0 if never
+	Priority       int32
+	// This is kept for the caller, and plays no part in the order.
+	Failures int32
 
-	// These are kept for the caller, and play no part in the order.
-	Period   int64
-	Failures int
+	LastSuccess int64 // in Unix seconds; 0 if never
 }
 
 // entry is one of the member's committees, ready or not.
@@ -32,7 +31,7 @@ type entry struct {
 // tier is the part of the order that the operator has asked for.
 type tier struct {
 	first, overdue bool
-	level          int
+	level          int32
 }
 
 // tier ignores the priority of overdue work, which goes by age. Whatever is passed
@@ -90,6 +89,18 @@ func (b *Backlog) without(q queue, i int32) queue {
 	return slices.Delete(q, at, at+1)
 }
 
+// span is a queue that grows in place. It takes a third of a slice, and on all pairs there is
+// one for each seat.
+type span struct{ start, end int32 }
+
+func (b *Backlog) queueOf(roster int32) queue {
+	return b.room[b.rosters[roster].start:b.rosters[roster].end]
+}
+
+func (b *Backlog) setQueue(roster int32, q queue) {
+	b.rosters[roster].end = b.rosters[roster].start + int32(len(q))
+}
+
 // Backlog is a member's ready committees. Those of one roster can meet at just the
 // same moments, so the first stands for them all, and the cost of a call does not
 // depend on how many there are.
@@ -97,8 +108,9 @@ type Backlog struct {
 	graph      *hypergraph.Graph
 	committees []hypergraph.CommitteeID // the member's, ascending
 	entries    []entry                  // beside committees
-	rosters    []queue                  // the ready entries of each
-	heads      queue                    // the first entry of each roster
+	rosters    []span                   // the ready entries of each, in room
+	room       queue
+	heads      queue // the first entry of each roster
 	ready      int
 }
 
@@ -110,16 +122,15 @@ func (t *Timetable) Backlog(member string) *Backlog {
 		b.committees = t.graph.CommitteesOf(m)
 	}
 	n := len(b.committees)
-	room := make(queue, 2*n) // for all the queues
-	b.entries, b.rosters, b.heads, room = make([]entry, n), make([]queue, 0, n), room[:0:n], room[n:]
+	b.entries, b.rosters, b.heads, b.room = make([]entry, n), make([]span, 0, n), make(queue, 0, n), make(queue, n)
+	var used int32
 	for i, c := range b.committees {
 		b.entries[i].slot = t.Slot[c]
 		if first := t.first[t.Roster[c]]; first != c {
 			b.entries[i].roster = b.entry(first).roster
 		} else {
-			size := t.size[t.Roster[c]]
 			b.entries[i].roster = int32(len(b.rosters))
-			b.rosters, room = append(b.rosters, room[:0:size]), room[size:]
+			b.rosters, used = append(b.rosters, span{used, used}), used+t.size[t.Roster[c]]
 		}
 	}
 	return b
@@ -146,8 +157,8 @@ func (b *Backlog) Task(c hypergraph.CommitteeID) Task {
 
 // Head returns the first ready committee that has the same members as c.
 func (b *Backlog) Head(c hypergraph.CommitteeID) (head hypergraph.CommitteeID, ok bool) {
-	if e := b.entry(c); e != nil && len(b.rosters[e.roster]) > 0 {
-		return b.at(b.rosters[e.roster], 0).Committee, true
+	if e := b.entry(c); e != nil && len(b.queueOf(e.roster)) > 0 {
+		return b.at(b.queueOf(e.roster), 0).Committee, true
 	}
 	return 0, false
 }
@@ -186,7 +197,7 @@ func (b *Backlog) Apply(tasks ...Task) {
 // move gives entry i a new task, and keeps the queues in order.
 func (b *Backlog) move(i int32, t Task) {
 	e := &b.entries[i]
-	q := b.rosters[e.roster]
+	q := b.queueOf(e.roster)
 	if len(q) > 0 {
 		b.heads = b.without(b.heads, q[len(q)-1])
 	}
@@ -200,21 +211,21 @@ func (b *Backlog) move(i int32, t Task) {
 	if len(q) > 0 {
 		b.heads = b.with(b.heads, q[len(q)-1])
 	}
-	b.rosters[e.roster] = q
+	b.setQueue(e.roster, q)
 }
 
 func (b *Backlog) sort() {
-	for r, q := range b.rosters {
-		b.rosters[r] = q[:0]
+	for r := range int32(len(b.rosters)) {
+		b.setQueue(r, nil)
 	}
 	for i := range b.entries {
 		if e := &b.entries[i]; e.Ready {
-			b.rosters[e.roster] = append(b.rosters[e.roster], int32(i))
+			b.setQueue(e.roster, append(b.queueOf(e.roster), int32(i)))
 		}
 	}
 	b.heads = b.heads[:0]
-	for _, q := range b.rosters {
-		if len(q) > 0 {
+	for r := range int32(len(b.rosters)) {
+		if q := b.queueOf(r); len(q) > 0 {
 			slices.SortFunc(q, b.backwards)
 			b.heads = append(b.heads, q[len(q)-1])
 		}

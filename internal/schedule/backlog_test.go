@@ -26,7 +26,7 @@ func randomTasks(t *rapid.T, g *hypergraph.Graph) []Task {
 		n := rapid.IntRange(0, 63).Draw(t, "task")
 		return Task{
 			Committee: hypergraph.CommitteeID(rapid.IntRange(0, g.NumCommittees()-1).Draw(t, "committee")),
-			Ready:     n%4 != 3, First: n == 30, Overdue: n&4 != 0, LastSuccess: int64(n / 8 % 4), Priority: n / 32,
+			Ready:     n%4 != 3, First: n == 30, Overdue: n&4 != 0, LastSuccess: int64(n / 8 % 4), Priority: int32(n / 32),
 		}
 	}), 0, 120).Draw(t, "tasks")
 }
@@ -49,7 +49,7 @@ func TestTheFirstCommitteeIsAlwaysOfferedAndWideningReachesTheRest(t *testing.T)
 			if b.Len() != len(want) {
 				t.Fatalf("the backlog counts %d of %v", b.Len(), want)
 			}
-			for w := Narrowest(true, 0); len(want) > 0; w = w.Wider() {
+			for w := b.Narrowest(true, 0); len(want) > 0; w = w.Wider() {
 				o := b.Offer(w)
 				if o.Committees[0] != want[0] || slices.ContainsFunc(o.Committees, func(c hypergraph.CommitteeID) bool { return !ready[c] }) {
 					t.Fatalf("offered %v of %v", o.Committees, want)
@@ -106,7 +106,7 @@ func TestAHallIsOfferedOneCommitteeOfEachRosterByNeedAndThenByWorkLeft(t *testin
 	b.Fill()
 	b.Apply(Task{Committee: 7, Ready: true, Priority: 1})
 	left := func(m hypergraph.MemberID) int { return int(m) } // d is busier than c
-	if got := b.BusiestFirst(b.Offer(Narrowest(false, 0).Wider()), left); !slices.Equal(got, []hypergraph.CommitteeID{7, 2000, 1000}) {
+	if got := b.BusiestFirst(b.Offer(b.Narrowest(false, 0).Wider()), left); !slices.Equal(got, []hypergraph.CommitteeID{7, 2000, 1000}) {
 		t.Errorf("offered %v", got)
 	}
 }

@@ -20,6 +20,9 @@ const (
 	// the partners of the last meeting to call again.
 	networkPatience = 50 * time.Millisecond
 	hallPatience    = 10 * time.Millisecond
+	// Over a network the first offer stands for longer, up to mostPatience: see [Backlog.Narrowest].
+	patiencePerPartner = 2 * time.Millisecond
+	mostPatience       = 4 * time.Second
 )
 
 // Breadth says how much of the backlog a call offers. It starts narrow and is
@@ -39,14 +42,19 @@ type Breadth struct {
 	network bool
 }
 
-// Narrowest returns the breadth with which a call begins. Typical is the length of
-// the member's recent jobs: widening costs frames, which pays only once the wait is
-// a fair share of a job.
-func Narrowest(network bool, typical time.Duration) Breadth {
-	if network {
-		return Breadth{Rosters: networkRosters, Patience: min(max(networkPatience, typical/16), time.Second), topOnly: true, depth: 1, network: true}
+// Narrowest returns the breadth with which a call begins. Typical is the length of the member's
+// recent meetings, or 0.
+//
+// Over a network, widening costs frames, which pays only once the wait is a fair share of a
+// meeting. An overloaded fleet has long meetings, and so does not add to its load. Before it has
+// had any, the more partners there are to widen to, the longer each member waits.
+func (b *Backlog) Narrowest(network bool, typical time.Duration) Breadth {
+	if !network {
+		return Breadth{Rosters: hallRosters, Patience: hallPatience, topOnly: true}
 	}
-	return Breadth{Rosters: hallRosters, Patience: hallPatience, topOnly: true}
+	partners := time.Duration(min(len(b.rosters), b.graph.NumMembers()))
+	patience := min(max(networkPatience, typical/8, partners*patiencePerPartner), mostPatience)
+	return Breadth{Rosters: networkRosters, Patience: patience, topOnly: true, depth: 1, network: true}
 }
 
 // Wider returns the breadth that follows a stall.
@@ -101,7 +109,7 @@ func (b *Backlog) choose(w Breadth, top tier) []hypergraph.CommitteeID {
 		return chosen
 	}
 	for head := range chosen { // only those chosen so far
-		q := b.rosters[b.at(b.heads, head).roster]
+		q := b.queueOf(b.at(b.heads, head).roster)
 		for i := 1; i < min(w.depth, len(q)) && len(chosen) < maxOffer && b.at(q, i).First == top.first; i++ {
 			chosen = append(chosen, b.at(q, i).Committee)
 		}
@@ -112,7 +120,7 @@ func (b *Backlog) choose(w Breadth, top tier) []hypergraph.CommitteeID {
 
 func urgency(top tier, left int) int {
 	const span = 1 << 24
-	level := min(max(top.level, -span/2), span/2-1) + span/2
+	level := min(max(int(top.level), -span/2), span/2-1) + span/2
 	return ((2*bit(top.first)+bit(top.overdue))*span+level)*span + min(left, span-1)
 }
 

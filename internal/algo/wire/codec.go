@@ -20,6 +20,9 @@ const (
 	MaxFrame  = 60 << 10
 )
 
+// Address returns where a member listens for its frames.
+func Address(member string) string { return "member/" + member }
+
 // MaxValue returns the most bytes that each member of a committee may bring.
 func MaxValue(members int) int { return MaxValues/members - 3 }
 

@@ -22,7 +22,9 @@ func junk(t testing.TB, seed uint64) Junk {
 // member in any state can take it.
 func FuzzDecode(f *testing.F) {
 	for seed := range uint64(200) {
-		frame := junk(f, seed).Frame(int(seed % 2))
+		j := junk(f, seed)
+		j.M.UseAll()
+		frame := j.Frame(j.M.Peers[seed%2])
 		f.Add(frame.Encode(), seed)
 	}
 	f.Fuzz(func(t *testing.T, data []byte, seed uint64) {
@@ -49,7 +51,7 @@ func FuzzDecode(f *testing.F) {
 func TestVersion1IsStable(t *testing.T) {
 	key := KeyOf("a+b", []string{"a", "b"})
 	frame := Frame{"a", "b", 1, 2, 3, 4, 5, true, State{
-		CoreState{6, Keys(key), 7, -8, "a", Proposal{9, "a", key}, Working, 10, "v", Pack([]string{"v", "w"}), 11, 12, true, 13, 14, true, 15, 16, true},
+		CoreState{6, Keys(key), 7, -8, "a", Proposal{9, "a", key}, Working, 10, "v", Pack([]string{"v", "w"}), 11, 12, true, false, 13, 14, true, 15, 16, true},
 		Branch{"a", 17, true, true, 18, 19}, Claim{key, 20}, key, true,
 	}}
 	odd := Frame{From: "a", To: "b"} // records that are partly zero, and a value that is not text
@@ -117,7 +119,7 @@ func TestTheLargestFrameFits(t *testing.T) {
 	const most = 1<<64 - 1
 	frame := Frame{name, name, most, most, most, most, most, true, State{
 		CoreState{most, Keys(strings.Repeat(string(key), MaxOffers)), most, -1 << 31, name, Proposal{most, name, key}, Working,
-			most, "", Pack([]string{value, value}), most, most, true, most, most, true, most, most, true},
+			most, "", Pack([]string{value, value}), most, most, true, true, most, most, true, most, most, true},
 		Branch{name, 15, true, true, most, most}, Claim{key, most}, key, true,
 	}}
 	if got, err := Decode(frame.Encode()); err != nil || got != frame {

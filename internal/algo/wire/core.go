@@ -2,13 +2,10 @@ package wire
 
 import "slices"
 
-// Self stands for the member itself where a peer's index is expected.
-const Self = -1
-
-// Gate is all that the core asks of a policy: may this peer, or [Self], take part
-// in committee k just now?
+// Gate is all that the core asks of a policy: may this peer, or with nil the member
+// itself, take part in committee k just now?
 type Gate interface {
-	Allows(peer int, k Key) bool
+	Allows(p *Peer, k Key) bool
 }
 
 // Kind says what an [Event] reports.
@@ -39,8 +36,12 @@ type Event struct {
 	Won    bool
 }
 
-// Peer is what a core keeps for one neighbour.
+// Peer is what a member keeps for one neighbour.
 type Peer struct {
+	Name  string
+	Known bool // the latest graph has it
+	Link  Link // the core does not read it
+
 	In        CoreState // from the frame that arrived last, however old
 	Suspected bool
 	Offers    Keys  // the committees that we offer and that include it
@@ -54,7 +55,6 @@ type Peer struct {
 // proposal waits only for lower chairs, so there is no deadlock.
 type Core struct {
 	*Neighbourhood
-	Peers  []Peer
 	Stamp  func() Stamp // draws a fresh one, never 0
 	Events []Event      // not yet reported
 	Boot   Stamp
@@ -62,7 +62,7 @@ type Core struct {
 
 	Phase      Phase
 	CallID     Stamp
-	Offered    []int // indexes of Committees; kept after the call, since another is likely
+	Offered    []*Committee // kept after the call, since another is likely
 	Urgency    int
 	Value      string
 	Cancelling bool
@@ -82,7 +82,7 @@ type Sitting struct {
 
 // NewCore returns an idle core.
 func NewCore(neighbourhood *Neighbourhood, stamp func() Stamp) Core {
-	return Core{Neighbourhood: neighbourhood, Peers: make([]Peer, len(neighbourhood.PeerNames)), Stamp: stamp, Boot: stamp()}
+	return Core{Neighbourhood: neighbourhood, Stamp: stamp, Boot: stamp()}
 }
 
 func (c *Core) waiting() bool { return c.Phase == Looking || c.Phase == Bound }
@@ -90,20 +90,18 @@ func (c *Core) engaged() bool { return Bound <= c.Phase && c.Phase <= Done }
 func (c *Core) chairs() bool  { return c.At.Chair == c.Name }
 
 // Open makes a call, if the member is idle. It offers the given distinct committees.
-func (c *Core) Open(committees []int, urgency int, value string) {
+func (c *Core) Open(committees []*Committee, urgency int, value string) {
 	if c.Phase == Idle {
 		c.Phase, c.CallID, c.Urgency, c.Value, c.Cancelling = Looking, c.Stamp(), urgency, value, false
 		c.offer(committees)
 	}
 }
 
-func (c *Core) offer(committees []int) {
+func (c *Core) offer(committees []*Committee) {
 	c.Offered = committees
-	for q := range c.Peers {
-		c.Peers[q].Offers = ""
-	}
-	for q, keys := range c.sharedKeys(committees) {
-		c.Peers[q].Offers = keys
+	shared := sharedKeys(committees)
+	for _, p := range c.Peers {
+		p.Offers = shared[p]
 	}
 }
 
@@ -141,49 +139,47 @@ func (c *Core) Abandon() {
 	}
 }
 
-// Say returns what peer q is shown.
-func (c *Core) Say(q int) CoreState {
-	p := &c.Peers[q]
+// Say returns what peer p is shown.
+func (c *Core) Say(p *Peer) CoreState {
 	w := CoreState{Boot: c.Boot, Offers: p.Offers, Last: p.Last, Complete: p.Complete}
 	if c.waiting() && p.Offers != "" {
 		w.Call, w.Urgency, w.Chair = c.CallID, c.Urgency, c.At.Chair
 	}
-	if c.At.Chair == c.PeerNames[q] {
-		w.At, w.Phase, w.Exchange, w.Value, w.Closed = c.At, c.Phase, c.Entered, c.Value, c.Retracting
+	if c.At.Chair == p.Name {
+		w.At, w.Phase, w.Exchange, w.Value, w.Closed, w.Alarm = c.At, c.Phase, c.Entered, c.Value, c.Retracting, c.Alarm
 	} else if c.chairs() {
-		if i := slices.Index(c.Committee(c.At.Key).Others, q); i >= 0 {
-			w.At, w.Phase, w.For, w.Fence = c.At, c.Phase, c.Named[i], c.Fence
+		if i := slices.Index(c.Committee(c.At.Key).Others, p); i >= 0 {
+			w.At, w.Phase, w.For, w.Fence, w.Alarm = c.At, c.Phase, c.Named[i], c.Fence, c.Alarm
 			w.Exchange, w.Values, w.Closed = c.Gathered, c.Values, c.Closed
 		}
 	}
-	if p.In.At != w.At && !c.invitedBy(q) {
+	if p.In.At != w.At && !c.invitedBy(p) {
 		w.Gone = p.In.At.ID
 	}
-	c.sayElection(q, &w)
+	c.sayElection(p, &w)
 	return w
 }
 
-// invitedBy reports whether q chairs an open proposal that names this call.
-func (c *Core) invitedBy(q int) bool {
-	in := &c.Peers[q].In
-	return c.waiting() && in.Phase == Bound && in.For == c.CallID && in.At.ID != 0 && in.At.Chair == c.PeerNames[q]
+// invitedBy reports whether p chairs an open proposal that names this call.
+func (c *Core) invitedBy(p *Peer) bool {
+	in := &p.In
+	return c.waiting() && in.Phase == Bound && in.For == c.CallID && in.At.ID != 0 && in.At.Chair == p.Name
 }
 
 // Choose binds a looking member: to the highest chair that invites it, or else to
 // a proposal of its own. It proposes the free committee with the most urgent member,
 // and among those the first in order. It reports whether the member is now bound.
-func (c *Core) Choose(gate Gate, order []int) bool {
+func (c *Core) Choose(gate Gate, order []*Committee) bool {
 	if c.Phase != Looking {
 		return false
 	}
-	if q := c.highestInvitation(gate); q != Self {
-		c.Phase, c.Sitting = Bound, Sitting{At: c.Peers[q].In.At, ChairBoot: c.Peers[q].In.Boot}
+	if p := c.highestInvitation(gate); p != nil {
+		c.Phase, c.Sitting = Bound, Sitting{At: p.In.At, ChairBoot: p.In.Boot}
 		return true
 	}
 	var best *Committee
 	var bestUrgency int
-	for _, i := range order {
-		s := &c.Committees[i]
+	for _, s := range order {
 		if urgency, free := c.free(gate, s); free && (best == nil || urgency > bestUrgency) {
 			best, bestUrgency = s, urgency
 		}
@@ -192,19 +188,16 @@ func (c *Core) Choose(gate Gate, order []int) bool {
 		return false
 	}
 	c.Phase, c.Sitting = Bound, Sitting{At: Proposal{c.Stamp(), c.Name, best.Key}}
-	for _, q := range best.Others {
-		c.Named = append(c.Named, c.Peers[q].In.Call)
+	for _, p := range best.Others {
+		c.Named = append(c.Named, p.In.Call)
 	}
 	return true
 }
 
-func (c *Core) highestInvitation(gate Gate) int {
-	best := Self
-	for q := range c.Peers {
-		p := &c.Peers[q]
-		if k := p.In.At.Key; c.invitedBy(q) && !p.Suspected && p.Offers.Has(k) && gate.Allows(Self, k) &&
-			(best == Self || c.PeerNames[q] > c.PeerNames[best]) {
-			best = q
+func (c *Core) highestInvitation(gate Gate) (best *Peer) {
+	for _, p := range c.Peers {
+		if k := p.In.At.Key; c.invitedBy(p) && !p.Suspected && p.Offers.Has(k) && gate.Allows(nil, k) && (best == nil || p.Name > best.Name) {
+			best = p
 		}
 	}
 	return best
@@ -213,12 +206,11 @@ func (c *Core) highestInvitation(gate Gate) int {
 // free reports whether all members of s seem to look for it, and their greatest urgency.
 func (c *Core) free(gate Gate, s *Committee) (urgency int, free bool) {
 	urgency = c.Urgency
-	for _, q := range s.Others {
-		p := &c.Peers[q]
-		if p.Suspected || p.In.Call == 0 || p.In.Chair != "" || !p.In.Offers.Has(s.Key) || !gate.Allows(q, s.Key) {
+	for _, p := range s.Others {
+		if p.Suspected || p.In.Call == 0 || p.In.Chair != "" || !p.In.Offers.Has(s.Key) || !gate.Allows(p, s.Key) {
 			return 0, false
 		}
 		urgency = max(urgency, p.In.Urgency)
 	}
-	return urgency, gate.Allows(Self, s.Key)
+	return urgency, s.whole() && gate.Allows(nil, s.Key)
 }

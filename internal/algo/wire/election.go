@@ -15,26 +15,53 @@ type Election struct {
 	Swapped   string // the first to enter our primary; empty while z[j] is 1
 }
 
+// referees is how many of a committee's first members keep a primary that can matter: a
+// decision is settled after three, and a candidate skips its own.
+const referees = 4
+
 // Elect makes a working member run, which ends in Elected or Broken. It must be
 // called at most once in a meeting.
 func (c *Core) Elect() {
 	c.repair()
-	if c.Phase == Working {
-		s := c.Committee(c.At.Key)
-		c.Running, c.Candidate = true, elect.NewCandidate(len(s.Members), s.Place)
+	if c.Phase != Working {
+		return
+	}
+	s := c.Committee(c.At.Key)
+	c.Running, c.Candidate = true, elect.NewCandidate(len(s.Members), s.Place)
+	for _, name := range s.Members[:min(referees, len(s.Members))] {
+		if name != c.Name {
+			c.reach(name)
+		}
 	}
 }
 
-// referee returns the peer whose ruling the member waits for, or Self.
-func (c *Core) referee() int {
+// referees returns the peers in use whose rulings the member may need in this meeting.
+func (c *Core) referees() (peers []*Peer) {
+	if s := c.Committee(c.At.Key); s != nil {
+		for _, name := range s.Members[:min(referees, len(s.Members))] {
+			if p := c.Peer(name); p != nil {
+				peers = append(peers, p)
+			}
+		}
+	}
+	return peers
+}
+
+// referee returns the peer whose ruling the member waits for, or nil.
+func (c *Core) referee() *Peer {
 	if !c.Running {
-		return Self
+		return nil
 	}
 	s := c.Committee(c.At.Key)
-	if j, more := c.Candidate.Next(); more && j < len(s.Members) && j != s.Place {
-		return c.peerOf[s.Members[j]]
+	if j, more := c.Candidate.Next(); more && j < len(s.Members) {
+		return c.Peer(s.Members[j])
 	}
-	return Self
+	return nil
+}
+
+// runs reports whether p is a candidate that has entered our primary.
+func (c *Core) runs(p *Peer) bool {
+	return p.In.Ballot == c.At.ID && slices.Contains(c.Committee(c.At.Key).Members, p.Name)
 }
 
 func (c *Core) swap(candidate string) (won bool) {
@@ -45,9 +72,9 @@ func (c *Core) swap(candidate string) (won bool) {
 }
 
 func (c *Core) resolveElection() {
-	for _, q := range c.Committee(c.At.Key).Others {
-		if c.Peers[q].In.Ballot == c.At.ID {
-			c.swap(c.PeerNames[q])
+	for _, p := range c.Peers {
+		if c.runs(p) {
+			c.swap(p.Name)
 		}
 	}
 	for c.Running {
@@ -56,12 +83,12 @@ func (c *Core) resolveElection() {
 			c.Running, c.Events = false, append(c.Events, Event{Kind: Elected, At: c.At, Won: won})
 			return
 		}
-		switch q := c.referee(); {
-		case q == Self: // in a pair both run in the only primary, so one referees itself
+		switch p := c.referee(); {
+		case p == nil: // in a pair both run in the only primary, so one referees itself
 			c.Candidate = c.Candidate.After(c.swap(c.Name))
-		case c.Peers[q].In.Ruling == c.At.ID:
-			c.Candidate = c.Candidate.After(c.Peers[q].In.Won)
-		case c.Peers[q].Suspected:
+		case p.In.Ruling == c.At.ID:
+			c.Candidate = c.Candidate.After(p.In.Won)
+		case p.Suspected:
 			c.lose()
 		default:
 			return
@@ -69,11 +96,11 @@ func (c *Core) resolveElection() {
 	}
 }
 
-func (c *Core) sayElection(q int, w *CoreState) {
-	if q == c.referee() {
+func (c *Core) sayElection(p *Peer, w *CoreState) {
+	if p == c.referee() {
 		w.Ballot = c.At.ID
 	}
-	if c.Swapped != "" && c.Peers[q].In.Ballot == c.At.ID && slices.Contains(c.Committee(c.At.Key).Others, q) {
-		w.Ruling, w.Won = c.At.ID, c.Swapped == c.PeerNames[q]
+	if c.Swapped != "" && c.runs(p) {
+		w.Ruling, w.Won = c.At.ID, c.Swapped == p.Name
 	}
 }

@@ -1,5 +1,7 @@
 package wire
 
+import "slices"
+
 // Exchanges is the state of a meeting's exchanges. The chair gathers the values of one
 // once everybody has entered it, which they do only after reading the one before.
 type Exchanges struct {
@@ -9,6 +11,7 @@ type Exchanges struct {
 	Closed     bool   // somebody has retracted the next, or is done without having entered it
 	Awaiting   bool   // the program has yet to hear how Entered ended
 	Retracting bool   // the program has asked that Entered fail
+	Alarm      bool   // some member has raised it
 }
 
 // Exchange gives a value to the next exchange, which ends in Exchanged, Unanswered or Broken.
@@ -28,8 +31,14 @@ func (c *Core) Exchange(value string) {
 // an event, and in the same one for everybody.
 func (c *Core) Retract() { c.Retracting = c.Awaiting }
 
+// Raise raises the alarm, which reaches all members by way of the chair and lasts for the
+// meeting. It means nothing to the protocol: programs that hold an exchange up for long use it
+// to call each other in.
+func (c *Core) Raise() { c.Alarm = c.Alarm || c.Phase == Working }
+
 func (c *Core) resolveExchanges() {
 	s := c.Committee(c.At.Key)
+	c.Alarm = c.Alarm || slices.ContainsFunc(s.Others, func(p *Peer) bool { return p.In.Alarm && p.In.At == c.At })
 	if c.chairs() {
 		c.gather(s)
 	} else if in := &c.chair().In; in.At == c.At && in.Exchange >= c.Gathered {
@@ -45,8 +54,8 @@ func (c *Core) resolveExchanges() {
 
 func (c *Core) gather(s *Committee) {
 	all := c.Entered == c.Gathered+1 && !c.Closed
-	for _, q := range s.Others {
-		in := &c.Peers[q].In
+	for _, p := range s.Others {
+		in := &p.In
 		all = all && in.At == c.At && in.Exchange == c.Entered
 	}
 	if all {
@@ -54,8 +63,8 @@ func (c *Core) gather(s *Committee) {
 		c.gathered(s, c.Values)
 	}
 	c.Closed = c.Closed || c.Phase == Done && c.Entered == c.Gathered || c.Retracting
-	for _, q := range s.Others {
-		in := &c.Peers[q].In
+	for _, p := range s.Others {
+		in := &p.In
 		c.Closed = c.Closed || in.At == c.At && (in.Phase == Done && in.Exchange == c.Gathered || in.Closed && in.Exchange > c.Gathered)
 	}
 }

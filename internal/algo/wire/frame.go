@@ -17,6 +17,8 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"sort"
+
+	"github.com/convene-go/convene/hypergraph"
 )
 
 // Stamp is 64 fresh random bits, or 0 for none. Nothing that a peer says is
@@ -34,6 +36,12 @@ const KeySize = 16
 func KeyOf(name string, members []string) Key {
 	sum := sha256.Sum256([]byte(Pack(append([]string{name}, members...))))
 	return Key(sum[:KeySize])
+}
+
+// KeyIn returns the key of committee c of g.
+func KeyIn(g *hypergraph.Graph, c hypergraph.CommitteeID) Key {
+	committee := g.Committee(c)
+	return KeyOf(committee.Name, committee.Members)
 }
 
 // Keys is a set of keys, sorted and concatenated so that states compare with ==.
@@ -112,6 +120,7 @@ type CoreState struct {
 	For      Stamp    `cbor:"20,keyasint,omitzero"` // the peer's call that the proposal names
 	Fence    uint64   `cbor:"21,keyasint,omitzero"`
 	Closed   bool     `cbor:"22,keyasint,omitzero"` // no exchange will follow this one; to the chair, a wish that this one fail
+	Alarm    bool     `cbor:"29,keyasint,omitzero"` // either way: see [Core.Raise]
 
 	// Gone says "I have seen you in this proposal and will never be in it". That
 	// stays true, so the age of the frame does not matter.

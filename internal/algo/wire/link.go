@@ -16,14 +16,25 @@ type Link struct {
 	Owed      bool   // the peer is owed an answer, at the next tick
 }
 
+// open starts the link to a new peer. It is unacknowledged, so the peer is asked for its state.
+func (m *Member) open(p *Peer) { p.Link = Link{Ver: m.Stamp(), Heard: m.Now, Refreshed: m.Now} }
+
 // Receive takes a frame. It ignores one from a stranger, or for somebody else.
 func (m *Member) Receive(f *Frame) {
-	q, known := m.peerOf[f.From]
-	if !known || f.To != m.Name {
+	p := m.Peer(f.From)
+	if f.To != m.Name || p == nil && !m.knows(f.From) {
 		return
 	}
-	l, p := &m.Links[q], &m.Peers[q]
-	l.Owed = l.Owed || f.Ask || f.Ver != l.In.Ver
+	if p == nil {
+		// Having nothing to show needs no acknowledgement, or two members that forget each other
+		// in turn would never fall silent.
+		p = m.reach(f.From)
+		p.Link.Out, p.Link.Ver = State{CoreState: CoreState{Boot: m.Boot}}, 0
+	}
+	l := &p.Link
+	// A late frame hides a newer state, which its sender may take for acknowledged.
+	late := int64(f.Ping-l.In.Ping) < 0 && f.Ver != l.In.Ver && l.In.Boot != 0
+	l.Owed = l.Owed || f.Ask || late
 	l.In, p.In, m.Clock = *f, f.CoreState, max(m.Clock, f.Clock)
 	if m.age(f.Pong) < m.age(l.Heard) {
 		l.Heard = f.Pong
@@ -37,7 +48,7 @@ func (m *Member) Receive(f *Frame) {
 
 // watched returns the peers that the member's proposal or claim depends on. They are
 // pinged, so that their silence is noticed.
-func (m *Member) watched() []int {
+func (m *Member) watched() []*Peer {
 	if s := m.Committee(m.Claim.Key); s != nil {
 		return slices.Concat(m.Partners(), s.Others)
 	}
@@ -47,23 +58,30 @@ func (m *Member) watched() []int {
 // watched reports whether the peer's claim, or the token, makes us depend on it.
 func (l *Link) watched() bool { return l.In.Claim.Key != "" || l.Out.Want || l.Out.Grant != 0 }
 
+// awaits reports whether the peer has been asked to acknowledge our state, and has not answered.
+func (m *Member) awaits(l *Link) bool { return l.In.Ack != l.Ver && m.age(l.In.Pong) > m.age(l.Asked) }
+
 func (m *Member) tickLinks() {
 	watched := m.watched()
-	for q := range m.Links {
-		l, p := &m.Links[q], &m.Peers[q]
-		if !p.Suspected && l.In.Ack == l.Ver && !l.watched() && !slices.Contains(watched, q) {
+	for _, p := range m.Peers {
+		l := &p.Link
+		if !p.Suspected && !m.awaits(l) && !l.watched() && !slices.Contains(watched, p) {
 			l.Heard = m.Now // silence means nothing from a peer that owes us nothing
 		}
+		if m.Sure != nil && m.age(l.Heard) >= m.Config.Lease/4 && m.Sure(p.Name) {
+			l.Heard = m.Now
+		}
 		p.Suspected = m.age(l.Heard) >= m.Config.Lease
-		if m.near[q] && m.age(l.Refreshed) >= m.Config.Refresh {
+		// Whichever side holds a corrupt state finds it not blank, and asks.
+		if p.Known && m.age(l.Refreshed) >= m.Config.Refresh && (!l.Out.blank() || !l.In.blank()) {
 			l.Ver, l.Refreshed = m.Stamp(), m.Now
 		}
 	}
 }
 
-// show returns all that peer q is shown.
-func (m *Member) show(q int) State {
-	s := State{CoreState: m.Say(q), Branch: m.branch(q), Retired: m.Retired}
+// show returns all that peer p is shown.
+func (m *Member) show(p *Peer) State {
+	s := State{CoreState: m.Say(p), Branch: m.branch(p), Retired: m.Retired}
 	if m.holding() {
 		s.Offers, s.Call, s.Urgency = "", 0, 0
 	}
@@ -76,31 +94,45 @@ func (m *Member) show(q int) State {
 	return s
 }
 
+// due reports whether it is time to repeat a state that is not acknowledged.
+func (m *Member) due(l *Link) bool {
+	shown := m.age(l.Refreshed)
+	switch {
+	case m.age(l.Asked) <= shown || m.awaits(l):
+		// The gap grows with the wait, whose likely cause is a peer that has too much to read.
+		return m.age(l.Asked) >= min(shown/2, m.Config.Lease/4)
+	case l.Out.Call != 0:
+		return shown >= m.Config.Linger
+	}
+	return shown >= m.Config.Lease
+}
+
 func (m *Member) transmit(send func(*Frame)) {
-	var watched []int
+	var watched []*Peer
 	if m.ticked {
 		watched = m.watched()
 	}
-	for q := range m.Links {
-		l, suspected := &m.Links[q], m.Peers[q].Suspected
-		ask := false
-		if s := m.show(q); s != l.Out && (m.ticked || m.pressing(q, l.Out, s)) {
-			l.Out, l.Ver, l.Refreshed, ask = s, m.Stamp(), m.Now, !suspected
+	for _, p := range m.Peers {
+		l, changed, ask := &p.Link, false, false
+		if s := m.show(p); s != l.Out && (m.ticked || m.pressing(p, l.Out, s)) {
+			changed = !p.Suspected
+			ask = changed && !routine(l.Out, s)
+			l.Out, l.Ver, l.Refreshed = s, m.Stamp(), m.Now
 		}
 		switch since := m.age(l.Asked); {
 		case !m.ticked || ask:
-		case suspected:
-			ask = since >= m.Config.Lease && (m.near[q] || l.Owed)
+		case p.Suspected:
+			ask = since >= m.Config.Lease && (p.Known || l.Owed)
 		case since >= m.Config.Resend:
-			ask = l.In.Ack != l.Ver || m.age(l.Heard) >= m.Config.Lease/3 && (l.watched() || slices.Contains(watched, q))
+			ask = l.In.Ack != l.Ver && m.due(l) || m.age(l.Heard) >= m.Config.Lease/3 && (l.watched() || slices.Contains(watched, p))
 		}
 		if ask {
 			l.Asked = m.Now
 		}
-		if ask || l.Owed && (m.ticked || l.In.Retired) { // a peer that is closing waits for this
+		if changed || ask || l.Owed && (m.ticked || l.In.Retired) { // a peer that is closing waits for this
 			l.Owed = false
 			send(&Frame{
-				From: m.Name, To: m.PeerNames[q], Ver: l.Ver, Ack: l.In.Ver, Ping: m.Now, Pong: l.In.Ping,
+				From: m.Name, To: p.Name, Ver: l.Ver, Ack: l.In.Ver, Ping: m.Now, Pong: l.In.Ping,
 				Clock: m.Clock, Ask: ask, State: l.Out,
 			})
 		}
@@ -109,10 +141,20 @@ func (m *Member) transmit(send func(*Frame)) {
 
 // Acknowledged reports whether every peer that seems alive has seen our state.
 func (m *Member) Acknowledged() bool {
-	for q := range m.Links {
-		if l := &m.Links[q]; l.In.Boot != 0 && !l.In.Retired && !m.Peers[q].Suspected && l.In.Ack != l.Ver {
-			return false
-		}
+	return !slices.ContainsFunc(m.Peers, func(p *Peer) bool {
+		l := &p.Link
+		return l.In.Boot != 0 && !l.In.Retired && !p.Suspected && l.In.Ack != l.Ver
+	})
+}
+
+// Quiet reports, after a Flush, whether the next ticks have nothing to do that cannot wait for
+// half a lease. The driver may then deliver them late, unless another input comes.
+func (m *Member) Quiet() bool {
+	if m.waiting() || m.holding() || m.Phase == Idle && m.Offered != nil || m.Sure == nil && m.watched() != nil {
+		return false
 	}
-	return true
+	return !slices.ContainsFunc(m.Peers, func(p *Peer) bool {
+		l := &p.Link
+		return l.Owed || !p.Suspected && (l.In.Ack != l.Ver || l.watched()) || l.Out != m.show(p)
+	})
 }

@@ -17,6 +17,7 @@ type Config struct {
 	Hold     uint64 // for which a member sits out after it has lost partners
 	Refresh  uint64 // between repeats of an acknowledged state, in case it was corrupted
 	MaxDepth uint32 // of the token's tree, which flushes dead roots; members beyond it form more trees
+	Wide     int    // the most members of a committee that all deal with each other, and not only with its hub
 }
 
 // Lease is the length of a lease in [NewConfig], and so defines the tick.
@@ -29,7 +30,7 @@ const Lease = 60
 // everybody within two, since any answer to a later ping carries Gone. Hold covers
 // that and the stop, on clocks whose rates differ by up to a quarter.
 func NewConfig(policy Policy, stop uint64) Config {
-	return Config{Policy: policy, Resend: 3, Linger: 10, MaxDepth: 16}.WithLease(Lease, stop)
+	return Config{Policy: policy, Resend: 3, Linger: 10, MaxDepth: 16, Wide: 16}.WithLease(Lease, stop)
 }
 
 // Timers returns the Config for a lease and a time to stop, and the length of its tick.
@@ -47,13 +48,15 @@ func (c Config) WithLease(lease, stop uint64) Config {
 
 // Member is a [Core] with links, timers, a policy and the token.
 //
-// Its inputs are Call, Cancel, Exchange, Retract, Elect, Finish, Abandon, Leave, Receive, Tick
-// and Reload. A fault can leave the member in a phase that the driver did not ask for.
+// Its inputs are Call, Cancel, Exchange, Retract, Raise, Elect, Finish, Abandon, Leave, Receive,
+// Tick and Reload. A fault can leave the member in a phase that the driver did not ask for.
 // The driver must then undo it by Cancel, Finish and Leave: that is the paper's RequestOut.
 type Member struct {
 	Core
 	Config Config
-	Links  []Link // beside Peers
+	// Sure, if set, reports whether a peer is known to run in this very process. Such a peer
+	// is never suspected, so all members of a committee must be sure of each other, or none.
+	Sure func(peer string) bool
 	Claims
 	Token
 
@@ -65,27 +68,17 @@ type Member struct {
 
 	Ranked  bool // the call gave an order of its own
 	Retired bool
-	ticked  bool // since the last Flush
-	handled int  // events that the timers and the policy have seen
+	ticked  bool    // since the last Flush
+	uplinks []*Peer // nil until the first call: see joinTree
+	handled int     // events that the timers and the policy have seen
 }
 
 // New returns the named member of g as after a restart: idle, and holding, since
 // partners from before the restart may still be at work. Stamp must never return 0.
 func New(g *hypergraph.Graph, name string, config Config, stamp func() Stamp) *Member {
-	m := &Member{Core: NewCore(NewNeighbourhood(g, name), stamp), Config: config, Now: uint64(stamp())}
-	m.Held, m.Token = m.Now, Token{Parent: Self, Visiting: Self}
-	m.grow()
+	m := &Member{Core: NewCore(NewNeighbourhood(g, name, config.Wide), stamp), Config: config, Now: uint64(stamp())}
+	m.Held, m.opened = m.Now, m.open
 	return m
-}
-
-// grow makes room for the neighbourhood's peers and committees.
-func (m *Member) grow() {
-	m.Peers = make([]Peer, len(m.PeerNames))
-	m.Turns = make([]Turn, len(m.Committees))
-	for len(m.Links) < len(m.Peers) {
-		// Links refresh at different times, and not in one burst.
-		m.Links = append(m.Links, Link{Heard: m.Now, Refreshed: m.Now - uint64(m.Stamp())%m.Config.Refresh})
-	}
 }
 
 // SkipHold ends the hold of a member that is known to have left no work behind.
@@ -102,23 +95,26 @@ func (m *Member) holding() bool { return m.HoldLeft() > 0 }
 func (m *Member) LeaseLeft() uint64 {
 	m.repair()
 	var oldest uint64
-	for _, q := range m.Partners() {
-		oldest = max(oldest, m.age(m.Links[q].Heard))
+	for _, p := range m.Partners() {
+		oldest = max(oldest, m.age(p.Link.Heard))
 	}
 	return m.Config.Lease - min(oldest, m.Config.Lease)
 }
 
-// Call makes a call, if the member is idle. It offers the given distinct committees,
-// most wanted first, or if nil all current ones, least recently met first.
-func (m *Member) Call(committees []int, urgency int, value string) {
+// Call makes a call, if the member is idle. It offers the given distinct committees of its
+// own, most wanted first, or if nil all of them, least recently met first.
+func (m *Member) Call(committees []hypergraph.CommitteeID, urgency int, value string) {
 	if m.Phase != Idle {
 		return
 	}
 	m.Ranked = committees != nil
 	if !m.Ranked {
-		committees = m.Current
+		committees = m.Own()
 	}
-	m.Open(committees, urgency, value)
+	if m.uplinks == nil {
+		m.joinTree()
+	}
+	m.Open(m.Use(committees), urgency, value)
 	m.Active, m.Starved, m.Retired = m.Now, 0, false
 }
 
@@ -128,9 +124,9 @@ func (m *Member) Call(committees []int, urgency int, value string) {
 func (m *Member) Elect() {
 	m.repair()
 	if m.Phase == Working && !m.chairs() {
-		for _, q := range m.Committee(m.At.Key).Others {
-			if m.PeerNames[q] != m.At.Chair {
-				m.Links[q].Heard, m.Peers[q].Suspected = m.Now, false
+		for _, p := range m.referees() {
+			if p.Name != m.At.Chair {
+				p.Link.Heard, p.Suspected = m.Now, false
 			}
 		}
 	}
@@ -164,6 +160,9 @@ func (m *Member) Tick() {
 	}
 	m.tickClaims()
 	m.resolve()
+	if m.Now%m.Config.Linger == 0 {
+		m.forget()
+	}
 }
 
 // Sleep advances the clock over time in which the member did not run. It counts
@@ -182,8 +181,8 @@ func (m *Member) Flush(send func(*Frame)) []Event {
 	m.resolve()
 	if m.Phase == Looking && !m.holding() && m.Choose(m, m.preference()) {
 		// The lease starts now. It may be nearly spent on a link that lost a few frames.
-		for _, q := range m.Partners() {
-			m.Links[q].Heard = m.Now
+		for _, p := range m.Partners() {
+			p.Link.Heard = m.Now
 		}
 		m.resolve() // a committee of one meets at once
 	}
@@ -204,13 +203,13 @@ func (m *Member) resolve() {
 		case InDoubt, Broken:
 			m.Held = m.Now
 		case Met:
-			m.met(m.byKey[e.At.Key])
+			m.met(m.Committee(e.At.Key))
 		}
 	}
 }
 
 // preference returns the offered committees in the order in which to chair them.
-func (m *Member) preference() []int {
+func (m *Member) preference() []*Committee {
 	if m.Ranked {
 		return m.Offered
 	}
@@ -218,14 +217,12 @@ func (m *Member) preference() []int {
 }
 
 // queue returns the offered committees that pass the test, least recently met or claimed first.
-func (m *Member) queue(pass func(committee int) bool) (committees []int) {
-	for _, i := range m.Offered {
-		if pass(i) {
-			committees = append(committees, i)
+func (m *Member) queue(pass func(*Committee) bool) (committees []*Committee) {
+	for _, s := range m.Offered {
+		if pass(s) {
+			committees = append(committees, s)
 		}
 	}
-	slices.SortStableFunc(committees, func(a, b int) int {
-		return cmp.Compare(m.Served-m.Turns[b].Served, m.Served-m.Turns[a].Served)
-	})
+	slices.SortStableFunc(committees, func(a, b *Committee) int { return cmp.Compare(m.Served-b.Served, m.Served-a.Served) })
 	return committees
 }

@@ -12,96 +12,137 @@ type Committee struct {
 	Key     Key
 	Name    string
 	Members []string
-	Place   int   // this member's, in Members
-	Others  []int // the rest of Members in order, as indexes of peers
+	Place   int // this member's, in Members
+	// Others is the rest of Members, in order. In a wide committee that is so only for
+	// its hub; anybody else deals with the hub alone.
+	Others []*Peer
+	Turn
+
+	id   hypergraph.CommitteeID // or dropped
+	wide bool
 }
 
-// Neighbourhood is what a member knows of the graph. Faults never corrupt it. After a reload
-// it may also have committees and peers that have left the graph: see [Member.Reload].
+// dropped is the id of a committee that has left the graph.
+const dropped hypergraph.CommitteeID = -1
+
+// whole reports whether the member deals with all the others, and so may chair and claim.
+func (s *Committee) whole() bool { return len(s.Others) == len(s.Members)-1 }
+
+// Neighbourhood is the part of the graph that a member has in use: the committees that it
+// offers, and the peers with which it has anything to settle. So its size follows the work
+// and not the graph. Faults change what a member believes of each, but not the graph.
 type Neighbourhood struct {
-	Name       string
-	Committees []Committee
-	Current    []int // the committees of the latest graph, which come first
-	PeerNames  []string
+	Name  string
+	Graph *hypergraph.Graph
+	Peers []*Peer
 
-	byKey  map[Key]int
-	byName map[string]int // among the current ones
-	peerOf map[string]int
-	near   []bool // per peer: it shares a current committee
+	wide   int         // the most members of a committee that is not wide
+	opened func(*Peer) // is told of each new peer; may be nil
+	byKey  map[Key]*Committee
+	byID   map[hypergraph.CommitteeID]*Committee
+	peerOf map[string]*Peer
 }
 
-// NewNeighbourhood returns the neighbourhood of the named member, empty if g has no such member.
-func NewNeighbourhood(g *hypergraph.Graph, name string) *Neighbourhood {
-	n := &Neighbourhood{Name: name, byKey: map[Key]int{}, byName: map[string]int{}, peerOf: map[string]int{}}
-	if me, ok := g.FindMember(name); ok {
-		for _, c := range g.CommitteesOf(me) {
-			committee := g.Committee(c)
-			i := n.add(committee.Name, committee.Members)
-			n.Current, n.byName[committee.Name] = append(n.Current, i), i
-		}
+// NewNeighbourhood returns the named member's, with nothing in use. A committee of more than
+// wide members is wide.
+func NewNeighbourhood(g *hypergraph.Graph, name string, wide int) *Neighbourhood {
+	return &Neighbourhood{
+		Name: name, Graph: g, wide: wide,
+		byKey: map[Key]*Committee{}, byID: map[hypergraph.CommitteeID]*Committee{}, peerOf: map[string]*Peer{},
 	}
-	n.near = slices.Repeat([]bool{true}, len(n.PeerNames))
-	return n
 }
 
-func (n *Neighbourhood) addPeer(name string) int {
-	q, known := n.peerOf[name]
-	if !known {
-		q = len(n.PeerNames)
-		n.peerOf[name], n.PeerNames, n.near = q, append(n.PeerNames, name), append(n.near, false)
-	}
-	return q
-}
-
-func (n *Neighbourhood) add(name string, members []string) int {
-	s := Committee{Key: KeyOf(name, members), Name: name, Members: members, Place: slices.Index(members, n.Name)}
-	if i, known := n.byKey[s.Key]; known {
-		return i
-	}
-	for _, peer := range members {
-		if peer != n.Name {
-			s.Others = append(s.Others, n.addPeer(peer))
-		}
-	}
-	n.byKey[s.Key], n.Committees = len(n.Committees), append(n.Committees, s)
-	return len(n.Committees) - 1
-}
-
-// FindCommittee returns the index of the current committee of that name.
-func (n *Neighbourhood) FindCommittee(name string) (int, bool) {
-	i, ok := n.byName[name]
-	return i, ok
-}
-
-// FindPeer returns the index of the peer of that name.
-func (n *Neighbourhood) FindPeer(name string) (int, bool) {
-	i, ok := n.peerOf[name]
-	return i, ok
-}
-
-// Near reports whether peer q shares a current committee.
-func (n *Neighbourhood) Near(q int) bool { return n.near[q] }
-
-// Committee returns the committee with key k, or nil.
-func (n *Neighbourhood) Committee(k Key) *Committee {
-	if i, ok := n.byKey[k]; ok {
-		return &n.Committees[i]
+// Own returns the member's committees, in ascending order: none if the graph lacks it.
+func (n *Neighbourhood) Own() []hypergraph.CommitteeID {
+	if me, ok := n.Graph.FindMember(n.Name); ok {
+		return n.Graph.CommitteesOf(me)
 	}
 	return nil
 }
 
-// sharedKeys returns, for each peer, the keys of those committees that include it.
-func (n *Neighbourhood) sharedKeys(committees []int) map[int]Keys {
-	lists := map[int][]string{}
-	for _, i := range committees {
-		for _, q := range n.Committees[i].Others {
-			lists[q] = append(lists[q], string(n.Committees[i].Key))
+// Use takes some of the member's own committees into use.
+func (n *Neighbourhood) Use(ids []hypergraph.CommitteeID) []*Committee {
+	committees := make([]*Committee, len(ids))
+	for i, id := range ids {
+		if n.byID[id] == nil {
+			n.add(id)
+		}
+		committees[i] = n.byID[id]
+	}
+	return committees
+}
+
+// UseAll takes all the member's committees into use, and all their members.
+func (n *Neighbourhood) UseAll() []*Committee {
+	own := n.Use(n.Own())
+	for _, s := range own {
+		for _, name := range s.Members {
+			if name != n.Name {
+				n.reach(name)
+			}
 		}
 	}
-	shared := make(map[int]Keys, len(lists))
-	for q, list := range lists {
+	return own
+}
+
+func (n *Neighbourhood) add(id hypergraph.CommitteeID) {
+	c := n.Graph.Committee(id)
+	s := &Committee{
+		Key: KeyOf(c.Name, c.Members), Name: c.Name, Members: c.Members, Place: slices.Index(c.Members, n.Name),
+		id: id, wide: len(c.Members) > n.wide,
+	}
+	others := c.Members
+	if s.wide {
+		// The greatest name is the hub, since of two chairs the higher wins.
+		if hub := slices.Max(c.Members); hub != n.Name {
+			others = []string{hub}
+		}
+	}
+	for _, name := range others {
+		if name != n.Name {
+			s.Others = append(s.Others, n.reach(name))
+		}
+	}
+	n.byKey[s.Key], n.byID[id] = s, s
+}
+
+// reach takes another member into use as a peer.
+func (n *Neighbourhood) reach(name string) *Peer {
+	p := n.peerOf[name]
+	if p == nil {
+		p = &Peer{Name: name, Known: true}
+		n.peerOf[name], n.Peers = p, append(n.Peers, p)
+		if n.opened != nil {
+			n.opened(p)
+		}
+	}
+	return p
+}
+
+// knows reports whether the graph has another member of that name.
+func (n *Neighbourhood) knows(name string) bool {
+	_, known := n.Graph.FindMember(name)
+	return known && name != n.Name
+}
+
+// Peer returns the peer of that name if it is in use, or nil.
+func (n *Neighbourhood) Peer(name string) *Peer { return n.peerOf[name] }
+
+// Committee returns the committee with key k if it is in use, or nil.
+func (n *Neighbourhood) Committee(k Key) *Committee { return n.byKey[k] }
+
+// sharedKeys returns, for each peer, the keys of those committees that include it.
+func sharedKeys(committees []*Committee) map[*Peer]Keys {
+	lists := map[*Peer][]string{}
+	for _, s := range committees {
+		for _, p := range s.Others {
+			lists[p] = append(lists[p], string(s.Key))
+		}
+	}
+	shared := make(map[*Peer]Keys, len(lists))
+	for p, list := range lists {
 		slices.Sort(list)
-		shared[q] = Keys(strings.Join(list, ""))
+		shared[p] = Keys(strings.Join(list, ""))
 	}
 	return shared
 }

@@ -33,11 +33,16 @@ func (c *Core) repair() {
 
 func (c *Core) wellFormed() bool {
 	s := c.Committee(c.At.Key)
-	return s != nil && c.At.ID != 0 && slices.Contains(s.Members, c.At.Chair) &&
-		(!c.chairs() || len(c.Named) == len(s.Others))
+	switch {
+	case s == nil || c.At.ID == 0:
+		return false
+	case c.chairs():
+		return s.whole() && len(c.Named) == len(s.Others)
+	}
+	return slices.Contains(s.Others, c.chair())
 }
 
-func (c *Core) chair() *Peer { return &c.Peers[c.peerOf[c.At.Chair]] }
+func (c *Core) chair() *Peer { return c.Peer(c.At.Chair) }
 
 func (c *Core) follow() {
 	chair := c.chair()
@@ -58,9 +63,8 @@ func (c *Core) follow() {
 func (c *Core) lead(gate Gate) {
 	s := c.Committee(c.At.Key)
 	allIn, allDone := true, c.Phase == Done
-	lost, refused := false, !gate.Allows(Self, s.Key)
-	for i, q := range s.Others {
-		p := &c.Peers[q]
+	lost, refused := false, !gate.Allows(nil, s.Key)
+	for i, p := range s.Others {
 		lost = lost || p.Suspected || p.In.Gone == c.At.ID
 		if p.In.At == c.At {
 			allDone = allDone && p.In.Phase == Done
@@ -68,7 +72,7 @@ func (c *Core) lead(gate Gate) {
 		}
 		allIn, allDone = false, false
 		refused = refused || p.In.Call == 0 || p.In.Call != c.Named[i] || !p.In.Offers.Has(s.Key) ||
-			p.In.Chair > c.Name || !gate.Allows(q, s.Key)
+			p.In.Chair > c.Name || !gate.Allows(p, s.Key)
 	}
 	switch {
 	case c.Phase == Bound && allIn && !lost:
@@ -86,8 +90,8 @@ func (c *Core) lead(gate Gate) {
 // collect packs the value that each member shows its chair.
 func (c *Core) collect(s *Committee) Packed {
 	values := make([]string, 0, len(s.Members))
-	for _, q := range s.Others {
-		values = append(values, c.Peers[q].In.Value)
+	for _, p := range s.Others {
+		values = append(values, p.In.Value)
 	}
 	return Pack(slices.Insert(values, s.Place, c.Value))
 }
@@ -123,8 +127,8 @@ func (c *Core) lose() {
 
 func (c *Core) end(how Kind) {
 	if c.chairs() {
-		for _, q := range c.Committee(c.At.Key).Others {
-			c.Peers[q].Last, c.Peers[q].Complete = c.At.ID, how == Complete
+		for _, p := range c.Committee(c.At.Key).Others {
+			p.Last, p.Complete = c.At.ID, how == Complete
 		}
 	}
 	c.Events = append(c.Events, Event{Kind: how, At: c.At})
@@ -133,15 +137,14 @@ func (c *Core) end(how Kind) {
 
 // Partners returns the peers without whose answers the proposal is lost. The caller
 // must not change the slice.
-func (c *Core) Partners() []int {
-	var partners []int
+func (c *Core) Partners() []*Peer {
 	switch {
 	case !c.engaged():
 		return nil
 	case c.chairs():
 		return c.Committee(c.At.Key).Others
-	case c.referee() != Self:
-		partners = append(partners, c.referee())
+	case c.referee() != nil:
+		return []*Peer{c.referee(), c.chair()}
 	}
-	return append(partners, c.peerOf[c.At.Chair])
+	return []*Peer{c.chair()}
 }

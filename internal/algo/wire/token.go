@@ -1,5 +1,11 @@
 package wire
 
+import (
+	"slices"
+
+	"github.com/convene-go/convene/hypergraph"
+)
+
 // Token is the token module's state. The token is a chain of grants down a tree
 // rooted at the least name. It skips subtrees that do not want it, and parks at
 // the root. A surplus token only makes a surplus claim, and the oldest claim wins,
@@ -7,10 +13,10 @@ package wire
 type Token struct {
 	Root   string
 	Dist   uint32
-	Parent int // a peer, or Self at the root
+	Parent *Peer // nil at the root
 	Want   bool
 
-	Visiting int   // whose turn it is: Self, then each peer
+	Visiting *Peer // whose turn it is: nil for the member's own, then each peer
 	Pass     Stamp // the parent's grant that this lap is for
 	Returned Stamp // the last such grant that is used up
 	Grant    Stamp // ours, to the child in Visiting
@@ -18,23 +24,46 @@ type Token struct {
 	Here     bool  // the token is with this member
 }
 
-func (m *Member) inTree(q int) bool {
-	return m.near[q] && !m.Peers[q].Suspected && m.Links[q].In.Root != ""
+// fanout is the number of neighbours to which a member shows the tree unasked.
+const fanout = 4
+
+// joinTree chooses the member's uplinks, which are its first few neighbours. The tree grows over
+// those links alone, or a dense graph would cost a link for every pair. They connect all but
+// odd graphs, and in those each part has a token of its own.
+func (m *Member) joinTree() {
+	m.uplinks = []*Peer{}
+	if m.Config.Policy == LocalFair {
+		return
+	}
+	me, _ := m.Graph.FindMember(m.Name)
+	var first []hypergraph.MemberID
+	for _, c := range m.Own() {
+		for _, q := range m.Graph.MembersOf(c) {
+			if i, found := slices.BinarySearch(first, q); !found && i < fanout && q != me {
+				first = slices.Insert(first[:min(len(first), fanout-1)], i, q)
+			}
+		}
+	}
+	for _, q := range first {
+		m.uplinks = append(m.uplinks, m.reach(m.Graph.MemberName(q)))
+	}
 }
 
-func (m *Member) isChild(q int) bool { return m.inTree(q) && m.Links[q].In.Child }
+func (p *Peer) inTree() bool { return p.Known && !p.Suspected && p.Link.In.Root != "" }
+
+func (p *Peer) isChild() bool { return p.Link.In.Child && p.inTree() }
 
 func (m *Member) findParent() {
-	m.Root, m.Dist, m.Parent = m.Name, 0, Self
-	for q := range m.Links {
-		in := &m.Links[q].In
-		if !m.inTree(q) || in.Dist >= m.Config.MaxDepth-1 || in.Root > m.Root || in.Root == m.Root && in.Dist+1 >= m.Dist {
+	m.Root, m.Dist, m.Parent = m.Name, 0, nil
+	for _, p := range m.Peers {
+		in := &p.Link.In
+		if !p.inTree() || in.Dist >= m.Config.MaxDepth-1 || in.Root > m.Root || in.Root == m.Root && in.Dist+1 >= m.Dist {
 			continue
 		}
 		// Ignore a root that we know to be gone. Else peers would pass it to each other
 		// until its distance reached MaxDepth.
-		if root, known := m.peerOf[in.Root]; !known || !m.near[root] || m.inTree(root) {
-			m.Root, m.Dist, m.Parent = in.Root, in.Dist+1, q
+		if root := m.Peer(in.Root); root == nil || !root.Known || !root.Suspected && !root.Link.In.Retired {
+			m.Root, m.Dist, m.Parent = in.Root, in.Dist+1, p
 		}
 	}
 }
@@ -44,42 +73,39 @@ func (m *Member) findParent() {
 func (m *Member) circulate() bool {
 	m.findParent()
 	wants := m.wantsToken()
-	m.Want, m.Here = wants, false
-	for q := range m.Links {
-		m.Want = m.Want || m.Links[q].In.Want && m.isChild(q)
-	}
-	if m.Parent != Self {
-		switch grant := m.Links[m.Parent].In.Grant; grant {
+	m.Want, m.Here = wants || slices.ContainsFunc(m.Peers, func(p *Peer) bool { return p.Link.In.Want && p.isChild() }), false
+	if m.Parent != nil {
+		switch grant := m.Parent.Link.In.Grant; grant {
 		case 0, m.Returned:
 			m.Grant = 0
 			return false
 		case m.Pass:
 		default:
-			m.Pass, m.Visiting, m.Grant, m.Used = grant, Self, 0, false
+			m.Pass, m.Visiting, m.Grant, m.Used = grant, nil, 0, false
 		}
 	}
-	for {
-		switch q := m.Visiting; {
-		case q == Self:
+	for next := slices.Index(m.Peers, m.Visiting) + 1; ; {
+		switch p := m.Visiting; {
+		case p == nil:
 			m.Here = m.Claim.Key != "" || wants && !m.Used
 			if m.Here {
 				return !m.Used
 			}
-		case q >= 0 && q < len(m.Links) && m.isChild(q):
-			if m.Grant == 0 && m.Links[q].In.Want {
+		case p.isChild():
+			if m.Grant == 0 && p.Link.In.Want {
 				m.Grant = m.Stamp()
 			}
-			if m.Grant != 0 && m.Links[q].In.Returned != m.Grant {
+			if m.Grant != 0 && p.Link.In.Returned != m.Grant {
 				return false
 			}
 		}
 		m.Grant, m.Used = 0, false
-		m.Visiting++
-		if m.Visiting >= 0 && m.Visiting < len(m.Links) {
+		if next < len(m.Peers) {
+			m.Visiting, next = m.Peers[next], next+1
 			continue
 		}
-		m.Visiting = Self
-		if m.Parent != Self {
+		m.Visiting, next = nil, 0
+		if m.Parent != nil {
 			m.Returned = m.Pass
 			return false
 		}
@@ -91,16 +117,16 @@ func (m *Member) circulate() bool {
 	}
 }
 
-// branch returns what peer q is shown of the token.
-func (m *Member) branch(q int) Branch {
-	if m.Retired || m.Config.Policy == LocalFair || !m.near[q] {
+// branch returns what peer p is shown of the token: nothing, unless one is the other's uplink.
+func (m *Member) branch(p *Peer) Branch {
+	if m.Retired || m.Config.Policy == LocalFair || !p.Known || p.Link.In.Root == "" && !slices.Contains(m.uplinks, p) {
 		return Branch{}
 	}
 	b := Branch{Root: m.Root, Dist: m.Dist}
-	if q == m.Parent {
+	if p == m.Parent {
 		b.Child, b.Want, b.Returned = true, m.Want, m.Returned
 	}
-	if q == m.Visiting {
+	if p == m.Visiting {
 		b.Grant = m.Grant
 	}
 	return b

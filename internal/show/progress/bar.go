@@ -116,7 +116,7 @@ func (b *bar) poll(ctx context.Context) {
 
 // whyIdle names the cause that blocks one committee, as a sample.
 func whyIdle(s *control.Snapshot) string {
-	if i := slices.IndexFunc(s.Committees, func(c control.Committee) bool { return c.State == ledger.Blocked }); i >= 0 {
+	if i := slices.IndexFunc(s.Committees, func(c *control.Committee) bool { return c.State == ledger.Blocked }); i >= 0 {
 		c := s.Committees[i]
 		why := "waiting: " + strings.TrimSpace(c.Member+" "+string(c.Cause))
 		if !c.Until.IsZero() {

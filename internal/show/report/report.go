@@ -97,7 +97,7 @@ func New(s *control.Snapshot) *Report {
 // AllWell reports whether nothing failed, was skipped or is lacking.
 func (r *Report) AllWell() bool { return r.Failed == 0 && r.Skipped == 0 && len(r.Lacking) == 0 }
 
-func retried(c control.Committee) mark {
+func retried(c *control.Committee) mark {
 	switch {
 	case c.State != ledger.Succeeded:
 		return unmarked
@@ -107,7 +107,7 @@ func retried(c control.Committee) mark {
 	return good
 }
 
-func newCommittee(named hypergraph.Committee, c control.Committee) Committee {
+func newCommittee(named hypergraph.Committee, c *control.Committee) Committee {
 	out := Committee{Name: named.Name, Members: named.Members, State: string(c.State), Attempts: make([]Attempt, len(c.Attempts))}
 	if c.State == ledger.Ready || c.State == ledger.Blocked {
 		out.State = "waiting"

@@ -181,7 +181,7 @@ func (s snapshot) reasons(c hypergraph.CommitteeID, asker hypergraph.MemberID) (
 	return reasons
 }
 
-func (s snapshot) blockage(name string, c control.Committee) Reason {
+func (s snapshot) blockage(name string, c *control.Committee) Reason {
 	cause, member := string(c.Cause), phrase.Printable(c.Member)
 	var skipped string
 	if c.State == ledger.Skipped {
@@ -260,7 +260,7 @@ func (s snapshot) concerns(members []string, committee string) bool {
 }
 
 // lastFailure names the part that is to blame for the last attempt that failed.
-func lastFailure(c control.Committee) string {
+func lastFailure(c *control.Committee) string {
 	for _, h := range slices.Backward(c.Attempts) {
 		if h.Outcome == "" || h.Outcome == result.Interrupted {
 			continue

@@ -64,7 +64,7 @@ func Snapshot(g *hypergraph.Graph, attempts func(members []string) []result.Resu
 			h.Parts = []*result.Record{{Key: result.Key{Member: named.Members[0]}, Number: h.Number, Began: h.Began, Ended: h.Ended, Result: part}}
 			committee.Attempts = append(committee.Attempts, h)
 		}
-		s.Committees = append(s.Committees, committee)
+		s.Committees = append(s.Committees, &committee)
 		*map[ledger.State]*int{
 			ledger.Ready: &s.Tally.Waiting, ledger.Running: &s.Tally.Running, ledger.Succeeded: &s.Tally.Succeeded, ledger.Failed: &s.Tally.Failed,
 		}[committee.State]++

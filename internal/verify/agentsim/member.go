@@ -64,7 +64,7 @@ type job struct {
 func newMember(p *process, name string) *member {
 	in := p.plan()
 	config, tick := wire.Timers(wire.Policy(in.Policy), in.Cluster.Lease, in.StopWithin)
-	m := &member{p: p, tick: tick, nextTick: p.host.elapsed + tick, breadth: schedule.Narrowest(true, 0)}
+	m := &member{p: p, tick: tick, nextTick: p.host.elapsed + tick}
 	m.Member = wire.New(in.Graph, name, config, func() wire.Stamp { return wire.Stamp(max(p.Uint64(), 1)) })
 	m.Clock = p.core.Fence()
 	if p.host.elapsed >= p.heldUntil {
@@ -75,6 +75,7 @@ func newMember(p *process, name string) *member {
 		p.send(p.host, delivery{wire: new(*f)}, func(to *process) bool { return to.member(f.To) != nil })
 	}
 	m.replan()
+	m.breadth = m.backlog.Narrowest(true, 0)
 	return m
 }
 
@@ -150,22 +151,21 @@ func (m *member) act() {
 			return
 		}
 		m.Leave()
-		m.stage, m.breadth = resting, schedule.Narrowest(true, 0)
+		m.stage, m.breadth = resting, m.backlog.Narrowest(true, 0)
 	}
 	switch {
 	case m.stage == resting && !p.draining && m.backlog.Len() > 0:
 		offer := m.backlog.Offer(m.breadth)
-		var indexes []int
-		for _, c := range offer.Committees {
-			i, _ := m.FindCommittee(p.plan().Graph.CommitteeName(c))
-			indexes = append(indexes, i)
-			p.wants(m, &m.Committees[i])
+		for _, committee := range m.Use(offer.Committees) {
+			p.wants(m, committee)
 		}
 		m.stage, m.offered, m.widenAt = calling, offer.Committees, p.host.elapsed+m.breadth.Patience
-		m.Call(indexes, offer.Urgency, "")
+		m.Call(offer.Committees, offer.Urgency, "")
 	case m.stage == calling:
 		if p.host.elapsed >= m.widenAt {
-			m.breadth = m.breadth.Wider()
+			if m.HoldLeft() == 0 {
+				m.breadth = m.breadth.Wider()
+			}
 			m.widenAt = p.host.elapsed + m.breadth.Patience
 		}
 		if p.draining || m.offered == nil || !slices.Equal(m.backlog.Offer(m.breadth).Committees, m.offered) {
@@ -210,7 +210,7 @@ func (m *member) convened(e *wire.Event) {
 	c, known := g.FindCommittee(m.committee.Name)
 	if t := m.backlog.Task(c); known && t.Ready && !p.draining {
 		m.key = result.Key{Committee: p.core.Ledger.Plan().Identity(c), Meeting: uint64(e.At.ID), Fence: e.Fence, Member: m.Name}
-		m.consent = runner.Consent(m.key.Committee, t)
+		m.consent = runner.Consent(m.key.Committee, p.core.Ledger.Calendar().Period, t)
 		p.wants(m, m.committee)
 	}
 	m.say(agreeing, m.consent)

@@ -73,13 +73,13 @@ func (m *model) say(l *link, w wire.CoreState, clock uint64) *link {
 // Saying more never rules a run out, so that need not be a step.
 func (m *model) answer(v view) *node {
 	n, c := *v.node, m.load(v.node)
-	for q := range c.Peers {
-		n.said[q] = m.say(n.said[q], c.Say(q), c.Clock)
+	for q, p := range c.Peers {
+		n.said[q] = m.say(n.said[q], c.Say(p), c.Clock)
 		for heard := range v.heard[q].pieces {
-			c.Peers[q].In = heard.CoreState
-			n.said[q] = m.say(n.said[q], c.Say(q), c.Clock)
+			p.In = heard.CoreState
+			n.said[q] = m.say(n.said[q], c.Say(p), c.Clock)
 		}
-		c.Peers[q].In = wire.CoreState{}
+		p.In = wire.CoreState{}
 	}
 	return m.nodes.intern(n, &m.memory)
 }

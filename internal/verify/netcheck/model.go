@@ -33,7 +33,8 @@ type model struct {
 	Options
 	graph   *hypergraph.Graph
 	stopped func() error
-	offers  [][]wire.Keys // per member and peer, when it calls
+	own     [][]*wire.Committee // per member
+	offers  [][]wire.Keys       // per member and peer, when it calls
 	peers   [][]peer
 	members map[wire.Key][]hypergraph.MemberID
 	events  atomic.Uint32 // a bit for each kind that some step reports
@@ -64,24 +65,29 @@ func newModel(g *hypergraph.Graph, o Options) *model {
 		nodes: table[node]{}, pasts: table[past]{}, pieces: table[piece]{}, links: table[link]{},
 		text: map[*piece]string{}, answers: map[view]*node{}, moves: map[view][]move{},
 	}
+	wide := MaxMembers
+	if o.Wide {
+		wide = 2
+	}
 	for _, name := range g.Members() {
-		c := wire.NewCore(wire.NewNeighbourhood(g, name), func() wire.Stamp { return m.next })
-		c.Open(c.Current, 0, "")
+		c := wire.NewCore(wire.NewNeighbourhood(g, name, wide), func() wire.Stamp { return m.next })
+		own := c.UseAll()
+		c.Open(own, 0, "")
 		var offers []wire.Keys
 		for _, p := range c.Peers {
 			offers = append(offers, p.Offers)
 		}
-		m.cores, m.offers = append(m.cores, c), append(m.offers, offers)
+		m.cores, m.own, m.offers = append(m.cores, c), append(m.own, own), append(m.offers, offers)
 	}
-	for _, c := range m.cores {
+	for i, c := range m.cores {
 		var peers []peer
-		for _, name := range c.PeerNames {
-			q, _ := g.FindMember(name)
-			back, _ := m.cores[q].FindPeer(c.Name)
+		for _, p := range c.Peers {
+			q, _ := g.FindMember(p.Name)
+			back := slices.Index(m.cores[q].Peers, m.cores[q].Peer(c.Name))
 			peers = append(peers, peer{int(q), back})
 		}
 		m.peers = append(m.peers, peers)
-		for _, committee := range c.Committees {
+		for _, committee := range m.own[i] {
 			id, _ := g.FindCommittee(committee.Name)
 			m.members[committee.Key] = g.MembersOf(id)
 		}
@@ -92,7 +98,7 @@ func newModel(g *hypergraph.Graph, o Options) *model {
 // load returns a core in the node's state, valid until the next load.
 func (m *model) load(n *node) *wire.Core {
 	c := &m.cores[n.member]
-	n.load(c, m.offers[n.member])
+	n.load(c, m.own[n.member], m.offers[n.member])
 	return c
 }
 

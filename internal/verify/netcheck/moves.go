@@ -24,7 +24,7 @@ type move struct {
 // gate is a policy that allows everything or nothing.
 type gate bool
 
-func (g gate) Allows(int, wire.Key) bool { return bool(g) }
+func (g gate) Allows(*wire.Peer, wire.Key) bool { return bool(g) }
 
 // The uses of a stamp.
 const (
@@ -64,7 +64,7 @@ func (mv *mover) inputs() {
 			mv.try("call", func(c *wire.Core, n *node, _ *netspec.Part) {
 				n.spent.calls++
 				mv.next = stamp(n.member, forCall, n.spent.calls)
-				c.Open(c.Current, 0, fmt.Sprint(mv.next))
+				c.Open(mv.own[n.member], 0, fmt.Sprint(mv.next))
 			})
 		}
 	case wire.Looking, wire.Bound:
@@ -105,7 +105,7 @@ func (mv *mover) work() {
 // rules are the core's own steps, on whatever it may hear.
 func (mv *mover) rules() {
 	n, known := mv.node, mv.cores[mv.node.member].Neighbourhood
-	choose := func(action string, order []int) func() {
+	choose := func(action string, order ...*wire.Committee) func() {
 		return func() {
 			mv.try(action, func(c *wire.Core, n *node, _ *netspec.Part) {
 				mv.next = stamp(n.member, forProposal, n.spent.proposals)
@@ -120,9 +120,9 @@ func (mv *mover) rules() {
 	}
 	switch {
 	case n.phase == wire.Looking:
-		mv.hearOne(choose("promise", nil))
-		for i, committee := range known.Committees {
-			mv.hearAll(committee.Others, func(w *piece) bool { return w.Call != 0 }, choose("chair", []int{i}))
+		mv.hearOne(choose("promise"))
+		for _, committee := range mv.own[n.member] {
+			mv.hearAll(committee.Others, func(w *piece) bool { return w.Call != 0 }, choose("chair", committee))
 		}
 	case n.at.ID != 0:
 		if n.at.Chair == known.Name {
@@ -145,12 +145,12 @@ func (mv *mover) hearOne(rule func()) {
 }
 
 // hearAll runs a rule on each choice of one relevant piece from every one of the peers.
-func (mv *mover) hearAll(peers []int, relevant func(*piece) bool, rule func()) {
+func (mv *mover) hearAll(peers []*wire.Peer, relevant func(*piece) bool, rule func()) {
 	if len(peers) == 0 {
 		rule()
 		return
 	}
-	q := peers[0]
+	q := slices.Index(mv.cores[mv.node.member].Peers, peers[0])
 	for w := range mv.heard[q].pieces {
 		mv.hearing[q] = w
 		if relevant(w) && mv.stopped() == nil {
@@ -172,9 +172,9 @@ func (mv *mover) faults() {
 		})
 	}
 	known := mv.cores[n.member].Neighbourhood
-	for _, q := range mv.load(n).Partners() {
-		fault("suspect "+known.PeerNames[q], func(c *wire.Core, _ *node) {
-			c.Peers[q].Suspected = true
+	for _, p := range mv.load(n).Partners() {
+		fault("suspect "+p.Name, func(c *wire.Core, _ *node) {
+			p.Suspected = true
 			c.Resolve(gate(true))
 		})
 	}
@@ -184,6 +184,9 @@ func (mv *mover) faults() {
 	fault(restart, func(c *wire.Core, n *node) {
 		mv.next, n.lastFence = stamp(n.member, forBoot, n.spent.faults), 0
 		*c = wire.NewCore(known, c.Stamp)
+		for _, p := range c.Peers {
+			p.Last, p.Complete = 0, false
+		}
 	})
 }
 

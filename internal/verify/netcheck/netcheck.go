@@ -47,6 +47,8 @@ type Options struct {
 	Start check.Start
 	// Exchange lets each member of a meeting enter one exchange, and Elect lets it run.
 	Exchange, Elect bool
+	// Wide makes every committee of three or more a wide one, which meets through its hub.
+	Wide bool
 	check.Limits
 }
 

@@ -89,7 +89,7 @@ func TestAnUnfinishedSearchSaysUnknown(t *testing.T) {
 // A node copies a core field by field, so a new field must be added to it.
 func TestANodeKnowsEveryFieldOfTheCore(t *testing.T) {
 	for typ, want := range map[reflect.Type]int{
-		reflect.TypeFor[wire.Core](): 13, reflect.TypeFor[wire.Sitting](): 6, reflect.TypeFor[wire.Peer](): 5, reflect.TypeFor[wire.CoreState](): 19,
+		reflect.TypeFor[wire.Core](): 12, reflect.TypeFor[wire.Sitting](): 6, reflect.TypeFor[wire.Peer](): 8, reflect.TypeFor[wire.CoreState](): 20,
 	} {
 		if typ.NumField() != want {
 			t.Errorf("%v has %d fields, and the model was written for %d", typ, typ.NumField(), want)

@@ -59,17 +59,17 @@ func (p *past) in(at wire.Proposal) netspec.Part {
 }
 
 // load sets c, which must be the member's, to the node's state.
-func (n *node) load(c *wire.Core, offers []wire.Keys) {
+func (n *node) load(c *wire.Core, own []*wire.Committee, offers []wire.Keys) {
 	c.Boot, c.CallID, c.Clock, c.Phase, c.Cancelling, c.Value = n.boot, n.call, n.clock, n.phase, n.cancelling, n.value
 	c.Sitting = wire.Sitting{At: n.at, ChairBoot: n.chairBoot, Fence: n.fence, Exchanges: n.exchanges, Election: n.election}
 	if n.at.Chair == c.Name {
 		c.Named = n.named[:len(c.Committee(n.at.Key).Others)]
 	}
 	c.Events, c.Offered = c.Events[:0], nil
-	for q := range c.Peers {
-		c.Peers[q] = (wire.Peer{Last: n.last[q].id, Complete: n.last[q].complete})
+	for q, p := range c.Peers {
+		p.In, p.Suspected, p.Offers, p.Last, p.Complete = wire.CoreState{}, false, "", n.last[q].id, n.last[q].complete
 		if n.offering {
-			c.Offered, c.Peers[q].Offers = c.Current, offers[q]
+			c.Offered, p.Offers = own, offers[q]
 		}
 	}
 }

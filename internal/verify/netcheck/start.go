@@ -45,15 +45,15 @@ func (m *model) firstNodes(p int) []*node {
 		return []*node{m.nodes.intern(idle, &m.memory)}
 	}
 	idle.boot = old
-	for q := range known.PeerNames {
-		for _, w := range junk(known, q, m.offers[p][q]) {
+	for q, peer := range known.Peers {
+		for _, w := range junk(known.Name, m.own[p], peer, m.offers[p][q]) {
 			idle.said[q] = m.insert(idle.said[q], m.pieces.intern(piece{CoreState: w}, &m.memory))
 		}
 	}
 	looking := idle
 	looking.phase, looking.call, looking.value, looking.offering = wire.Looking, old, oldValue, true
 	all := []node{idle, looking}
-	for _, committee := range known.Committees {
+	for _, committee := range m.own[p] {
 		for _, chair := range committee.Members {
 			for phase := wire.Bound; phase <= wire.Done; phase++ {
 				n := looking
@@ -74,19 +74,19 @@ func (m *model) firstNodes(p int) []*node {
 	return nodes
 }
 
-// junk lists the pieces to peer q that can set a rule off without guessing a fresh stamp.
-func junk(known *wire.Neighbourhood, q int, offers wire.Keys) []wire.CoreState {
+// junk lists the pieces to a peer that can set a rule off without guessing a fresh stamp.
+func junk(name string, own []*wire.Committee, peer *wire.Peer, offers wire.Keys) []wire.CoreState {
 	pieces := []wire.CoreState{
 		{Boot: old, Offers: offers, Call: old},
 		{Boot: old, Gone: old}, {Boot: old + 1, Gone: old}, {Boot: old, Last: old}, {Boot: old, Last: old, Complete: true},
 		{Ballot: old}, {Ruling: old}, {Ruling: old, Won: true},
 	}
-	for _, committee := range known.Committees {
-		if !slices.Contains(committee.Others, q) {
+	for _, committee := range own {
+		if !slices.Contains(committee.Others, peer) {
 			continue
 		}
 		values := wire.Pack(slices.Repeat([]string{oldValue}, len(committee.Members)))
-		for _, chair := range []string{known.Name, known.PeerNames[q]} {
+		for _, chair := range []string{name, peer.Name} {
 			for phase := wire.Bound; phase <= wire.Done; phase++ {
 				at := wire.Proposal{ID: old, Chair: chair, Key: committee.Key}
 				pieces = append(pieces, wire.CoreState{Boot: old, At: at, Phase: phase, For: old, Value: oldValue, Values: values})

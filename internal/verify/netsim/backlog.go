@@ -33,18 +33,14 @@ func (b *backlog) work(name string) rounds {
 }
 
 // offer returns the terms of h's next call: no committees if it has no work left.
-func (b *backlog) offer(h *host, now rounds) (committees []int, urgency int, cancel rounds) {
+func (b *backlog) offer(h *host, now rounds) (committees []committee, urgency int, cancel rounds) {
 	stalls := min(b.stalls[h.id], 20)
 	b.stalls[h.id]++
 	offer := b.Backlogs[h.id].Offer(schedule.Breadth{Rosters: cmp.Or(b.breadth<<stalls, b.Unfinished)})
-	for _, c := range offer.Committees {
-		i, _ := h.FindCommittee(b.Graph.CommitteeName(c))
-		committees = append(committees, i)
-	}
 	if offer.Widest {
-		return committees, offer.Urgency, endless
+		return offer.Committees, offer.Urgency, endless
 	}
-	return committees, offer.Urgency, now + b.patience<<stalls
+	return offer.Committees, offer.Urgency, now + b.patience<<stalls
 }
 
 // crossOff records that h has seen a committee's meeting complete.

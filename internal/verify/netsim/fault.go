@@ -1,6 +1,8 @@
 package netsim
 
 import (
+	"slices"
+
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/algo/wire"
 	"github.com/convene-go/convene/internal/show/trace"
@@ -97,8 +99,7 @@ func (w *world) revive(h *host) {
 // partition cuts h off from all its peers or some, in one direction or both.
 func (w *world) partition(h *host) {
 	all, way := w.oneIn(2), w.IntN(4)
-	for _, name := range h.PeerNames {
-		q := w.named(name)
+	for _, q := range w.neighbours(h) {
 		if all || w.oneIn(2) {
 			if way != 0 {
 				w.sever(h, q)
@@ -109,6 +110,17 @@ func (w *world) partition(h *host) {
 		}
 	}
 	w.counts.Faults++
+}
+
+func (w *world) neighbours(h *host) (all []*host) {
+	for _, c := range h.Own() {
+		for _, name := range h.Graph.Committee(c).Members {
+			if q := w.named(name); q != h && !slices.Contains(all, q) {
+				all = append(all, q)
+			}
+		}
+	}
+	return all
 }
 
 func (w *world) sever(from, to *host) {
@@ -133,9 +145,9 @@ func (w *world) corrupt(hosts []*host) {
 		junk := wire.Junk{R: w.Rand, M: h.Member}
 		h.Events = nil
 		junk.Corrupt()
-		for q := range h.Peers {
+		for _, p := range h.Peers {
 			for range w.IntN(4) {
-				f := junk.Frame(q)
+				f := junk.Frame(p)
 				w.inject(h, &f, w.upTo([]rounds{w.tick, w.lease()}[w.IntN(2)]))
 			}
 		}

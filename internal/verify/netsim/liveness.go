@@ -19,12 +19,12 @@ func (w *world) patience() rounds {
 // owed returns the committees whose members all run, agree on them, and pass.
 func (w *world) owed(pass func(*host) bool) (committees []*wire.Committee) {
 	for _, h := range w.hosts {
-		for _, i := range h.Current {
-			s := &h.Committees[i]
-			if s.Place == 0 && !slices.ContainsFunc(s.Members, func(name string) bool {
+		for _, c := range h.Own() {
+			spelt := h.Graph.Committee(c)
+			s := &wire.Committee{Key: wire.KeyIn(h.Graph, c), Name: spelt.Name, Members: spelt.Members}
+			if s.Members[0] == h.Name && !slices.ContainsFunc(s.Members, func(name string) bool {
 				q := w.named(name)
-				j, current := q.FindCommittee(s.Name)
-				return q.down || !current || q.Committees[j].Key != s.Key || !pass(q)
+				return q.down || !q.has(s) || !pass(q)
 			}) {
 				committees = append(committees, s)
 			}

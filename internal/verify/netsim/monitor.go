@@ -92,7 +92,7 @@ func (w *world) join(h *host, id wire.Proposal) {
 	h.proposal, h.place, h.bound = a, committee.Place, h.Now
 	fresh := h.stage == calling && h.called > w.corrupted
 	*h.part() = netspec.Promise(h.Value, h.fence, fresh)
-	if i, current := h.FindCommittee(committee.Name); fresh && (!current || h.Committees[i].Key != id.Key || h.offers != nil && !slices.Contains(h.offers, id.Key)) {
+	if fresh && (!h.has(committee) || h.offers != nil && !slices.Contains(h.offers, id.Key)) {
 		w.violated(spec.Synchronization, "%s promises itself to %s, which its call does not offer", h.Name, committee.Name)
 	}
 }
@@ -164,8 +164,8 @@ func (w *world) noteSuspicion(h *host) {
 	if a == nil || w.now >= w.calm || h.Now-h.bound < w.config.Lease {
 		return
 	}
-	for _, q := range h.Committee(a.id.Key).Others {
-		a.excused = a.excused || h.Peers[q].Suspected
+	for _, p := range h.Peers {
+		a.excused = a.excused || p.Suspected && slices.Contains(a.committee.Members, p.Name)
 	}
 }
 

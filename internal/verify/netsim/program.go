@@ -115,7 +115,7 @@ func (w *world) act(h *host) {
 }
 
 func (w *world) call(h *host) {
-	var committees []int
+	var committees []committee
 	urgency, cancel := 0, endless
 	switch {
 	case w.backlog != nil:
@@ -137,8 +137,8 @@ func (w *world) call(h *host) {
 		committees, urgency = w.ranking(h), w.IntN(3)
 	}
 	h.stage, h.called, h.offers = calling, w.now, nil
-	for _, i := range committees {
-		h.offers = append(h.offers, h.Committees[i].Key)
+	for _, c := range committees {
+		h.offers = append(h.offers, wire.KeyIn(h.Graph, c))
 	}
 	h.Call(committees, urgency, w.value())
 	w.wakeAt(h, cancel)
@@ -147,8 +147,8 @@ func (w *world) call(h *host) {
 	}
 }
 
-func (w *world) ranking(h *host) []int {
-	committees := slices.Clone(h.Current)
+func (w *world) ranking(h *host) []committee {
+	committees := slices.Clone(h.Own())
 	w.Shuffle(len(committees), func(i, j int) { committees[i], committees[j] = committees[j], committees[i] })
 	return committees
 }

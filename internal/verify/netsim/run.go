@@ -113,7 +113,7 @@ func Run(ctx context.Context, g *hypergraph.Graph, o Options) (*sim.Report, erro
 		w.work = w.backlog.work
 	}
 	for _, h := range w.hosts {
-		if len(h.Current) > 0 {
+		if len(h.Own()) > 0 {
 			h.manner = steady
 			w.rest(h, w.think())
 		}

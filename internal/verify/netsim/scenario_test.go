@@ -33,11 +33,11 @@ func scene(t *testing.T, policy wire.Policy, committees ...string) *world {
 }
 
 // ask has a member make one call, for one committee.
-func (w *world) ask(name, committee string) {
+func (w *world) ask(name, wanted string) {
 	h := w.named(name)
-	i, _ := h.FindCommittee(committee)
-	h.stage, h.called, h.wake, h.offers = calling, w.now, endless, []wire.Key{h.Committees[i].Key}
-	h.Call([]int{i}, 0, w.value())
+	c, _ := h.Graph.FindCommittee(wanted)
+	h.stage, h.called, h.wake, h.offers = calling, w.now, endless, []wire.Key{wire.KeyIn(h.Graph, c)}
+	h.Call([]committee{c}, 0, w.value())
 	w.touch(h)
 }
 
@@ -180,7 +180,7 @@ func TestAnOldSuspicionOfARefereeDoesNotBreakAMeeting(t *testing.T) {
 	w.pass(w.tick)
 
 	a := w.named("a")
-	if b, _ := a.FindPeer("b"); a.job == nil || !a.Peers[b].Suspected {
+	if a.job == nil || !a.Peer("b").Suspected {
 		t.Fatal("a does not meet while it suspects b")
 	}
 	part := a.part()
@@ -202,7 +202,8 @@ func TestOfTwoChairsOneYields(t *testing.T) {
 func TestMembersThatTakeEachOtherForTheChairRecover(t *testing.T) {
 	w := scene(t, wire.Concurrent, "ab")
 	for _, h := range w.hosts {
-		h.Phase, h.CallID, h.At = wire.Bound, 1, wire.Proposal{ID: 1, Chair: h.PeerNames[0], Key: h.Committees[0].Key}
+		s := h.UseAll()[0]
+		h.Phase, h.CallID, h.At = wire.Bound, 1, wire.Proposal{ID: 1, Chair: s.Others[0].Name, Key: s.Key}
 	}
 	w.forget()
 	w.everybodyCalls()
@@ -213,7 +214,7 @@ func TestAChairInAMeetingThatNeverConvenedRecovers(t *testing.T) {
 	w := scene(t, wire.Concurrent, "ab", "ac", "b")
 	w.ask("a", "ac")
 	b := w.named("b")
-	b.Phase, b.At, b.Named = wire.Done, wire.Proposal{ID: 1, Chair: "b", Key: b.Committees[0].Key}, []wire.Stamp{w.named("a").CallID}
+	b.Phase, b.At, b.Named = wire.Done, wire.Proposal{ID: 1, Chair: "b", Key: b.UseAll()[0].Key}, []wire.Stamp{w.named("a").CallID}
 	w.forget()
 	w.behave(b, steady)
 	w.demandFairness(3)
@@ -251,7 +252,8 @@ func TestTheTokenRestsWhenCallsStop(t *testing.T) {
 func TestARootThatDoesNotExistIsForgotten(t *testing.T) {
 	w := scene(t, wire.Concurrent, "ab")
 	for _, h := range w.hosts {
-		h.Links[0].In.Root = "0"
+		h.UseAll()
+		h.Peers[0].Link.In.Root = "0"
 		w.touch(h)
 	}
 	w.demandSilence()
@@ -267,14 +269,12 @@ func TestADeadMemberStallsOnlyItsOwnCommittees(t *testing.T) {
 	}
 }
 
-func TestAnIdleMemberSendsOnlyRefreshesAndTheirAnswers(t *testing.T) {
-	const periods = 4
+func TestMembersThatNeverCallSendNothing(t *testing.T) {
 	for policy := range wire.LocalFair + 1 {
 		w := scene(t, policy, "abc")
-		before := w.counts.Frames
-		w.pass(periods * rounds(w.config.Refresh) * w.tick)
-		if sent, routes := w.counts.Frames-before, int64(6); sent < periods*routes || sent > 2*periods*routes {
-			t.Errorf("policy %d: %d frames on %d routes in %d periods", policy, sent, routes, periods)
+		w.pass(2 * rounds(w.config.Refresh) * w.tick)
+		if w.counts.Frames > 0 {
+			t.Errorf("policy %d: %d frames", policy, w.counts.Frames)
 		}
 	}
 }

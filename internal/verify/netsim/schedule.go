@@ -33,6 +33,9 @@ func newSchedule(ctx context.Context, g *hypergraph.Graph, policy wire.Policy, s
 	if r.IntN(8) == 0 {
 		config.MaxDepth = 2 // several trees, as in a large fleet
 	}
+	if r.IntN(3) == 0 {
+		config.Wide = 2 // so that small committees have a hub
+	}
 	w := newWorld(ctx, g, config, scheduleTick, r)
 	w.drift()
 	w.delay = sim.Uniform(1, []rounds{2, w.tick, w.lease() / 8}[w.IntN(3)])
@@ -107,7 +110,7 @@ func (w *world) heal(g *hypergraph.Graph) {
 		switch {
 		case h.manner >= erratic && w.oneIn(3):
 			h.manner = erratic
-		case h.manner >= erratic || h.Ranked && len(h.Offered) < len(h.Current):
+		case h.manner >= erratic || h.Ranked && len(h.Offered) < len(h.Own()):
 			w.behave(h, steady) // its open call offers too little, by choice or after a reload
 		}
 		if h.stage == working {

@@ -60,6 +60,12 @@ type host struct {
 	witness
 }
 
+// has reports whether the member's graph has committee s.
+func (h *host) has(s *wire.Committee) bool {
+	c, known := h.Graph.FindCommittee(s.Name)
+	return known && wire.KeyIn(h.Graph, c) == s.Key
+}
+
 // world is one run.
 type world struct {
 	*rand.Rand

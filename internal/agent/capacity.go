@@ -1,0 +1,59 @@
+package agent
+
+import (
+	"fmt"
+
+	"github.com/convene-go/convene"
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/plan"
+)
+
+// The most members of one committee. What they tell each other travels in one frame, and between
+// agents a copy for each of them must fit the queue of a connection.
+const (
+	maxOnTheWire     = 800
+	maxBetweenAgents = 256
+)
+
+// The bytes that a process needs to start on a plan, the garbage collector's room included.
+const (
+	perCommittee   = 150
+	perSeat        = 50
+	perLocalSeat   = 100
+	perLocalMember = 30_000
+	perNameByte    = 2 // of the committees' names, which a dry run and a report spell out
+)
+
+// fits says why a process cannot run its share of a plan, if it cannot.
+func fits(p *plan.Plan, local share, networked bool) error {
+	g := p.Graph
+	most, remedy := hypergraph.MaxMembers, ""
+	switch {
+	case networked:
+		most, remedy = maxBetweenAgents, "between agents; split it, or use 'convene run'"
+	case p.Policy == convene.LocalFair:
+		most, remedy = maxOnTheWire, "under the policy local-fair; split it, or write 'policy: committee-fair'"
+	}
+	for c := range hypergraph.CommitteeID(g.NumCommittees()) {
+		if size := len(g.MembersOf(c)); size > most {
+			return fmt.Errorf("%s: committee %.40q has %d members, and the limit is %d %s", p.Path, g.CommitteeName(c), size, most, remedy)
+		}
+	}
+	if need, limit := memoryNeeded(g, local), memoryLimit(); limit.bytes > 0 && need > limit.bytes {
+		return fmt.Errorf("%s: its %d members and %d committees need about %.1f GB of memory, and %s %.1f GB; split the plan, or give convene more memory",
+			p.Path, g.NumMembers(), g.NumCommittees(), float64(need)/1e9, limit.source, float64(limit.bytes)/1e9)
+	}
+	return nil
+}
+
+func memoryNeeded(g *hypergraph.Graph, local share) uint64 {
+	need := g.NumCommittees() * perCommittee
+	for m := range hypergraph.MemberID(g.NumMembers()) {
+		name, seats := g.MemberName(m), len(g.CommitteesOf(m))
+		need += seats * (perSeat + perNameByte*len(name))
+		if local.has(name) {
+			need += perLocalMember + seats*perLocalSeat
+		}
+	}
+	return uint64(need)
+}
