@@ -50,12 +50,20 @@ type Share struct {
 // groupFailures groups the failed and the skipped committees so that a bad or
 // absent member stands out.
 func groupFailures(g *hypergraph.Graph, committees []Committee) Failures {
-	by := func(marks map[Outcome]mark) Grouping {
-		return group(g, func(c hypergraph.CommitteeID) mark { return marks[Outcome(committees[c].State)] })
+	by := func(wrong Outcome, fine ...Outcome) Grouping {
+		return group(g, func(c hypergraph.CommitteeID) mark {
+			switch state := Outcome(committees[c].State); {
+			case state == wrong:
+				return bad
+			case slices.Contains(fine, state):
+				return good
+			}
+			return unmarked
+		})
 	}
 	return Failures{
-		Failed:     by(map[Outcome]mark{Failed: bad, Succeeded: good}),
-		Skipped:    by(map[Outcome]mark{Skipped: bad, Succeeded: good, Failed: good}),
+		Failed:     by(Failed, Succeeded),
+		Skipped:    by(Skipped, Succeeded, Failed),
 		committees: committees,
 	}
 }

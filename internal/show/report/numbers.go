@@ -26,7 +26,7 @@ type Number struct {
 	Max      float64   `json:"max"`
 	Outliers []Sample  `json:"outliers"`
 	Suspects []Suspect `json:"suspects"` // members that stand out among the outliers
-	Samples  []Sample  `json:"-"`
+	Samples  []Sample  `json:"-"`        // in the order of their committees
 }
 
 // Sample is one value of a number.
@@ -88,9 +88,7 @@ func newNumber(g *hypergraph.Graph, name string, samples []Sample) Number {
 		values[i] = math.Abs(x - n.Median)
 	}
 	usual := max(outlierSpread*median(values), outlierShare*math.Abs(n.Median))
-	marks := map[hypergraph.CommitteeID]mark{}
 	for i, s := range samples {
-		marks[s.ID] = max(marks[s.ID], good)
 		if math.Abs(s.Value-n.Median) <= usual {
 			continue
 		}
@@ -98,9 +96,16 @@ func newNumber(g *hypergraph.Graph, name string, samples []Sample) Number {
 		if s.Value < n.Median {
 			samples[i].Side = Low
 		}
-		marks[s.ID], n.Outliers = bad, append(n.Outliers, samples[i])
+		n.Outliers = append(n.Outliers, samples[i])
 	}
 	if len(n.Outliers) > 1 {
+		marks := make([]mark, g.NumCommittees())
+		for _, s := range samples {
+			marks[s.ID] = good
+		}
+		for _, s := range n.Outliers {
+			marks[s.ID] = bad
+		}
 		n.Suspects = weigh(g, func(c hypergraph.CommitteeID) mark { return marks[c] }).suspects()
 	}
 	return n

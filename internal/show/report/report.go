@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -79,14 +80,38 @@ type Job struct {
 
 // New makes the report of a snapshot, which needs [control.Full] detail for output and numbers.
 func New(s *control.Snapshot) *Report {
+	committees := make([]Committee, len(s.Committees))
+	for i, c := range s.Committees {
+		committees[i] = newCommittee(s.Plan.Graph.Committee(hypergraph.CommitteeID(i)), c)
+	}
+	return conclude(s, committees)
+}
+
+// Next is [New] for a watcher. It shares with r, the report of an earlier
+// snapshot of an equal graph, the committees that have not changed since.
+func (r *Report) Next(earlier, s *control.Snapshot) *Report {
+	committees := slices.Clone(r.Committees)
+	for i, c := range s.Committees {
+		old := earlier.Committees[i]
+		if c.State != old.State || c.Cause != old.Cause || c.Member != old.Member || !slices.EqualFunc(c.Attempts, old.Attempts, sameHistory) {
+			committees[i] = newCommittee(s.Plan.Graph.Committee(hypergraph.CommitteeID(i)), c)
+		}
+	}
+	return conclude(s, committees)
+}
+
+// sameHistory compares records by address, since nobody changes a snapshot's.
+func sameHistory(a, b control.History) bool {
+	return a.Number == b.Number && a.Meeting == b.Meeting && a.Outcome == b.Outcome &&
+		a.Began.Equal(b.Began) && a.Ended.Equal(b.Ended) && slices.Equal(a.Parts, b.Parts)
+}
+
+func conclude(s *control.Snapshot, committees []Committee) *Report {
 	g := s.Plan.Graph
 	r := &Report{
 		Plan: s.Plan.Name, Taken: s.Taken, Live: s.Live, Tally: s.Tally,
 		Lacking: append([]string{}, s.Lacking...), Problems: append([]string{}, s.Problems...),
-		Committees: make([]Committee, len(s.Committees)),
-	}
-	for i, c := range s.Committees {
-		r.Committees[i] = newCommittee(g.Committee(hypergraph.CommitteeID(i)), c)
+		Committees: committees,
 	}
 	r.Failures = groupFailures(g, r.Committees)
 	r.Flaky = weigh(g, func(c hypergraph.CommitteeID) mark { return retried(s.Committees[c]) }).suspects()

@@ -58,8 +58,9 @@ type evidence struct {
 func weigh(g *hypergraph.Graph, markOf func(hypergraph.CommitteeID) mark) *evidence {
 	e := &evidence{graph: g, marks: make([]mark, g.NumCommittees()), byMember: make([]tally, g.NumMembers())}
 	for c := range hypergraph.CommitteeID(len(e.marks)) {
-		e.marks[c] = markOf(c)
-		e.count(c, 1)
+		if e.marks[c] = markOf(c); e.marks[c] != unmarked {
+			e.count(c, 1)
+		}
 	}
 	return e
 }
@@ -79,6 +80,9 @@ func (e *evidence) count(c hypergraph.CommitteeID, n int) {
 // bad committee that is left, or if members that never did well are in them all.
 func (e *evidence) suspects() []Suspect {
 	found := []Suspect{}
+	if e.all.bad == 0 {
+		return found
+	}
 	clearCut := e.isClearCut()
 	for len(found) < maxSuspects && e.all.bad < e.all.total {
 		m, chance := e.leastLikely()
@@ -103,7 +107,10 @@ func (e *evidence) isClearCut() bool {
 		return false
 	}
 	for c, k := range e.marks {
-		explained := k != bad
+		if k != bad {
+			continue
+		}
+		explained := false
 		for _, m := range e.graph.MembersOf(hypergraph.CommitteeID(c)) {
 			t := e.byMember[m]
 			explained = explained || t.bad >= 2 && t.bad == t.total
