@@ -2,8 +2,8 @@
 //
 // The page is one file that loads nothing. Its scripts, in assets, are plain
 // JavaScript with no build step: text.js and looks.js are the helpers, plan.js
-// and replay.js read the data, timeline.js, matrix.js and graph.js draw it, and
-// app.js ties them together.
+// (with metrics.js) and replay.js read the data, timeline.js, matrix.js and
+// graph.js draw it, and app.js ties them together.
 package web
 
 import (
@@ -25,7 +25,7 @@ import (
 var assets embed.FS
 
 // scripts are in the order in which they need each other.
-var scripts = []string{"text", "looks", "surface", "timeline", "matrix", "layout", "graph", "source", "plan", "replay", "app"}
+var scripts = []string{"text", "looks", "surface", "timeline", "matrix", "layout", "graph", "source", "metrics", "plan", "replay", "app"}
 
 // frame returns the page before and after its data. Its content security policy
 // lets the browser run only these very scripts, and fetch only from the page's
@@ -66,6 +66,7 @@ type page struct {
 	Shape      string      `json:"shape"` // changes when the graph does
 	Members    []string    `json:"members"`
 	Committees []committee `json:"committees"`
+	Version    string      `json:"version,omitempty"` // of a live page: what it asks for the changes since
 	Plan       *planData   `json:"plan,omitempty"`
 	Trace      *traceData  `json:"trace,omitempty"`
 }

@@ -5,12 +5,14 @@ package web
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
+	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -31,19 +33,13 @@ func TestCIThePageInChromium(t *testing.T) {
 		"users' text stays text":                         textStaysText,
 		"256 members can be read without colours":        largeFleetIsUsable,
 		"a live page follows the plan":                   livePageFollows,
+		"changes lead to what a new page shows":          changesAddUp,
+		"a live page outlasts its viewer":                livePageOutlastsViewer,
 		"a lasso is stepped through":                     lassoIsReplayed,
 		"an empty trace is a page too":                   emptyTraceShows,
 	} {
 		t.Run(name, func(t *testing.T) { test(browser, t) })
 	}
-}
-
-func nodes(n int) []string {
-	names := make([]string, n)
-	for i := range names {
-		names[i] = fmt.Sprint("node", i+1)
-	}
-	return names
 }
 
 func reportAnswersClicks(browser context.Context, t *testing.T) {
@@ -164,6 +160,86 @@ func livePageFollows(browser context.Context, t *testing.T) {
 	p.shows("#subtitle", "3 members, 3 committees")
 	p.shows("#counts", "3 succeeded")
 	p.shows("#details", "Select a member")
+}
+
+// asIfNew applies the next changes, and lists what then differs from a page that is given everything.
+const asIfNew = `(async () => {
+	const drawn = () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+	const parts = ({ source: s, views }) => ({
+		looks: s.looks, counts: s.counts, span: [s.start, s.end], members: s.plan.members, attempts: s.attempts, laneLooks: s.laneLooks,
+		lanes: s.lanes.map((bars) => [bars.map((b) => b.start), bars.map((b) => JSON.stringify(b)).sort()]),
+		metrics: s.metrics.map((m) => [m.key, m.least, m.most, m.median, m.outliers, s.committees.map((_, c) => m.sample(c, 0))]),
+		text: ["subtitle", "summary", "details"].map((id) => byId(id).textContent),
+		matrix: views[1].canvas.toDataURL(), graph: views[2].canvas.toDataURL(),
+	});
+	const texts = () => Object.entries(parts(app)).map(([name, part]) => [name, JSON.stringify(part)]);
+	const followed = app.source, changes = await fetchJSON("changes?since=" + followed.version);
+	if (changes.plan) return ["the server sent everything"];
+	app.update(changes);
+	await drawn();
+	const got = texts(), matrix = app.views[1], { cells, cellsKey, enlarged } = matrix;
+	Object.assign(matrix, { cells: el("canvas"), enlarged: new Map() });
+	app.load(await fetchJSON("state"));
+	app.source.moveTo(followed.position, followed.time);
+	app.source.setLooks(app.source.plan.states.map((state, c) => (followed.past ? app.source.lookThen(c, state) : state)));
+	app.render();
+	await drawn();
+	const differing = texts().filter(([, text], i) => text !== got[i][1]).map(([name]) => name);
+	Object.assign(matrix, { cells, cellsKey, enlarged });
+	app.source = followed;
+	app.present();
+	return differing;
+})()`
+
+func changesAddUp(browser context.Context, t *testing.T) {
+	// Only small cells are drawn one by one.
+	for _, members := range []int{7, 100} {
+		next := newFleet(t, members).wander(rand.New(rand.NewPCG(3, 4)))
+		var current atomic.Pointer[edition]
+		current.Store(firstEdition(next()))
+		p := openServed(browser, t, routes(func(context.Context, time.Duration) (*edition, error) { return current.Load(), nil }))
+		eval[bool](p, `!!Object.defineProperty(document, "hidden", { value: true })`) // so that only the test polls
+		for step := range 24 {
+			switch step {
+			case 8:
+				eval[bool](p, `!app.showMetric("number gbps")`)
+			case 16:
+				eval[bool](p, `!app.seek(300)`)
+			}
+			p.settle()
+			current.Store(current.Load().next(next()))
+			if differing := eval[[]string](p, asIfNew); len(differing) > 0 {
+				t.Fatalf("%d members, step %d: %v", members, step, differing)
+			}
+		}
+	}
+}
+
+func livePageOutlastsViewer(browser context.Context, t *testing.T) {
+	f := newFleet(t, 4)
+	var current atomic.Pointer[control.Snapshot]
+	var viewer atomic.Pointer[http.Handler]
+	start := func() {
+		viewer.Store(new(Live(func(context.Context) (*control.Snapshot, error) { return current.Load(), nil })))
+	}
+	all := func(at stage) { current.Store(f.snapshot(func(int) stage { return at })) }
+	all(running)
+	start()
+	p := openServed(browser, t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*viewer.Load()).ServeHTTP(w, r) }))
+	p.click(matrix, "{pair: [0, 1]}")
+	eval[bool](p, "app.source.first = true")
+	all(failed)
+	p.shows("#counts", "6 failed")
+	p.shows("#details", "no route to host")
+	if !eval[bool](p, "!!app.source.first") {
+		t.Error("the page was sent everything again")
+	}
+	all(succeeded)
+	start()
+	p.shows("#counts", "6 succeeded")
+	p.shows("#details", "node1+node2", "gbps")
+	all(waiting)
+	p.shows("#counts", "6 waiting")
 }
 
 // lassoIsReplayed uses Theorem 1's witness: 1+2 and 3+4 take turns, and 5 starves.

@@ -88,23 +88,32 @@ func (v view) page(mode string) *page {
 	s, g := v.snapshot, v.snapshot.Plan.Graph
 	p := newPage(mode, s.Plan.Name, s.Plan.Policy.String(), g)
 	p.Plan = &planData{
-		Taken: unix(s.Taken), Live: s.Live, Summary: v.summary(), Attempts: v.bars(), Numbers: v.numbers(),
-		States: make([]string, len(s.Committees)), Members: make([]memberState, len(s.Members)), Findings: []finding{},
+		Taken: unix(s.Taken), Live: s.Live, Summary: v.summary(), Attempts: []bar{}, Findings: v.findings(),
+		States: make([]string, len(s.Committees)), Members: make([]memberState, len(s.Members)), Numbers: make([]number, len(v.report.Numbers)),
 	}
 	for c, committee := range v.report.Committees {
-		p.Plan.States[c] = committee.State
+		p.Plan.States[c], p.Plan.Attempts = committee.State, v.appendBars(p.Plan.Attempts, c)
 	}
+	sortBars(p.Plan.Attempts)
 	for m, a := range s.Members {
-		p.Plan.Members[m] = memberState{memberLook(a), a.Phase, a.Token}
+		p.Plan.Members[m] = stateOf(a)
 	}
+	for i, n := range v.report.Numbers {
+		p.Plan.Numbers[i] = v.number(n, func(hypergraph.CommitteeID) bool { return true })
+	}
+	return p
+}
+
+func (v view) findings() []finding {
+	findings := []finding{}
 	for _, f := range v.report.Findings() {
-		m, named := g.FindMember(f.Member)
+		m, named := v.snapshot.Plan.Graph.FindMember(f.Member)
 		if !named {
 			m = -1
 		}
-		p.Plan.Findings = append(p.Plan.Findings, finding{f.Text, m})
+		findings = append(findings, finding{f.Text, m})
 	}
-	return p
+	return findings
 }
 
 func (v view) summary() string {
@@ -123,6 +132,8 @@ func (v view) summary() string {
 
 func unix(t time.Time) float64 { return float64(t.UnixMicro()) / 1e6 }
 
+func stateOf(a control.Activity) memberState { return memberState{memberLook(a), a.Phase, a.Token} }
+
 func memberLook(a control.Activity) string {
 	switch {
 	case a.Phase == control.Meeting, a.Phase == control.Paused, a.Phase == control.Absent:
@@ -135,39 +146,40 @@ func memberLook(a control.Activity) string {
 	return "idle"
 }
 
-func (v view) bars() []bar {
-	bars := []bar{}
-	for c, committee := range v.report.Committees {
-		for _, a := range committee.Attempts {
-			if a.Began.IsZero() {
-				continue
-			}
-			b := bar{committee: c, start: unix(a.Began), end: unix(a.Ended), look: "failed"}
-			switch a.Outcome {
-			case report.Running:
-				b.look, b.end = "running", unix(v.snapshot.Taken)
-			case result.Succeeded, result.Interrupted:
-				b.look = string(a.Outcome)
-			}
-			b.end = max(b.end, b.start)
-			bars = append(bars, b)
+func (v view) appendBars(bars []bar, c int) []bar {
+	for _, a := range v.report.Committees[c].Attempts {
+		if a.Began.IsZero() {
+			continue
 		}
+		b := bar{committee: c, start: unix(a.Began), end: unix(a.Ended), look: "failed"}
+		switch a.Outcome {
+		case report.Running:
+			b.look, b.end = "running", unix(v.snapshot.Taken)
+		case result.Succeeded, result.Interrupted:
+			b.look = string(a.Outcome)
+		}
+		b.end = max(b.end, b.start)
+		bars = append(bars, b)
 	}
-	slices.SortStableFunc(bars, func(a, b bar) int { return cmp.Compare(a.start, b.start) })
 	return bars
 }
 
-func (v view) numbers() []number {
-	signs := map[report.Side]float64{report.Low: -1, report.High: 1}
-	numbers := make([]number, len(v.report.Numbers))
-	for i, n := range v.report.Numbers {
-		numbers[i] = number{n.Name, n.Median, make([][4]float64, len(n.Samples))}
-		for k, s := range n.Samples {
+func sortBars(bars []bar) {
+	slices.SortStableFunc(bars, func(a, b bar) int { return cmp.Compare(a.start, b.start) })
+}
+
+var signs = map[report.Side]float64{report.Low: -1, report.High: 1}
+
+// number has the samples of the wanted committees.
+func (v view) number(n report.Number, wanted func(hypergraph.CommitteeID) bool) number {
+	samples := [][4]float64{}
+	for _, s := range n.Samples {
+		if wanted(s.ID) {
 			m, _ := v.snapshot.Plan.Graph.FindMember(s.Member)
-			numbers[i].Samples[k] = [4]float64{float64(s.ID), float64(m), s.Value, signs[s.Side]}
+			samples = append(samples, [4]float64{float64(s.ID), float64(m), s.Value, signs[s.Side]})
 		}
 	}
-	return numbers
+	return number{n.Name, n.Median, samples}
 }
 
 func (v view) member(m hypergraph.MemberID) detail {

@@ -1,3 +1,6 @@
+const POLL_MS = 1000;
+const SUGGESTED = 12; // names, under the search field
+
 // Ties a source to the views, the controls and the details.
 //
 // A selection is {member}, {committee} or {committees}. It may also say where it
@@ -34,6 +37,22 @@ class App {
     const old = this.source, source = (this.source = data.trace ? new Replay(data) : new Plan(data));
     source.listed = old?.listed;
     if (old && old.shape !== source.shape) [this.selection, this.chosenMembers] = [null, new Set()];
+    source.seek(old?.past ? clamp(source.positionAt(old.time), 0, source.last) : data.trace ? 0 : source.last);
+    this.present();
+  }
+
+  /** Takes a poll's answer, which is a whole page if the server cannot tell what this one has. */
+  update(answer) {
+    if (answer.plan) return this.load(answer);
+    this.source.apply(answer);
+    const [, matrix] = this.views;
+    matrix.touch(answer.changed ?? []);
+    this.present();
+  }
+
+  /** Shows a source that is new or has changed. */
+  present() {
+    const { source } = this;
     document.title = `${source.title} · convene`;
     byId("title").textContent = source.title;
     byId("mode").textContent = source.mode;
@@ -43,21 +62,19 @@ class App {
     fill(byId("metric"), el("option", { value: "" }, "state"), source.metrics.map(({ key, name }) => el("option", { value: key }, name)));
     fill(byId("findings"), source.findings.map(({ text, member, step, remark }) => el("p", { class: remark ? "finding remark" : "finding" },
       text, member >= 0 && link("member", member, "Show"), step >= 0 && link("step", step, `Go to step ${step}`))));
-    source.seek(old?.past ? clamp(source.positionAt(old.time), 0, source.last) : data.trace ? 0 : source.last);
     this.showMetric(this.wantedMetric);
   }
 
-  /** Fetches the state again and again, resting longer when that is slow. */
-  async poll(rest = 1000) {
-    await new Promise((resolve) => setTimeout(resolve, rest));
-    const began = performance.now();
+  /** Fetches the changes again and again. The server paces its own work. */
+  async poll() {
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     try {
-      if (!document.hidden) this.load(await fetchJSON("state"));
+      if (!document.hidden) this.update(await fetchJSON(`changes?since=${this.source.version}`));
       byId("offline").hidden = true;
     } catch (error) {
       Object.assign(byId("offline"), { hidden: false, textContent: `This page is out of date, and keeps trying: ${error.message}` });
     }
-    this.poll(clamp(4 * (performance.now() - began), 1000, 10_000));
+    this.poll();
   }
 
   setTheme(dark) {
@@ -159,9 +176,14 @@ class App {
 
   /** The first few members and committees whose names hold the text, exact matches first. */
   matches(text) {
-    const all = [...this.source.members.map((name, member) => ({ name, member })), ...this.source.committees.map(({ name }, committee) => ({ name, committee }))];
-    const wanted = text.trim().toLowerCase();
-    return [...all.filter(({ name }) => name === text), ...all.filter(({ name }) => name !== text && name.toLowerCase().includes(wanted))].slice(0, 12);
+    const wanted = text.trim().toLowerCase(), exact = [], partial = [];
+    const consider = (kind, index, name) => {
+      if (name === text) exact.push({ name, [kind]: index });
+      else if (partial.length < SUGGESTED && name.toLowerCase().includes(wanted)) partial.push({ name, [kind]: index });
+    };
+    this.source.members.forEach((name, m) => consider("member", m, name));
+    this.source.committees.forEach(({ name }, c) => consider("committee", c, name));
+    return [...exact, ...partial].slice(0, SUGGESTED);
   }
 
   suggest(input) {
@@ -220,16 +242,19 @@ class App {
 
   /** With nothing selected: the committees shown alone, or else the pressing ones. */
   overview() {
-    const { source } = this, all = range(source.committees.length);
+    const { source } = this;
     const looks = this.only ? [this.only] : source.pressing.slice(0, -2).filter((look) => source.counts[look]);
     const outliers = this.only ? [] : source.metrics.filter((metric) => metric.outliers);
-    const outlying = (metric, c) => metric.byCommittee[c]?.find((sample) => sample.outlier);
+    const outlying = (metric, c) => metric.byCommittee[c].find((sample) => sample.outlier);
     return [
       el("p", { class: "quiet" }, "Select a member or a committee to see what it is doing, or why it waits."),
-      looks.map((look) => [el("h3", {}, `${whole(source.counts[look])} ${labelOf(look)}`), source.committeeList(all.filter((c) => source.looks[c] === look), () => "")]),
+      looks.map((look) => [
+        el("h3", {}, `${whole(source.counts[look])} ${labelOf(look)}`),
+        source.committeeList(source.withLook(look, source.room()), () => "", source.counts[look]),
+      ]),
       outliers.map((metric) => [
         el("h3", {}, `Outliers of ${metric.name} (median ${figure(metric.median)})`),
-        source.committeeList(all.filter((c) => outlying(metric, c)), (c) => figure(outlying(metric, c).value)),
+        source.committeeList([...metric.outlying].sort((a, b) => a - b), (c) => figure(outlying(metric, c).value)),
       ]),
     ];
   }

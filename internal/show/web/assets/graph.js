@@ -30,12 +30,13 @@ class Graph extends Surface {
   /** The committees worth drawing, those on top last. */
   shown() {
     const { committees, looks, seats, counts } = this.source, { selection, only } = this.app;
-    const all = committees.length <= MOST_DRAWN;
     const wanted = (look) => (this.meets(look) || look === "failed" || look === only) && counts[look] <= MOST_DRAWN;
     const own = selection?.member === undefined ? selection?.committees ?? [] : seats[selection.member].slice(0, MOST_DRAWN);
     const chosen = selection?.committee === undefined ? [] : [selection.committee];
     const rank = (c) => (c === chosen[0] ? 3 : this.meets(looks[c]) ? 2 : looks[c] === "failed" ? 1 : 0);
-    const shown = new Set([...range(committees.length).filter((c) => all || wanted(looks[c])), ...own, ...chosen]);
+    const usual = committees.length <= MOST_DRAWN ? range(committees.length)
+      : this.source.committeeLooks.filter(wanted).flatMap((look) => this.source.withLook(look)).sort((a, b) => a - b);
+    const shown = new Set([...usual, ...own, ...chosen]);
     return [...shown].sort((a, b) => rank(a) - rank(b));
   }
 

@@ -1,10 +1,14 @@
 const LARGEST_CELL = 80;
+const SMALLEST_SIGNED = 9; // cell that has room for a sign
+const MOST_TOUCHED = 20_000; // cells; past this, drawing them all is as quick
 
 // A cell for each two members, which sums up the committees that they share. If
 // the graph has pairs in both orders, a pair's first member is its row.
 class Matrix extends Surface {
   cells = el("canvas");
   cellsKey = [];
+  touched = new Set(); // the cells that have changed since they were drawn, as row * members + column
+  enlarged = new Map(); // the cells that are drawn over their neighbours, by the same key
 
   constructor(app) {
     super(app, "matrix", "Matrix of pairs. The arrow keys choose two members.");
@@ -32,10 +36,31 @@ class Matrix extends Surface {
     }
   }
 
+  /** Walks the two members' seats, which are in order, side by side. */
   committeesAt(row, column) {
-    const found = [];
-    this.eachInRow(row, (m, c) => m === column && found.push(c));
+    const { seats, committees, directed } = this.source, theirs = seats[column], found = [];
+    let i = 0;
+    for (const c of seats[row]) {
+      while (i < theirs.length && theirs[i] < c) i++;
+      if (theirs[i] !== c) continue;
+      const { members } = committees[c];
+      if (row === column ? members.length === 1 : !(directed && members.length === 2 && members[0] !== row)) found.push(c);
+    }
     return found;
+  }
+
+  /** Has the cells of committees that changed drawn again. */
+  touch(committees) {
+    const n = this.source.members.length;
+    for (const c of committees) {
+      const { members } = this.source.committees[c];
+      // Signs may spill out of their cells, but few such cells are in sight.
+      if (this.cell >= SMALLEST_SIGNED || this.touched.size + members.length ** 2 > MOST_TOUCHED) {
+        this.cellsKey = [];
+        return;
+      }
+      for (const row of members) for (const column of members) if (row !== column || members.length === 1) this.touched.add(row * n + column);
+    }
   }
 
   /** The most pressing look among the committees, and the mean of their values. */
@@ -56,15 +81,19 @@ class Matrix extends Surface {
     const rows = inSight(this.top, this.height - this.head), columns = inSight(this.left, this.width - this.gutter);
     const snap = (x) => Math.round(x * devicePixelRatio) / devicePixelRatio;
     const xOf = (m) => snap(this.gutter + m * cell - this.left), yOf = (m) => snap(this.head + m * cell - this.top);
-    // The cells are the costly part, and a new selection leaves them as they are.
-    const key = [this.source.looks, this.app.metric, this.app.only, palette.colour("card"), cell, this.left, this.top, this.canvas.width, this.canvas.height];
+    // The cells are the costly part. A new selection leaves them as they are, and a poll most of them.
+    const { metric, only } = this.app, layer = this.cells.getContext("2d");
+    const key = [this.source.looks, metric, metric?.least, metric?.most, only, this.enlarges, palette.colour("card"), cell, this.left, this.top, this.canvas.width, this.canvas.height];
     if (key.some((part, i) => part !== this.cellsKey[i])) {
-      const layer = Object.assign(this.cells, { width: this.canvas.width, height: this.canvas.height }).getContext("2d");
+      Object.assign(this.cells, { width: this.canvas.width, height: this.canvas.height });
       layer.setTransform(ctx.getTransform());
       this.drawCells(layer, rows, columns, xOf, yOf);
       this.cellsKey = key;
-    }
+    } else this.drawTouched(layer, rows, columns, xOf, yOf);
+    this.touched.clear();
     ctx.drawImage(this.cells, 0, 0, this.cells.width / devicePixelRatio, this.cells.height / devicePixelRatio);
+    for (const [, args] of [...this.enlarged].sort(([a], [b]) => a - b)) this.drawCell(ctx, ...args);
+    ctx.globalAlpha = 1;
     this.drawSelection(ctx, xOf, yOf);
     ctx.clearRect(0, 0, this.width, this.head - 1);
     ctx.clearRect(0, 0, this.gutter - 1, this.height);
@@ -78,23 +107,36 @@ class Matrix extends Surface {
     }
   }
 
+  /** One failure among tens of thousands must not vanish into a pixel. */
+  get enlarges() { return this.cell < 4 && this.source.counts.failed <= 32; }
+
   drawCells(ctx, rows, columns, xOf, yOf) {
-    const { cell } = this, gap = cell >= 7 ? 1 : 0, urgent = [];
+    this.enlarged.clear();
     for (const row of rows) {
       const cells = [];
       this.eachInRow(row, (column, c) => {
         if (column >= columns[0] && column <= columns.at(-1)) (cells[column - columns[0]] ??= []).push(c);
       });
-      cells.forEach((committees, i) => {
-        const column = columns[i], summary = this.summarize(row, committees);
-        const box = [xOf(column), yOf(row), xOf(column + 1) - xOf(column) - gap, yOf(row + 1) - yOf(row) - gap];
-        // One failure among tens of thousands must not vanish into a pixel.
-        const lone = summary.look === "failed" && this.source.counts.failed <= 32;
-        if (cell < 4 && lone) urgent.push([summary, box[0] - 1, box[1] - 1, 4, 4]);
-        else this.drawCell(ctx, summary, ...box);
-      });
+      cells.forEach((committees, i) => this.placeCell(ctx, row, columns[i], committees, xOf, yOf));
     }
-    for (const args of urgent) this.drawCell(ctx, ...args);
+  }
+
+  drawTouched(ctx, rows, columns, xOf, yOf) {
+    const n = this.source.members.length, within = (m, all) => m >= all[0] && m <= all.at(-1);
+    for (const key of this.touched) {
+      const row = Math.floor(key / n), column = key % n;
+      if (!within(row, rows) || !within(column, columns)) continue;
+      ctx.clearRect(xOf(column), yOf(row), xOf(column + 1) - xOf(column), yOf(row + 1) - yOf(row));
+      this.enlarged.delete(key);
+      const committees = this.committeesAt(row, column);
+      if (committees.length) this.placeCell(ctx, row, column, committees, xOf, yOf);
+    }
+  }
+
+  placeCell(ctx, row, column, committees, xOf, yOf) {
+    const summary = this.summarize(row, committees), x = xOf(column), y = yOf(row), gap = this.cell >= 7 ? 1 : 0;
+    if (summary.look === "failed" && this.enlarges) this.enlarged.set(row * this.source.members.length + column, [summary, x - 1, y - 1, 4, 4]);
+    else this.drawCell(ctx, summary, x, y, xOf(column + 1) - x - gap, yOf(row + 1) - y - gap);
   }
 
   drawCell(ctx, { look, value, outlier }, x, y, width, height) {
@@ -121,7 +163,7 @@ class Matrix extends Surface {
     const sign = outlier < 0 ? "▼" : outlier > 0 ? "▲" : "", options = { align: "center", colour: shade.ink };
     const text = width >= 34 ? metric.format(value) : "", fits = text && text.length * 6.6 < width;
     if (fits) write(ctx, text, centre[0], centre[1] + (sign ? 6 : 0), options);
-    if (sign && width >= 9) write(ctx, sign, centre[0], centre[1] - (fits ? 7 : 0), options);
+    if (sign && width >= SMALLEST_SIGNED) write(ctx, sign, centre[0], centre[1] - (fits ? 7 : 0), options);
   }
 
   drawSelection(ctx, xOf, yOf) {

@@ -9,41 +9,90 @@ class Plan extends Source {
   committeeLooks = ["succeeded", "failed", "skipped", "running", "waiting"];
   pressing = ["failed", "running", "skipped", "waiting", "succeeded"];
   last = POSITIONS;
+  numbers = new Map(); // their metrics, by name
+  durations = new DurationMetric(this);
+  times = new Spread(); // of the bars, but for the ends of the growing ones
+  growing = new Set(); // the bars that run, and so end now
+  barCounts = {}; // by look
 
   constructor(data) {
     super(data);
-    const plan = (this.plan = data.plan);
-    this.findings = plan.findings;
-    this.suspects = new Set(plan.findings.filter((f) => f.member >= 0).map((f) => f.member));
-    this.attempts = this.committees.map(() => []);
-    [this.start, this.end] = [plan.taken, plan.live ? plan.taken : -Infinity];
-    const used = new Set();
-    for (const [committee, start, end, look] of plan.attempts) {
+    const { attempts, numbers, ...plan } = data.plan;
+    Object.assign(this, { plan, version: data.version, attempts: this.committees.map(() => []) });
+    this.nameNumbers(numbers.map(({ name }) => name));
+    this.add(attempts, numbers);
+    this.sumUp();
+  }
+
+  /** Takes in a live plan's changes, as changes.go sends them. */
+  apply({ version, title, policy, taken, live, summary, changed = [], states, attempts = [], numbers = [], members, names, findings = this.findings }) {
+    // Should this fail half-way, a page without a version is sent everything.
+    Object.assign(this, { version: undefined, title, policy, asked: undefined });
+    Object.assign(this.plan, { taken, live, summary, findings });
+    Object.assign(this.plan.members, members);
+    if (names) this.nameNumbers(names);
+    for (const c of changed) this.forget(c);
+    this.add(attempts, numbers);
+    this.sumUp();
+    changed.forEach((c, i) => {
+      this.setLook(c, this.past ? this.lookThen(c, states[i]) : states[i]);
+      this.plan.states[c] = states[i];
+    });
+    // In the past the cursor keeps its time, while the timeline still has it.
+    const position = this.past ? this.positionAt(this.time) : this.last;
+    if (!this.past) this.moveTo(position, this.end);
+    else if (position >= 0 && position < this.last) this.moveTo(position, this.time);
+    else this.seek(clamp(position, 0, this.last));
+    this.version = version;
+  }
+
+  nameNumbers(names) { this.numbers = new Map(names.map((name) => [name, this.numbers.get(name) ?? new NumberMetric(this, name)])); }
+
+  add(attempts, numbers) {
+    for (const [committee, start, end, look] of attempts) {
       const bar = { committee, start, end, look };
       this.attempts[committee].push(bar);
-      for (const m of this.committees[committee].members) this.lanes[m].push(bar);
-      [this.start, this.end] = [Math.min(this.start, start), Math.max(this.end, end)];
-      used.add(look);
+      for (const m of this.committees[committee].members) {
+        const lane = this.lanes[m];
+        if (lane.at(-1)?.start > start) lane.splice(leading(lane, (b) => b.start <= start), 0, bar);
+        else lane.push(bar);
+      }
+      this.barCounts[look] = (this.barCounts[look] ?? 0) + 1;
+      this.durations.add(bar);
+      this.times.include(start);
+      if (look === "running") this.growing.add(bar);
+      else this.times.include(end);
     }
-    this.end = Math.max(this.end, this.start + 0.01);
-    this.laneLooks = Object.keys(LOOKS).filter((look) => used.has(look));
-    this.metrics = [...plan.numbers.map((number) => this.numberMetric(number)), this.durationMetric()].filter(Boolean);
-    this.subtitle = [plan.summary, `as of ${clock(plan.taken, { ...DAY, year: "numeric", ...TIME, timeZoneName: "short" })}`];
+    for (const number of numbers) this.numbers.get(number.name).add(number);
   }
 
-  numberMetric({ name, median, samples }) {
-    const byCommittee = [];
-    for (const [c, member, value, outlier] of samples) (byCommittee[c] ??= []).push({ member, value, outlier });
-    // Where several members wrote the number, each row shows its own member's.
-    const sample = (c, row) => (this.ended(c) ? byCommittee[c]?.find((s) => s.member === row) ?? byCommittee[c]?.[0] : undefined);
-    const outliers = samples.filter(([, , , outlier]) => outlier).length;
-    return { key: `number ${name}`, name, median, outliers, byCommittee, sample, format: figure, ...spread(samples.map(([, , value]) => value)) };
+  /** Drops a committee's attempts and numbers. */
+  forget(c) {
+    for (const bar of this.attempts[c].splice(0)) {
+      for (const m of this.committees[c].members) {
+        const lane = this.lanes[m];
+        lane.splice(lane.indexOf(bar, leading(lane, (b) => b.start < bar.start)), 1);
+      }
+      this.barCounts[bar.look]--;
+      this.times.exclude(bar.start);
+      if (!this.growing.delete(bar)) this.times.exclude(bar.end);
+    }
+    this.durations.forget(c);
+    for (const metric of this.numbers.values()) metric.forget(c);
   }
 
-  durationMetric() {
-    const took = this.attempts.map((bars) => bars.findLast((b) => b.look === "succeeded")).map((b) => b && { value: b.end - b.start });
-    const values = took.filter(Boolean).map((s) => s.value);
-    return values.length > 0 && { key: "duration", name: "time taken", sample: (c) => (this.ended(c) ? took[c] : undefined), format: duration, ...spread(values) };
+  sumUp() {
+    const { taken, live, summary, findings } = this.plan, { times, durations } = this;
+    times.mend(() => this.attempts.flat().flatMap(({ start, end, look }) => (look === "running" ? start : [start, end])));
+    for (const bar of this.growing) bar.end = Math.max(taken, bar.start);
+    this.start = Math.min(taken, times.least);
+    this.end = Math.max(live || this.growing.size ? taken : -Infinity, times.most, this.start + 0.01);
+    this.findings = findings;
+    this.suspects = new Set(findings.filter((f) => f.member >= 0).map((f) => f.member));
+    this.laneLooks = Object.keys(LOOKS).filter((look) => this.barCounts[look]);
+    for (const metric of [...this.numbers.values(), durations]) metric.mend();
+    this.metrics = [...this.numbers.values(), ...(durations.empty ? [] : [durations])];
+    this.subtitle = [summary, `as of ${clock(taken, { ...DAY, year: "numeric", ...TIME, timeZoneName: "short" })}`];
   }
 
   get past() { return this.position < this.last; }
@@ -51,15 +100,21 @@ class Plan extends Source {
   positionAt(time) { return Math.round(((time - this.start) / (this.end - this.start)) * POSITIONS); }
 
   seek(position) {
-    this.position = position;
-    this.time = this.past ? this.start + ((this.end - this.start) * position) / POSITIONS : this.end;
-    this.moment = this.past ? this.timeText(this.time) : this.mode === "live" && this.plan.live ? "now" : "the end";
-    this.setLooks(!this.past ? this.plan.states : this.attempts.map((bars, c) => {
-      const bar = bars.findLast((b) => b.start <= this.time);
-      if (bar && (bar.end > this.time || bar.look === "running")) return "running";
-      // A failure that was tried again had not settled the committee.
-      return bar?.look === "succeeded" || (bar && bar === bars.at(-1) && bar.look === this.plan.states[c]) ? bar.look : "waiting";
-    }));
+    this.moveTo(position, position < this.last ? this.start + ((this.end - this.start) * position) / POSITIONS : this.end);
+    this.setLooks(this.past ? this.plan.states.map((state, c) => this.lookThen(c, state)) : this.plan.states);
+  }
+
+  moveTo(position, time) {
+    Object.assign(this, { position, time });
+    this.moment = this.past ? this.timeText(time) : this.mode === "live" && this.plan.live ? "now" : "the end";
+  }
+
+  /** The look, at the cursor's time, of a committee that now has that state. */
+  lookThen(c, state) {
+    const bars = this.attempts[c], bar = bars.findLast((b) => b.start <= this.time);
+    if (bar && (bar.end > this.time || bar.look === "running")) return "running";
+    // A failure that was tried again had not settled the committee.
+    return bar?.look === "succeeded" || (bar && bar === bars.at(-1) && bar.look === state) ? bar.look : "waiting";
   }
 
   timeText(time) { return clock(time, this.end - this.start > 43200 ? { ...DAY, ...TIME } : { ...TIME, fractionalSecondDigits: this.end - this.start < 100 ? 2 : undefined }); }
@@ -134,10 +189,6 @@ class Plan extends Source {
       ]),
     ];
   }
-}
-
-function spread(values) {
-  return { least: values.reduce((a, b) => Math.min(a, b), Infinity), most: values.reduce((a, b) => Math.max(a, b), -Infinity) };
 }
 
 async function fetchJSON(path) {

@@ -37,6 +37,19 @@ class Source {
     for (const look of looks) this.counts[look]++;
   }
 
+  setLook(c, look) {
+    this.counts[this.looks[c]]--;
+    this.counts[look]++;
+    this.looks[c] = look;
+  }
+
+  /** The first so many committees with a look. It stops at the last, since there may be half a million others. */
+  withLook(look, most = Infinity) {
+    const found = [];
+    while (found.length < Math.min(this.counts[look], most)) found.push(this.looks.indexOf(look, (found.at(-1) ?? -1) + 1));
+    return found;
+  }
+
   /** What a bar in a member's lane says: the partner, or else the committee. */
   labelIn(m, c) {
     const { name, members } = this.committees[c];
@@ -52,17 +65,20 @@ class Source {
   memberLink(m) { return link("member", m, this.members[m]); }
   committeeLink(c) { return link("committee", c, this.committees[c].name); }
 
-  /** A list that is cut short until the reader asks for more. */
-  list(items, describe, atFirst = LISTED) {
-    const most = Math.max(this.listed ?? 0, atFirst), rest = items.length - most;
+  /** How many items of a list are shown. */
+  room(atFirst = LISTED) { return Math.max(this.listed ?? 0, atFirst); }
+
+  /** A list that is cut short until the reader asks for more. Items need only be the first of the total. */
+  list(items, describe, atFirst, total = items.length) {
+    const most = this.room(atFirst), rest = total - most;
     return el("ul", {}, items.slice(0, most).map((item) => el("li", {}, describe(item))),
       rest > 0 && el("li", {}, link("more", most * 4, `and ${whole(rest)} more`)));
   }
 
   /** Lists committees, the most pressing first. */
-  committeeList(committees, remark = (c) => labelOf(this.looks[c])) {
+  committeeList(committees, remark = (c) => labelOf(this.looks[c]), total) {
     const sorted = this.pressing.flatMap((look) => committees.filter((c) => this.looks[c] === look));
-    return this.list(sorted, (c) => [swatch(this.looks[c]), this.committeeLink(c), " ", el("span", { class: "quiet" }, remark(c))]);
+    return this.list(sorted, (c) => [swatch(this.looks[c]), this.committeeLink(c), " ", el("span", { class: "quiet" }, remark(c))], LISTED, total);
   }
 }
 

@@ -131,7 +131,7 @@ class Timeline extends Surface {
     if (!selection) return { member: 0 };
     if (dy) return { member: clamp(row + dy, 0, this.source.members.length - 1) };
     const bars = this.source.lanes[row];
-    // A live page makes its bars anew, so the selected one may be known only by its start.
+    // A live page makes a changed committee's bars anew, so the selected one may be known only by its start.
     const same = bars.includes(selection.bar) ? (b) => b === selection.bar : (b) => b.start === selection.bar.start;
     const at = selection.bar ? bars.findIndex(same) : dx > 0 ? -1 : bars.length;
     return bars[at + dx] ? this.selectionOf(row, bars[at + dx]) : null;
