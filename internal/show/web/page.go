@@ -25,7 +25,7 @@ import (
 var assets embed.FS
 
 // scripts are in the order in which they need each other.
-var scripts = []string{"text", "looks", "surface", "timeline", "matrix", "layout", "graph", "source", "metrics", "plan", "replay", "app"}
+var scripts = []string{"text", "looks", "surface", "timeline", "pixels", "matrix", "layout", "graph", "source", "metrics", "plan", "replay", "app"}
 
 // frame returns the page before and after its data. Its content security policy
 // lets the browser run only these very scripts, and fetch only from the page's

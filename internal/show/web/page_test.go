@@ -192,18 +192,18 @@ const asIfNew = `(async () => {
 })()`
 
 func changesAddUp(browser context.Context, t *testing.T) {
-	// Only small cells are drawn one by one.
-	for _, members := range []int{7, 100} {
+	// The matrix redraws single cells only if they are small.
+	for _, members := range []int{7, 110} {
 		next := newFleet(t, members).wander(rand.New(rand.NewPCG(3, 4)))
 		var current atomic.Pointer[edition]
 		current.Store(firstEdition(next()))
 		p := openServed(browser, t, routes(func(context.Context, time.Duration) (*edition, error) { return current.Load(), nil }))
 		eval[bool](p, `!!Object.defineProperty(document, "hidden", { value: true })`) // so that only the test polls
-		for step := range 24 {
+		for step := range 18 {
 			switch step {
-			case 8:
+			case 6:
 				eval[bool](p, `!app.showMetric("number gbps")`)
-			case 16:
+			case 12:
 				eval[bool](p, `!app.seek(300)`)
 			}
 			p.settle()

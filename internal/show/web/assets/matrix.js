@@ -1,4 +1,5 @@
 const LARGEST_CELL = 80;
+const LARGEST_PLAIN = 4; // cell that is surely too small for a pattern
 const SMALLEST_SIGNED = 9; // cell that has room for a sign
 const MOST_TOUCHED = 20_000; // cells; past this, drawing them all is as quick
 
@@ -70,7 +71,10 @@ class Matrix extends Surface {
     for (const c of committees) {
       if (pressing.indexOf(looks[c]) < pressing.indexOf(look)) look = looks[c];
       const sample = metric?.sample(c, row);
-      if (sample) [sum, count, outlier] = [sum + sample.value, count + 1, outlier || sample.outlier];
+      if (!sample) continue;
+      sum += sample.value;
+      count++;
+      outlier ||= sample.outlier;
     }
     return { look, value: count ? sum / count : undefined, outlier };
   }
@@ -79,7 +83,8 @@ class Matrix extends Surface {
     const { cell } = this, n = this.source.members.length;
     const inSight = (scroll, size) => range(Math.ceil(size / cell) + 1).map((i) => i + Math.floor(scroll / cell)).filter((m) => m < n);
     const rows = inSight(this.top, this.height - this.head), columns = inSight(this.left, this.width - this.gutter);
-    const snap = (x) => Math.round(x * devicePixelRatio) / devicePixelRatio;
+    const ratio = devicePixelRatio; // slow to read, and wanted for each cell
+    const snap = (x) => Math.round(x * ratio) / ratio;
     const xOf = (m) => snap(this.gutter + m * cell - this.left), yOf = (m) => snap(this.head + m * cell - this.top);
     // The cells are the costly part. A new selection leaves them as they are, and a poll most of them.
     const { metric, only } = this.app, layer = this.cells.getContext("2d");
@@ -91,7 +96,7 @@ class Matrix extends Surface {
       this.cellsKey = key;
     } else this.drawTouched(layer, rows, columns, xOf, yOf);
     this.touched.clear();
-    ctx.drawImage(this.cells, 0, 0, this.cells.width / devicePixelRatio, this.cells.height / devicePixelRatio);
+    ctx.drawImage(this.cells, 0, 0, this.cells.width / ratio, this.cells.height / ratio);
     for (const [, args] of [...this.enlarged].sort(([a], [b]) => a - b)) this.drawCell(ctx, ...args);
     ctx.globalAlpha = 1;
     this.drawSelection(ctx, xOf, yOf);
@@ -111,14 +116,18 @@ class Matrix extends Surface {
   get enlarges() { return this.cell < 4 && this.source.counts.failed <= 32; }
 
   drawCells(ctx, rows, columns, xOf, yOf) {
+    const pixels = this.cell <= LARGEST_PLAIN ? new Pixels(ctx) : undefined, first = columns[0], last = columns.at(-1);
     this.enlarged.clear();
     for (const row of rows) {
-      const cells = [];
+      const cells = Array(columns.length);
       this.eachInRow(row, (column, c) => {
-        if (column >= columns[0] && column <= columns.at(-1)) (cells[column - columns[0]] ??= []).push(c);
+        if (column < first || column > last) return;
+        if (cells[column - first]) cells[column - first].push(c);
+        else cells[column - first] = [c];
       });
-      cells.forEach((committees, i) => this.placeCell(ctx, row, columns[i], committees, xOf, yOf));
+      cells.forEach((committees, i) => this.placeCell(pixels ?? ctx, row, columns[i], committees, xOf, yOf));
     }
+    pixels?.flush();
   }
 
   drawTouched(ctx, rows, columns, xOf, yOf) {
