@@ -13,9 +13,17 @@ import (
 type naming struct {
 	once    sync.Once
 	seed    maphash.Seed
-	slots   []CommitteeID       // a hash table with open addressing, of committees plus one
+	slots   []slot              // a hash table with open addressing
 	numbers map[CommitteeID]int // what follows the "#" of a repeated name
 }
+
+// slot holds a committee plus one in its low bits, and in the rest some bits of its name's hash,
+// which spare most comparisons.
+type slot uint32
+
+const idMask = 1<<22 - 1 // above MaxCommittees
+
+func (s slot) committee() CommitteeID { return CommitteeID(s&idMask) - 1 }
 
 // usualName is the room for a name that needs no allocation.
 const usualName = 128
@@ -32,8 +40,8 @@ func (g *Graph) CommitteeName(c CommitteeID) string {
 // FindCommittee looks a committee up by name.
 func (g *Graph) FindCommittee(name string) (CommitteeID, bool) {
 	g.naming.once.Do(g.nameCommittees)
-	found := *g.slotOf(append(make([]byte, 0, usualName), name...))
-	return max(found-1, 0), found != 0
+	found, _ := g.slotOf(append(make([]byte, 0, usualName), name...))
+	return max(found.committee(), 0), *found != 0
 }
 
 func (g *Graph) givenName(c CommitteeID) string {
@@ -58,16 +66,15 @@ func (g *Graph) appendName(name []byte, c CommitteeID) []byte {
 	return name
 }
 
-// slotOf returns the slot that holds the committee of that name, or else the empty one that would.
-func (g *Graph) slotOf(name []byte) *CommitteeID {
-	slots, other := g.naming.slots, make([]byte, 0, usualName)
-	for i := maphash.Bytes(g.naming.seed, name); ; i++ {
-		slot := &slots[i&uint64(len(slots)-1)]
-		if *slot == 0 {
-			return slot
-		}
-		if other = g.appendName(other[:0], *slot-1); bytes.Equal(name, other) {
-			return slot
+// slotOf returns the slot that holds the committee of that name, or else the empty one that
+// would, and the hash's bits for it.
+func (g *Graph) slotOf(name []byte) (_ *slot, tag slot) {
+	slots, hash := g.naming.slots, maphash.Bytes(g.naming.seed, name)
+	tag = slot(hash>>32) &^ idMask
+	for i := hash; ; i++ {
+		s := &slots[i&uint64(len(slots)-1)]
+		if *s == 0 || *s&^idMask == tag && bytes.Equal(name, g.appendName(make([]byte, 0, usualName), s.committee())) {
+			return s, tag
 		}
 	}
 }
@@ -75,17 +82,17 @@ func (g *Graph) slotOf(name []byte) *CommitteeID {
 func (g *Graph) nameCommittees() {
 	n := &g.naming
 	n.seed, n.numbers = maphash.MakeSeed(), map[CommitteeID]int{}
-	n.slots = make([]CommitteeID, 2<<bits.Len(uint(g.NumCommittees())))
+	n.slots = make([]slot, 2<<bits.Len(uint(g.NumCommittees())))
 	repeats := map[CommitteeID]int{} // by the committee that has the name without a number
 	var name []byte
 	for c := range CommitteeID(g.NumCommittees()) {
 		name = g.appendName(name[:0], c)
-		slot := g.slotOf(name)
-		for first := *slot; *slot != 0; slot = g.slotOf(name) {
+		s, tag := g.slotOf(name)
+		for first := s.committee(); *s != 0; s, tag = g.slotOf(name) {
 			repeats[first]++
 			n.numbers[c] = repeats[first] + 1
 			name = g.appendName(name[:0], c)
 		}
-		*slot = c + 1
+		*s = tag | slot(c+1)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/internal/gossip"
+	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/result"
 )
 
@@ -66,7 +67,7 @@ func FuzzFrames(f *testing.F) {
 			r.pass(time.Second)
 			s := a.server.Snapshot()
 			// Only a member that starts over may void a success.
-			if !strings.Contains(string(data), string(result.Epoch)) && len(s.Committees[0].Attempts) == 0 {
+			if !strings.Contains(string(data), string(result.Epoch)) && s.Committees[0].State != ledger.Succeeded {
 				r.Fatalf("%+v", s.Committees[0])
 			}
 		})

@@ -36,7 +36,7 @@ func TestRetriesWaitForTheBackoff(t *testing.T) {
 		r.expect("a", "a+b", "blocked: backing off")
 		w.Changes()
 		r.pass(time.Millisecond)
-		if _, changes := w.Changes(); len(changes) != 1 || changes[0].State != ledger.Ready || changes[0].Failures != 1 {
+		if _, _, changes := w.Changes(); len(changes) != 1 || !changes[0].Ready || changes[0].Failures != 1 {
 			r.Fatalf("changes: %+v", changes)
 		}
 		r.meet("a+b", result.TimedOut)
@@ -48,15 +48,15 @@ func TestAWatcherHearsOnlyOfItsOwnCommittees(t *testing.T) {
 	simulate(t, pairs, func(r *rig) {
 		w := r.start("").Watch("c")
 		<-w.C
-		if _, changes := w.Changes(); len(changes) != 2 {
+		if _, _, changes := w.Changes(); len(changes) != 2 {
 			r.Fatalf("at first: %+v", changes)
 		}
 		r.meet("a+b", result.Succeeded)
-		if _, changes := w.Changes(); len(w.C) != 0 || len(changes) != 0 {
+		if _, _, changes := w.Changes(); len(w.C) != 0 || len(changes) != 0 {
 			r.Fatalf("after others met: %+v", changes)
 		}
 		r.meet("b+c", result.Succeeded)
-		if _, changes := w.Changes(); len(w.C) != 1 || len(changes) != 1 || changes[0].State != ledger.Succeeded {
+		if _, _, changes := w.Changes(); len(w.C) != 1 || len(changes) != 1 || changes[0].Ready {
 			r.Fatalf("after its own meeting: %+v", changes)
 		}
 	})

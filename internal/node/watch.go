@@ -7,6 +7,7 @@ import (
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/schedule"
 )
 
 // Watcher tells a member which of its committees have changed.
@@ -18,12 +19,6 @@ type Watcher struct {
 	signal  chan struct{}
 	all     bool
 	changed map[hypergraph.CommitteeID]struct{}
-}
-
-// Change is a committee's new status.
-type Change struct {
-	Committee hypergraph.CommitteeID
-	ledger.Status
 }
 
 // Watch returns the watcher of a local member, which has one at a time.
@@ -44,10 +39,10 @@ func (w *Watcher) Stop() {
 	delete(w.node.watchers, w.member)
 }
 
-// Changes returns the current plan and those of the member's committees in it whose status
-// has changed since the last call. The first call, and the first after [Node.SetPlan],
+// Changes returns the current plan and period, and those of the member's committees whose status
+// may have changed since the last call. The first call, and the first after [Node.SetPlan],
 // returns all of them.
-func (w *Watcher) Changes() (*plan.Plan, []Change) {
+func (w *Watcher) Changes() (_ *plan.Plan, period int64, _ []schedule.Task) {
 	w.node.mu.Lock()
 	defer w.node.mu.Unlock()
 	l := w.node.core.Ledger
@@ -58,11 +53,23 @@ func (w *Watcher) Changes() (*plan.Plan, []Change) {
 		changed = l.Plan().Graph.CommitteesOf(m)
 	}
 	w.all, w.changed = false, nil
-	changes := make([]Change, len(changed))
-	for i, c := range changed {
-		changes[i] = Change{c, l.Status(c)}
+	return l.Plan(), l.Calendar().Period, Tasks(l, changed)
+}
+
+// Tasks returns what a backlog must be told of some committees.
+func Tasks(l *ledger.Ledger, committees []hypergraph.CommitteeID) []schedule.Task {
+	tasks := make([]schedule.Task, len(committees))
+	for i, c := range committees {
+		s := l.Status(c)
+		tasks[i] = schedule.Task{
+			Committee: c, Ready: s.State == ledger.Ready, First: s.First, Overdue: s.Overdue,
+			Priority: int32(l.Plan().Priority(c)), Failures: int32(s.Failures),
+		}
+		if !s.LastSuccess.IsZero() {
+			tasks[i].LastSuccess = s.LastSuccess.Unix()
+		}
 	}
-	return l.Plan(), changes
+	return tasks
 }
 
 func (w *Watcher) replan() {
@@ -82,6 +89,9 @@ func (n *Node) tellWatchers() {
 				w.changed = map[hypergraph.CommitteeID]struct{}{}
 			}
 			w.changed[c] = struct{}{}
+			if len(w.changed) > 16+len(g.CommitteesOf(m))/8 { // as in a new period
+				w.all, w.changed = true, nil
+			}
 			nudge(w.signal)
 		}
 	}

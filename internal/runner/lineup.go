@@ -4,8 +4,6 @@ import (
 	"sync/atomic"
 
 	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/ledger"
-	"github.com/convene-go/convene/internal/node"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/schedule"
 )
@@ -29,18 +27,3 @@ func newLineup(p *plan.Plan) *lineup {
 }
 
 func (o *lineup) workLeft(m hypergraph.MemberID) int { return int(o.left[m].Load()) }
-
-// Tasks returns what a backlog must be told of changes in plan p.
-func Tasks(p *plan.Plan, changes []node.Change) []schedule.Task {
-	tasks := make([]schedule.Task, len(changes))
-	for i, c := range changes {
-		tasks[i] = schedule.Task{
-			Committee: c.Committee, Ready: c.State == ledger.Ready, First: c.First, Overdue: c.Overdue,
-			Priority: int32(p.Priority(c.Committee)), Failures: int32(c.Failures),
-		}
-		if !c.LastSuccess.IsZero() {
-			tasks[i].LastSuccess = c.LastSuccess.Unix()
-		}
-	}
-	return tasks
-}

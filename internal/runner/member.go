@@ -120,15 +120,13 @@ func (m *Member) refresh() {
 	case <-m.watcher.C:
 	default:
 	}
-	p, changes := m.watcher.Changes()
+	p, period, tasks := m.watcher.Changes()
 	if m.lineup == nil || m.lineup.plan != p {
 		m.lineup = m.lineupOf(p)
 		m.backlog = m.lineup.timetable.Backlog(m.name)
 	}
-	if len(changes) > 0 {
-		m.period = changes[0].Period // a new one changes them all
-	}
-	m.backlog.Apply(Tasks(p, changes)...)
+	m.period = period
+	m.backlog.Apply(tasks...)
 	if id, ok := p.Graph.FindMember(m.name); ok {
 		m.lineup.left[id].Store(int32(m.backlog.Len()))
 	}

@@ -12,7 +12,7 @@ import (
 type fault func(w *world, h *host)
 
 var faults = []fault{
-	(*world).crash, (*world).crash, (*world).freeze, (*world).drain, (*world).partition, (*world).partition, (*world).weather,
+	(*world).crash, (*world).crash, (*world).freeze, (*world).starve, (*world).drain, (*world).partition, (*world).partition, (*world).weather,
 	(*world).setClock, (*world).changePlan, (*world).changePlan, (*world).startOver, (*world).rerun, (*world).order, (*world).duplicate, (*world).redeploy,
 }
 
@@ -49,10 +49,8 @@ func (w *world) revive(h *host) {
 		w.start(h, false)
 	case p != nil && p.frozen:
 		w.note("%s thaws", h.name)
-		p.frozen = false
-		for _, m := range p.members {
-			m.thaw()
-		}
+		p.starved = false
+		p.thaw()
 	}
 }
 
@@ -76,10 +74,15 @@ func (w *world) crash(h *host) {
 func (w *world) freeze(h *host) {
 	if p := h.process; p != nil {
 		w.note("%s freezes", h.name)
-		p.frozen = true
-		for _, m := range p.members {
-			m.freeze()
-		}
+		p.freeze()
+	}
+}
+
+func (w *world) starve(h *host) {
+	if p := h.process; p != nil {
+		w.note("%s is starved of processor time", h.name)
+		p.starved = true
+		p.freeze()
 	}
 }
 

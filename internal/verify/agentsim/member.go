@@ -93,11 +93,7 @@ func (m *member) replan() {
 }
 
 func (m *member) learn(changed []hypergraph.CommitteeID) {
-	changes := make([]node.Change, len(changed))
-	for i, c := range changed {
-		changes[i] = node.Change{Committee: c, Status: m.p.core.Ledger.Status(c)}
-	}
-	m.backlog.Apply(runner.Tasks(m.p.plan(), changes)...)
+	m.backlog.Apply(node.Tasks(m.p.core.Ledger, changed)...)
 	m.dirty = true
 }
 
@@ -114,11 +110,10 @@ func (m *member) run() {
 		}
 		m.dirty = true
 	}
-	for _, f := range m.inbox {
+	for _, f := range ration(m.p, &m.inbox) {
 		m.Receive(f)
 		m.dirty = true
 	}
-	m.inbox = m.inbox[:0]
 	if m.stage == working && m.p.now >= m.job.ends {
 		m.end(m.job.outcome)
 	}

@@ -27,6 +27,7 @@ type process struct {
 	nextTick          time.Duration
 	inbox             []delivery
 	frozen            bool
+	starved           bool // it is frozen but for a step now and then, in which it reads few frames
 
 	dirty   bool         // the core has had input since the last flush
 	writing *node.Output // whose batch is on its way to the disk
@@ -116,9 +117,10 @@ func (p *process) run() {
 	if p.writing != nil || !tick && !p.dirty && len(p.inbox) == 0 {
 		return
 	}
+	read := ration(p, &p.inbox)
 	if !p.closing {
 		c := p.input()
-		for _, d := range p.inbox {
+		for _, d := range read {
 			c.Gossip.Receive(d.gossip)
 		}
 		if tick {
@@ -126,11 +128,20 @@ func (p *process) run() {
 			p.nextTick = h.elapsed + c.Gossip.TickLength() - h.rate/2
 		}
 	}
-	p.inbox = p.inbox[:0]
 	p.flush()
 	if p.writing.Batch == nil {
 		p.finishWrite()
 	}
+}
+
+// ration takes from an inbox the frames that there is time to read.
+func ration[T any](p *process, inbox *[]T) (read []T) {
+	n := len(*inbox)
+	if p.starved {
+		n = min(n, 3)
+	}
+	read, *inbox = (*inbox)[:n], (*inbox)[n:]
+	return read
 }
 
 func (p *process) flush() {
@@ -216,6 +227,20 @@ func (p *process) crash() {
 		m.stopJob(0)
 	}
 	p.host.process, p.host.down = nil, true
+}
+
+func (p *process) freeze() {
+	p.frozen = true
+	for _, m := range p.members {
+		m.freeze()
+	}
+}
+
+func (p *process) thaw() {
+	p.frozen = false
+	for _, m := range p.members {
+		m.thaw()
+	}
 }
 
 // reload gives the process its host's plan, as SIGHUP does.

@@ -211,6 +211,10 @@ func (w *world) advance() {
 		}
 		if p := h.process; p != nil && !p.frozen {
 			p.run()
+		} else if p != nil && p.starved && w.oneIn(8) {
+			p.thaw()
+			p.run()
+			p.freeze()
 		}
 	}
 }

@@ -13,8 +13,8 @@ func (w *world) anyHost() *host { return w.hosts[w.IntN(len(w.hosts))] }
 // strike injects one fault of a host or of the network, or ends one.
 func (w *world) strike() {
 	h := w.anyHost()
-	switch kind := w.IntN(10); {
-	case h.down || h.frozen:
+	switch kind := w.IntN(11); {
+	case h.down || h.frozen || h.ration > 0:
 		w.revive(h)
 	case kind == 0:
 		w.crash(h)
@@ -25,7 +25,9 @@ func (w *world) strike() {
 		w.freeze(h)
 	case kind == 4:
 		w.shutDown(h)
-	case kind <= 7:
+	case kind == 5:
+		w.starve(h, 1+w.IntN(4))
+	case kind <= 8:
 		w.partition(h)
 	default:
 		w.reconnect()
@@ -37,7 +39,7 @@ func (w *world) crash(h *host) {
 		w.stopJob(h, stopTicks*w.tick)
 	}
 	w.drop(h)
-	h.down, h.crashed, h.frozen, h.overdue, h.inbox = true, w.now, false, 0, nil
+	h.down, h.crashed, h.frozen, h.overdue, h.inbox, h.ration = true, w.now, false, 0, nil, 0
 	w.fault("crashes", h)
 	w.record(h, nil)
 }
@@ -67,8 +69,18 @@ func (w *world) freeze(h *host) {
 	w.fault("freezes", h)
 }
 
-// revive restarts or thaws a member, if it needs that.
+// starve leaves a host the processor time for a few frames in each tick.
+func (w *world) starve(h *host, ration int) {
+	h.ration, h.budget = ration, 0
+	w.fault("is starved of processor time", h)
+}
+
+// revive restarts, feeds or thaws a member, if it needs that.
 func (w *world) revive(h *host) {
+	if h.ration > 0 {
+		h.ration = 0
+		w.note(trace.Remark, "has the processor again", h)
+	}
 	if h.down {
 		w.boot(h)
 		w.note(trace.Remark, "restarts", h)

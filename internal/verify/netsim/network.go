@@ -63,6 +63,7 @@ func (w *world) transmit(from *host, f *wire.Frame) {
 	to := w.named(f.To)
 	way := route{from.id, to.id}
 	w.counts.Frames++
+	from.budget--
 	if w.tap != nil {
 		w.tap(way, f)
 	}

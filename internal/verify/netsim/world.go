@@ -8,7 +8,7 @@
 //	network.go   frames in flight, and the calendar of all that is due
 //	program.go   what a member's program asks of it, steadily or erratically
 //	backlog.go   what it offers when each committee meets once
-//	fault.go     crashes, freezes, partitions, corruption and changes of graph
+//	fault.go     crashes, freezes, starvation, partitions, corruption and changes of graph
 //	monitor.go   safety, judged as it happens
 //	liveness.go  progress, fairness and silence, demanded after healing
 //	schedule.go  one random schedule; soak.go runs many
@@ -54,7 +54,9 @@ type host struct {
 	crashed     rounds // when it last did
 	frozen      bool
 	overdue     uint64       // ticks, while it is frozen
-	inbox       []wire.Frame // frames, while it is frozen
+	inbox       []wire.Frame // frames, while it is frozen or starved
+	ration      int          // if it is starved of processor time: the frames that it reads or sends in a tick
+	budget      int          // what is left of that
 
 	program
 	witness
@@ -152,6 +154,7 @@ func (w *world) step() {
 				h.overdue++
 			} else if !h.down {
 				w.tickOnce(h)
+				w.catchUp(h)
 			}
 		default:
 			w.touch(h)
@@ -176,11 +179,25 @@ func (w *world) tickOnce(h *host) {
 func (w *world) deliver(h *host, f *wire.Frame) {
 	switch {
 	case h.down:
-	case h.frozen:
+	case h.frozen || h.ration > 0 && (h.budget <= 0 || len(h.inbox) > 0):
 		h.inbox = append(h.inbox, *f)
 	default:
+		h.budget--
 		h.Receive(f)
 		w.touch(h)
+	}
+}
+
+// catchUp has a starved host read what its ration allows. Sending is never put off, but is paid
+// for later, so a member that sends more when it is behind falls further behind.
+func (w *world) catchUp(h *host) {
+	h.budget = min(h.budget, 0) + h.ration
+	for ; len(h.inbox) > 0 && (h.budget > 0 || h.ration == 0); h.budget-- {
+		h.Receive(&h.inbox[0])
+		h.inbox = h.inbox[1:]
+	}
+	if h.ration == 0 {
+		h.budget = 0
 	}
 }
 
