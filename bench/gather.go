@@ -42,6 +42,11 @@ func handOver(ctx context.Context) error {
 		goBench(ctx, "./internal/job", "HandOver/^alone", times, "ns/op"))
 }
 
+func page(ctx context.Context) error {
+	table("Bytes of the first load", "Of a poll with 500 changes", "Of a poll with none")
+	return goTest(ctx, `(\d+) B/first-load\s+(\d+) B/poll\s+(\d+) B/quiet-poll`, "./internal/show/web", "-run=^$", "-bench=Poll", "-benchtime=1x")
+}
+
 func checker(ctx context.Context) error {
 	err := withConvene(ctx, func(convene string) error {
 		c := command(ctx, "bench/spin/compare.sh", strings.Fields(choose("", "1,2 2,3"))...)

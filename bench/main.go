@@ -17,6 +17,7 @@ import (
 
 	"github.com/convene-go/convene/bench/goroutines"
 	"github.com/convene-go/convene/bench/processes"
+	"github.com/convene-go/convene/bench/scale"
 )
 
 var quick = flag.Bool("quick", false, "only show that every part runs; the figures mean little")
@@ -42,14 +43,28 @@ var parts = []part{
 	{"makespan", makespan},
 	{"hand-over", handOver},
 	{"run", runAllPairs},
+	{"thousand", atScale(scale.Bench.Run)},
+	{"wide", atScale(scale.Bench.Wide)},
+	{"idle", atScale(scale.Bench.Idle)},
+	{"busy", atScale(scale.Bench.Busy)},
+	{"cluster", atScale(scale.Bench.Cluster)},
+	{"page", page},
 	{"checker", checker},
 	{"simulator", simulator},
-	{slowPart, waiting},
+	{"waiting", waiting},
+	{"whole", atScale(scale.Bench.Whole)},
 }
 
-// slowPart runs only when it is named. It takes minutes, and its figures are counts
-// that do not depend on the machine.
-const slowPart = "waiting"
+// slowParts run only when they are named, since each takes many minutes.
+var slowParts = []string{"waiting", "whole"}
+
+func atScale(measure func(scale.Bench, context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		return withConvene(ctx, func(convene string) error {
+			return measure(scale.Bench{Convene: convene, Out: os.Stdout, Quick: *quick}, ctx)
+		})
+	}
+}
 
 func choose[T any](full, brief T) T {
 	if *quick {
@@ -83,7 +98,7 @@ func runParts(chosen []string) (ok bool) {
 	defer stop()
 	ok = true
 	for _, p := range parts {
-		if wanted := slices.Contains(chosen, p.name) || len(chosen) == 0 && p.name != slowPart; !wanted || ctx.Err() != nil {
+		if wanted := slices.Contains(chosen, p.name) || len(chosen) == 0 && !slices.Contains(slowParts, p.name); !wanted || ctx.Err() != nil {
 			continue
 		}
 		fmt.Printf("\n## %s\n\n", p.name)

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/convene-go/convene/bench/scale"
 )
 
 // runAllPairs times "convene run" with a job that does nothing, on two plans of which
@@ -45,35 +47,16 @@ func runAllPairs(ctx context.Context) error {
 	})
 }
 
-// watchMemory returns the sum of the peaks of a process and of its child, the
-// supervisor. It reads Linux's /proc, because the figure that Wait gives starts from
-// this process's own peak.
+// watchMemory returns the peak of a process with its supervisor, once that has ended.
 func watchMemory(pid int, ended <-chan struct{}) (megabytes string) {
-	for most := 0; ; {
+	for most := 0.0; ; most = max(most, scale.FamilyMegabytes(pid)) {
 		select {
 		case <-ended:
 			if most == 0 {
 				return "unknown"
 			}
-			return fmt.Sprintf("%.0f", float64(most)*1024/1e6)
+			return fmt.Sprintf("%.0f", most)
 		case <-time.After(50 * time.Millisecond):
 		}
-		sum := peakKiB(fmt.Sprint(pid))
-		lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-		for _, list := range lists {
-			children, _ := os.ReadFile(list)
-			for child := range strings.FieldsSeq(string(children)) {
-				sum += peakKiB(child)
-			}
-		}
-		most = max(most, sum)
 	}
-}
-
-// peakKiB returns 0 for a process that has gone.
-func peakKiB(pid string) (size int) {
-	status, _ := os.ReadFile("/proc/" + pid + "/status")
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	_, _ = fmt.Sscan(rest, &size)
-	return size
 }
