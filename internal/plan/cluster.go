@@ -3,13 +3,15 @@ package plan
 import (
 	"fmt"
 	"net"
-	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"go.yaml.in/yaml/v3"
+
+	"github.com/convene-go/convene/internal/text/natsurl"
 	"github.com/convene-go/convene/internal/text/phrase"
 )
 
@@ -26,13 +28,13 @@ func readCluster(v value) Cluster {
 	get := v.fields(clusterKeys, "write its keys indented below it, such as 'servers: [node01:7400]'")
 	c := Cluster{
 		Servers:     readServers(get("servers")),
-		Key:         get("key").path(),
+		Key:         get("key").secretFile(),
 		URL:         readURL(get("url")),
-		Credentials: get("credentials").path(),
-		NKey:        get("nkey").path(),
+		Credentials: get("credentials").secretFile(),
+		NKey:        get("nkey").secretFile(),
 		TLSCA:       get("tls_ca").path(),
 		TLSCert:     get("tls_cert").path(),
-		TLSKey:      get("tls_key").path(),
+		TLSKey:      get("tls_key").secretFile(),
 		Lease:       get("lease").duration(defaultLease, 60*time.Millisecond),
 		AbsentAfter: get("absent_after").duration(defaultAbsentAfter, 0),
 	}
@@ -92,27 +94,40 @@ func hostIn(address string) (string, bool) {
 	return host, err == nil && 0 < n && n < 1<<16 && hostName.MatchString(host)
 }
 
+// restOfURL matches a comment that is the end of a URL with " #" in its secret.
+var restOfURL = regexp.MustCompile(`^#\S*@\S+$`)
+
 // readURL never quotes a URL, which may hold a password.
 func readURL(v value) string {
-	const remedy = "write nats://host:4222, or tls://, ws:// or wss://"
-	var urls []string
+	var lists, urls []string
 	for _, item := range v.items() {
-		for text := range strings.SplitSeq(item.scalar(remedy), ",") {
-			text = strings.TrimSpace(text)
-			if !strings.Contains(text, "://") {
-				text = "nats://" + text
-			}
-			u, err := url.Parse(text)
-			if err != nil || u.Hostname() == "" || !slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme) {
-				item.fail(remedy, "number %d is not a NATS URL", len(urls)+1)
-			}
-			urls = append(urls, text)
+		text := item.scalar(natsurl.Remedy)
+		if !strings.Contains(text, "@") && restOfURL.MatchString(item.node.LineComment) {
+			item.fail(natsurl.Remedy, "YAML takes its end for a comment")
+		}
+		lists = append(lists, text)
+	}
+	if v.given() && v.node.Style&yaml.FlowStyle != 0 { // within brackets, YAML too splits at a secret's comma
+		lists = []string{strings.Join(lists, ",")}
+	}
+	for i, list := range lists {
+		some, ok := natsurl.Split(list)
+		if urls = append(urls, some...); !ok && v.given() {
+			v.items()[i].fail(natsurl.Remedy, "number %d is not a NATS URL", len(urls)+1)
 		}
 	}
 	if v.given() && urls == nil {
-		v.fail(remedy, "the list is empty")
+		v.fail(natsurl.Remedy, "the list is empty")
 	}
 	return strings.Join(urls, ",")
+}
+
+// secretFile is path, but refuses the secret itself, which every error about the file would show.
+func (v value) secretFile() string {
+	if v.is(yaml.ScalarNode) && inlineKey.MatchString(v.node.Value) {
+		v.fail("put it in a file, and write that file's name here", "found the secret itself")
+	}
+	return v.path()
 }
 
 func readMetrics(v value) string {

@@ -31,7 +31,7 @@ type reader struct {
 
 func (r *reader) failAt(line int, remedy, cause string, args ...any) {
 	if r.err == nil {
-		r.err = &Error{File: r.file, Line: line, Cause: fmt.Sprintf(cause, args...), Remedy: remedy}
+		r.err = &Error{File: r.file, Line: line, Cause: r.withoutSecrets(line, fmt.Sprintf(cause, args...)), Remedy: remedy}
 	}
 }
 
