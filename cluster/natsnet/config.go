@@ -2,7 +2,6 @@ package natsnet
 
 import (
 	"cmp"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -15,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nats-io/nats.go"
+	"github.com/convene-go/convene/internal/text/natsurl"
 )
 
 // maxServers bounds the cost of a frame, which goes through every server.
@@ -38,11 +37,13 @@ type Config struct {
 
 	// URL names an existing NATS cluster: one URL, or several separated by
 	// commas, of which one is used at a time. Each may hold a user and password
-	// or a token. The account must be able to publish and subscribe to
-	// "convene.>".
+	// or a token, with its punctuation percent-encoded. The servers that the
+	// cluster advertises are used too. The account must be able to publish and
+	// subscribe to "convene.>", in messages of at least 1024 bytes.
 	URL string
 
-	// The files that the cluster at URL may ask for.
+	// The files that the cluster at URL may ask for. They are read anew for each
+	// connection, so they may be renewed in place.
 	CredentialsFile string // a user's JWT and seed
 	NKeyFile        string // an NKey seed
 	TLSCAFile       string // the authorities to trust instead of the system's
@@ -54,17 +55,11 @@ type Config struct {
 	Guest bool
 
 	// Lease is the silence after which the caller suspects a partner, 6 seconds
-	// by default. A silent server is given up in about a quarter of that.
+	// by default. Another server is sought when one is silent for a quarter of that.
 	Lease time.Duration
 
 	// Logger is told when servers come and go. By default nobody is.
 	Logger *slog.Logger
-}
-
-// endpoint is one server to dial.
-type endpoint struct {
-	name string // without credentials, and so fit to show
-	url  string
 }
 
 // routes returns, for each connection to keep, the servers that may provide it.
@@ -89,7 +84,7 @@ func (c *Config) routes() ([][]endpoint, error) {
 			return nil, fmt.Errorf("server %q: %w", redact(s), err)
 		}
 		if !slices.ContainsFunc(routes, func(r []endpoint) bool { return r[0].name == address }) {
-			routes = append(routes, []endpoint{{address, (&url.URL{Scheme: "nats", Host: address}).String()}})
+			routes = append(routes, []endpoint{{name: address, url: (&url.URL{Scheme: "nats", Host: address}).String()}})
 		}
 	}
 	return routes, nil
@@ -124,25 +119,14 @@ func parseServer(s string, keyed bool) (string, error) {
 
 // parseURLs splits Config.URL. Its errors never quote it: it may hold a secret.
 func parseURLs(list string) ([]endpoint, error) {
+	urls, ok := natsurl.Split(list)
+	if !ok {
+		return nil, fmt.Errorf("NATS URL number %d is malformed; %s", len(urls)+1, natsurl.Remedy)
+	}
 	var choices []endpoint
-	for i, s := range strings.Split(list, ",") {
-		s = strings.TrimSpace(s)
-		if s == "" {
-			continue
-		}
-		// A later entry with "@" and no scheme may be the rest of a password with a comma.
-		// Refuse it, or the password's start would be shown as a host.
-		split := false
-		if !strings.Contains(s, "://") {
-			split = i > 0 && strings.Contains(s, "@")
-			s = "nats://" + s
-		}
-		u, err := url.Parse(s)
-		if split || err != nil || u.Hostname() == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") ||
-			!slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme) {
-			return nil, fmt.Errorf("NATS URL number %d is malformed; want nats://[user:password@]host[:port] (or tls, ws, wss), with punctuation in the password percent-encoded", i+1)
-		}
-		choices = append(choices, endpoint{u.Scheme + "://" + u.Host, s})
+	for _, text := range urls {
+		u, _ := url.Parse(text) // Split has parsed it
+		choices = append(choices, endpointAt(u))
 	}
 	if len(choices) == 0 {
 		return nil, errors.New("the NATS URL is blank")
@@ -160,51 +144,6 @@ func redact(s string) string {
 	return s
 }
 
-// credentials returns the options that get a client in. It reads each file
-// once, so that a bad one is an error now and not a failure to connect later.
-func (c *Config) credentials(key *tls.Config) ([]nats.Option, error) {
-	switch {
-	case c.CredentialsFile != "" && c.NKeyFile != "":
-		return nil, errors.New("both a NATS credentials file and an NKey file are given; keep one")
-	case (c.TLSCertFile == "") != (c.TLSKeyFile == ""):
-		return nil, errors.New("a TLS certificate and its private key go together; give both")
-	case key != nil && cmp.Or(c.TLSCAFile, c.TLSCertFile) != "":
-		return nil, errors.New("both a key from 'convene keygen' and TLS files are given; keep one")
-	}
-	var options []nats.Option
-	if key != nil {
-		options = append(options, nats.Secure(key))
-	}
-	if c.TLSCAFile != "" {
-		options = append(options, nats.RootCAs(c.TLSCAFile))
-	}
-	if c.TLSCertFile != "" {
-		options = append(options, nats.ClientCert(c.TLSCertFile, c.TLSKeyFile))
-	}
-	if c.CredentialsFile != "" {
-		options = append(options, nats.UserCredentials(c.CredentialsFile))
-	}
-	if c.NKeyFile != "" {
-		option, err := nats.NkeyOptionFromSeed(c.NKeyFile)
-		if err != nil {
-			return nil, fmt.Errorf("NKey file %s: %w", c.NKeyFile, err)
-		}
-		options = append(options, option)
-	}
-	var trial nats.Options
-	for _, option := range options {
-		if err := option(&trial); err != nil {
-			return nil, fmt.Errorf("reading the NATS credentials: %w", err)
-		}
-	}
-	if trial.SignatureCB != nil {
-		if _, err := trial.SignatureCB([]byte("trial")); err != nil {
-			return nil, fmt.Errorf("NATS credentials file %s: %w", cmp.Or(c.CredentialsFile, c.NKeyFile), err)
-		}
-	}
-	return options, nil
-}
-
-// pingInterval is such that three unanswered ones end a connection well within
-// a lease. The floor keeps a busy machine from being taken for a dead one.
+// pingInterval is the unit in which a server's silence is counted. The floor keeps a
+// busy machine from being taken for a dead one.
 func (c *Config) pingInterval() time.Duration { return max(c.Lease/12, 250*time.Millisecond) }

@@ -1,17 +1,11 @@
 package natsnet
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"math/rand/v2"
-	"net"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/nats-io/nats.go"
 )
 
 const (
@@ -19,42 +13,43 @@ const (
 	queueFrames = 1 << 13
 	queueBytes  = 4 << 20
 
-	dialTimeout  = 2 * time.Second
-	flushTimeout = 500 * time.Millisecond
-
-	// The pause before redialling doubles from minPause up to maxPause.
-	minPause = 25 * time.Millisecond
-	maxPause = 400 * time.Millisecond
+	// After so many ping intervals without a byte from its server, a link looks for another,
+	// and gives that one up. They are counted in ticks, so that a process that was frozen
+	// does not blame the server.
+	doubtAfter = 3
+	deadAfter  = 12
 )
 
-// link keeps one connection up, to any one of its choices.
-//
-// A nats.Conn holds its lock while it dials or writes, so only the link's own
-// goroutine touches it. The link also redials by itself: nats.go gives up on some
-// errors, and may report only that one server is down when another has refused.
-type link struct {
-	t       *Transport
-	choices []endpoint
-	states  []error // of each choice, under t.mu
+var errSilent = errors.New("it has stopped answering")
 
-	up          atomic.Bool
-	queue       chan packet
-	queued      atomic.Int64 // bytes
-	resubscribe chan struct{}
+// link keeps one connection up, to any one of its choices. It redials by itself: nats.go
+// gives up on some errors, may report only that one server is down when another has
+// refused, and cannot make a new connection before it breaks the old.
+type link struct {
+	t     *Transport
+	first string // the name of the first choice
+
+	// Under t.mu.
+	choices   []*choice
+	current   *choice  // nil while there is no connection
+	denied    []string // the latest subjects to which a server has forbidden publishing
+	withdrawn error    // why the last connection ended, if it was for expired or revoked credentials
+
+	up     atomic.Bool
+	queue  chan packet
+	queued atomic.Int64  // bytes
+	pause  time.Duration // before the next round of dialling; the search's while there is one
+	pumps  sync.WaitGroup
 
 	leaving context.Context // ends when the link should flush and stop
 	stop    context.CancelFunc
 	done    chan struct{}
 }
 
-func newLink(t *Transport, choices []endpoint) *link {
-	l := &link{
-		t:           t,
-		choices:     choices,
-		states:      slices.Repeat([]error{errNotTried}, len(choices)),
-		queue:       make(chan packet, queueFrames),
-		resubscribe: make(chan struct{}, 1),
-		done:        make(chan struct{}),
+func newLink(t *Transport, endpoints []endpoint) *link {
+	l := &link{t: t, first: endpoints[0].name, queue: make(chan packet, queueFrames), done: make(chan struct{})}
+	for _, e := range endpoints {
+		l.choices = append(l.choices, &choice{endpoint: e, err: errNotTried})
 	}
 	l.leaving, l.stop = context.WithCancel(context.Background())
 	return l
@@ -76,6 +71,16 @@ func (l *link) offer(p packet) bool {
 	return false
 }
 
+// take never blocks, though a session that is on its way out may take from the queue too.
+func (l *link) take() (p packet, ok bool) {
+	select {
+	case p = <-l.queue:
+		return p, true
+	default:
+		return p, false
+	}
+}
+
 // leave flushes and ends the link for good.
 func (l *link) leave() {
 	l.stop()
@@ -84,177 +89,83 @@ func (l *link) leave() {
 
 func (l *link) run() {
 	defer close(l.done)
-	pause := minPause
-	for {
-		for i := range l.choices {
-			began := time.Now()
-			err := l.session(i)
-			if l.leaving.Err() != nil {
-				l.setState(i, errNotInUse)
-				return
-			}
-			l.setState(i, l.t.config.explain(err))
-			if time.Since(began) > dialTimeout {
-				pause = minPause
-			}
+	for l.leaving.Err() == nil {
+		found, _ := l.startSearch()
+		for s := <-found; s != nil; {
+			s = l.use(s)
 		}
-		select {
-		case <-time.After(pause/2 + rand.N(pause)):
-			pause = min(2*pause, maxPause)
-		case <-l.leaving.Done():
-			return
+		// By the next connection the queue would be stale.
+		l.up.Store(false)
+		for p, ok := l.take(); ok; p, ok = l.take() {
+			l.queued.Add(-int64(len(p.data)))
 		}
 	}
+	l.pumps.Wait()
+	l.setCurrent(nil)
 }
 
-// session connects to one choice and serves until that fails or the link leaves.
-func (l *link) session(choice int) error {
-	// Cancelling life closes the socket, which unblocks any call into nats.go.
-	life, cut := context.WithCancel(context.Background())
-	defer cut()
-	defer context.AfterFunc(l.leaving, func() {
-		if l.up.Load() {
-			time.AfterFunc(flushTimeout, cut)
-		} else {
-			cut()
-		}
-	})()
-
-	lost := make(chan struct{})
-	conn, err := l.connect(life, l.choices[choice], lost)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	s := session{link: l, conn: conn, subs: map[string]*nats.Subscription{}}
-	if err := s.subscribe(); err != nil {
-		return err
-	}
+// use sends through s until it ends, or until there is a better session, which it returns.
+func (l *link) use(s *session) (next *session) {
+	began := time.Now()
 	l.up.Store(true)
-	defer l.goDown()
-	l.setState(choice, nil)
-	err = s.serve(lost)
-	if conn.IsClosed() {
-		return cmp.Or(conn.LastError(), err)
+	l.setCurrent(s.choice)
+	l.pumps.Go(s.pump)
+	cutSoon := func() { time.AfterFunc(flushTimeout, func() { s.end(errNotInUse) }) }
+	defer context.AfterFunc(l.leaving, cutSoon)()
+
+	next = l.watch(s)
+	if time.Since(began) > dialTimeout { // else a server that drops each connection would be dialled without a pause
+		l.pause = minPause
 	}
-	return err
+	if next != nil {
+		close(s.replaced)
+		cutSoon()
+	} else if l.leaving.Err() == nil {
+		l.setLost(s.choice, context.Cause(s.life))
+	}
+	return next
 }
 
-// goDown forgets the queue: by the next connection it would be stale.
-func (l *link) goDown() {
-	l.up.Store(false)
-	for len(l.queue) > 0 {
-		l.queued.Add(-int64(len((<-l.queue).data)))
-	}
-}
-
-func (l *link) connect(life context.Context, e endpoint, lost chan<- struct{}) (*nats.Conn, error) {
-	t := l.t
-	ping := t.config.pingInterval()
-	var complain sync.Once
-	options := []nats.Option{
-		nats.Name(t.name),
-		nats.NoEcho(), // Send serves this process's listeners itself
-		nats.NoReconnect(),
-		nats.Timeout(dialTimeout),
-		nats.PingInterval(ping),
-		nats.MaxPingsOutstanding(2),
-		nats.FlusherTimeout(3 * ping),
-		nats.ReconnectOnFlusherError(), // with NoReconnect: close, for part of a message may have gone
-		nats.SkipHostLookup(),          // its own look-up cannot be cancelled
-		nats.ClosedHandler(func(*nats.Conn) { close(lost) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-			if _, broken := errors.AsType[*net.OpError](err); !broken {
-				complain.Do(func() { t.config.Logger.Warn("frames are being lost", "server", e.name, "cause", err) })
-			}
-		}),
-	}
-	d := dialer{life: life}
-	if own := t.embedder.running.Load(); own != nil && own.address == e.name {
-		d.own = own
-	} else {
-		options = append(options, t.options...)
-	}
-	return nats.Connect(e.url, append(options, nats.SetCustomDialer(d))...)
-}
-
-// dialer makes connections that close when life ends.
-type dialer struct {
-	life context.Context
-	own  *embedded // if set, reached through a pipe, without the cost of TCP and TLS
-}
-
-func (d dialer) Dial(network, address string) (conn net.Conn, err error) {
-	if d.own != nil {
-		conn, err = d.own.InProcessConn()
-	} else {
-		conn, err = (&net.Dialer{Timeout: dialTimeout}).DialContext(d.life, network, address)
-	}
-	if err == nil {
-		context.AfterFunc(d.life, func() { conn.Close() })
-	}
-	return conn, err
-}
-
-// session is a link's use of one connection.
-type session struct {
-	link *link
-	conn *nats.Conn
-	subs map[string]*nats.Subscription
-}
-
-func (s *session) serve(lost <-chan struct{}) (err error) {
-	l := s.link
-	for err == nil {
+// watch returns when s has ended, or has a successor. It looks for one while the server
+// is about to stop or is silent, but keeps s meanwhile: the server may be only busy.
+func (l *link) watch(s *session) *session {
+	tick := time.NewTicker(l.t.config.pingInterval())
+	defer tick.Stop()
+	var found <-chan *session // nil unless a search is on
+	var cancel func()
+	var reads uint64
+	silence, dismissed := 0, s.dismissed // nil once it has been closed
+	for {
 		select {
-		case p := <-l.queue:
-			err = s.publish(p)
-		case <-l.resubscribe:
-			err = s.subscribe()
-		case <-lost:
-			return nats.ErrConnectionClosed
-		case <-l.leaving.Done():
-			for n := len(l.queue); n > 0 && err == nil; n-- {
-				err = s.publish(<-l.queue)
+		case next := <-found:
+			found = nil
+			if next != nil && (dismissed == nil || s.socket.reads.Load() == reads && silence >= doubtAfter) {
+				return next
+			} else if next != nil { // the server has spoken again
+				next.close(nil)
+				silence = 0
 			}
-			return cmp.Or(err, s.conn.FlushTimeout(flushTimeout))
-		}
-	}
-	return err
-}
-
-func (s *session) publish(p packet) error {
-	s.link.queued.Add(-int64(len(p.data)))
-	select {
-	case <-s.link.resubscribe: // a Listen that preceded this Send goes first
-		if err := s.subscribe(); err != nil {
-			return err
-		}
-	default:
-	}
-	return s.conn.Publish(p.subject, p.data)
-}
-
-// subscribe brings the connection's subscriptions in line with the listeners.
-func (s *session) subscribe() error {
-	wanted := s.link.t.wantedSubjects()
-	for subject, sub := range s.subs {
-		if wanted[subject] == 0 {
-			delete(s.subs, subject)
-			if err := sub.Unsubscribe(); err != nil {
-				return err
+		case <-dismissed:
+			dismissed = nil
+			l.t.config.Logger.Info("a server is about to stop; looking for another", "server", s.choice.name)
+		case <-tick.C:
+			if n := s.socket.reads.Load(); n != reads {
+				reads, silence = n, 0
+			} else if silence++; silence == deadAfter {
+				s.end(errSilent)
 			}
-		}
-	}
-	for subject := range wanted {
-		if s.subs[subject] == nil {
-			// A channel, unlike a callback's queue, keeps a dying server's last frames.
-			sub, err := s.conn.ChanSubscribe(subject, s.link.t.inbox)
-			if err != nil {
-				return err
+		case <-s.life.Done():
+			if found == nil {
+				return nil
 			}
-			s.subs[subject] = sub
+			cancel()
+			return <-found
+		}
+		wanted := l.leaving.Err() == nil && (dismissed == nil || silence >= doubtAfter)
+		if wanted && found == nil {
+			found, cancel = l.startSearch()
+		} else if !wanted && found != nil {
+			cancel()
 		}
 	}
-	return nil
 }

@@ -1,19 +1,10 @@
 package natsnet
 
 import (
-	"crypto/tls"
 	"errors"
-	"fmt"
-	"net"
-	"slices"
-	"strings"
 
 	"github.com/nats-io/nats.go"
 )
-
-// ErrRefused is wrapped by the error for a server that is up but does not agree
-// with this process on the key or the credentials. Trying again will not help.
-var ErrRefused = errors.New("access refused")
 
 var (
 	errNotTried = errors.New("no answer yet")
@@ -22,7 +13,7 @@ var (
 
 // Status is a transport's state at one moment.
 type Status struct {
-	Servers []Server
+	Servers []Server // those given, and those that a cluster advertises
 
 	// Embedded is the address of the server that this process runs, if any, and
 	// Clients the number of other processes connected to it, guests aside.
@@ -62,84 +53,74 @@ func (t *Transport) servers() ([]Server, <-chan struct{}) {
 	defer t.mu.Unlock()
 	var servers []Server
 	for _, l := range t.links {
-		for i, e := range l.choices {
-			servers = append(servers, Server{e.name, l.states[i]})
+		for _, c := range l.choices {
+			if c == l.current {
+				servers = append(servers, Server{Address: c.name})
+			} else {
+				servers = append(servers, Server{c.name, c.err})
+			}
 		}
 	}
 	return servers, t.changed
 }
 
-// setState records the state of one of the link's servers, and logs a change.
-func (l *link) setState(choice int, err error) {
-	t := l.t
+// update makes a change to the state of the servers, and tells those who wait for one.
+func (t *Transport) update(change func()) {
 	t.mu.Lock()
-	was := l.states[choice]
-	for i, state := range l.states {
-		if err == nil && errors.Is(state, errNotTried) {
-			l.states[i] = errNotInUse
-		}
-	}
-	l.states[choice] = err
+	defer t.mu.Unlock()
+	change()
 	close(t.changed)
 	t.changed = make(chan struct{})
-	t.mu.Unlock()
+}
 
-	log, name := t.config.Logger, l.choices[choice].name
-	switch {
-	case errors.Is(err, errNotInUse):
-	case err == nil:
-		log.Info("connected", "server", name)
-	case was == nil:
-		log.Info("lost a server; trying again", "server", name, "cause", err)
+// setCurrent records which server is in use: c, or none if that is nil.
+func (l *link) setCurrent(c *choice) {
+	l.t.update(func() {
+		l.current, l.withdrawn = c, nil
+		for _, other := range l.choices {
+			if other == c || errors.Is(other.err, errNotTried) {
+				other.err = errNotInUse
+			}
+		}
+	})
+	if c != nil {
+		l.t.config.Logger.Info("connected", "server", c.name)
+	}
+}
+
+// setLost records why the server in use is no longer. What is known of the others is stale by now.
+func (l *link) setLost(c *choice, cause error) {
+	err := l.t.config.explain(cause)
+	l.t.update(func() {
+		for _, other := range l.choices {
+			other.err = errNotTried
+		}
+		l.current, c.err = nil, err
+		if withdrawn(cause) {
+			l.withdrawn = err
+		}
+	})
+	if errors.Is(err, ErrRefused) {
+		l.t.config.Logger.Warn("cannot use a server", "server", c.name, "cause", err)
+	} else {
+		l.t.config.Logger.Info("lost a server; trying again", "server", c.name, "cause", err)
+	}
+}
+
+// setFailed records why a server has not let this process in, and logs a change.
+func (l *link) setFailed(c *choice, cause error) {
+	var was error
+	err := l.t.config.explain(cause)
+	l.t.update(func() {
+		if l.withdrawn != nil && says(cause, nats.AUTHORIZATION_ERR) {
+			err = l.withdrawn
+		}
+		was, c.err = c.err, err
+	})
+	switch log := l.t.config.Logger; {
 	case errors.Is(err, ErrRefused) && !errors.Is(was, ErrRefused):
-		log.Warn("cannot use a server", "server", name, "cause", err)
+		log.Warn("cannot use a server", "server", c.name, "cause", err)
 	case errors.Is(was, errNotTried):
-		log.Info("waiting for a server", "server", name, "cause", err)
+		log.Info("waiting for a server", "server", c.name, "cause", err)
 	}
-}
-
-// refusal returns the error of the first server that refuses this process, if any.
-func refusal(servers []Server) error {
-	i := slices.IndexFunc(servers, func(s Server) bool { return errors.Is(s.Err, ErrRefused) })
-	if i < 0 {
-		return nil
-	}
-	return fmt.Errorf("server %s: %w", servers[i].Address, servers[i].Err)
-}
-
-// explain wraps a refusal in ErrRefused, with the remedy. It returns any other
-// error as it is, since that may be temporary.
-func (c *Config) explain(err error) error {
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	op, _ := errors.AsType[*net.OpError](err)
-	rejected := op != nil && op.Op == "remote error" // how crypto/tls reports the peer's alert
-	plain := errors.Is(err, nats.ErrSecureConnWanted)
-	// At the handshake nats.go passes the server's message on without always wrapping its own error.
-	text := strings.ToLower(err.Error())
-	denied := strings.Contains(text, nats.AUTHORIZATION_ERR) || strings.Contains(text, "authentication expired") ||
-		strings.Contains(text, nats.AUTHENTICATION_REVOKED_ERR)
-	keyed, ours := c.KeyFile != "", c.URL == ""
-
-	var why string
-	switch {
-	case (untrusted || rejected) && keyed:
-		why = "its key is not the one in " + c.KeyFile + "; copy one and the same key file to every host"
-	case (untrusted || rejected) && ours:
-		why = "it demands a key and none is given; copy its key file here and name it as the key (cluster.key in a plan)"
-	case plain && keyed:
-		why = "it runs without a key, unlike this process; give everybody the same key file"
-	case denied && ours:
-		why = "it demands NATS credentials, so it is not one of ours; choose another port, or give it as the URL"
-	case untrusted:
-		why = fmt.Sprintf("its certificate is not trusted (%v); give the cluster's CA file", err)
-	case rejected:
-		why = fmt.Sprintf("it does not accept this client (%v); give a TLS certificate that it trusts", err)
-	case plain:
-		why = "it does not offer TLS; use a nats:// URL and no TLS files"
-	case denied:
-		why = fmt.Sprintf("%v; check the user and password, token, credentials file or NKey", err)
-	default:
-		return err
-	}
-	return fmt.Errorf("%w: %s", ErrRefused, why)
 }

@@ -14,12 +14,14 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
 	mathrand "math/rand/v2"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -43,9 +45,9 @@ const (
 // Transport is a [cluster.Transport] over NATS. It is safe for concurrent use.
 type Transport struct {
 	config   Config
-	prefix   string        // of every subject
-	name     string        // of this process's connections
-	options  []nats.Option // the credentials
+	prefix   string      // of every subject
+	name     string      // of this process's connections
+	key      *tls.Config // from Config.KeyFile, or nil
 	links    []*link
 	embedder *embedder
 
@@ -57,6 +59,7 @@ type Transport struct {
 
 	mu       sync.Mutex
 	subjects map[string]int // the number of listeners of each
+	relisten chan struct{}  // closed and replaced when subjects changes
 	changed  chan struct{}  // closed and replaced when a link's state changes
 
 	life       context.Context // ends at Close
@@ -72,7 +75,9 @@ var _ cluster.Transport = (*Transport)(nil)
 // Close, and [Transport.Wait] waits for one.
 //
 // The error wraps [ErrRefused] if a server refuses this process and none but its
-// own lets it in. The context bounds only this call.
+// own lets it in. But if the cluster at [Config.URL] may yet do so, since a server is
+// down or only full, a process that is no guest learns of that from [Transport.Wait].
+// The context bounds only this call.
 func Connect(ctx context.Context, config Config) (*Transport, error) {
 	if config.Lease <= 0 {
 		config.Lease = defaultLease
@@ -86,18 +91,18 @@ func Connect(ctx context.Context, config Config) (*Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	options, err := config.credentials(key)
-	if err != nil {
+	if _, err := config.credentials(key); err != nil {
 		return nil, err
 	}
 	t := &Transport{
 		config:   config,
 		prefix:   "convene." + token(config.Namespace) + ".",
 		name:     memberPrefix + rand.Text(),
-		options:  options,
+		key:      key,
 		local:    cluster.NewMemory(),
 		inbox:    make(chan *nats.Msg, inboxSize),
 		subjects: map[string]int{},
+		relisten: make(chan struct{}),
 		changed:  make(chan struct{}),
 	}
 	t.life, t.end = context.WithCancel(context.Background())
@@ -148,15 +153,16 @@ func (t *Transport) meetServers(ctx context.Context) error {
 			case <-patience.C:
 			}
 		}
-		if admitted {
+		if admitted || t.config.URL != "" && !t.config.Guest && slices.ContainsFunc(servers, mayYetAdmit) {
 			return nil
 		}
-		return refusal(servers)
+		return t.refusal(servers)
 	}
 }
 
 // Wait returns nil as soon as some server is connected. If none is and one
-// refuses this process, it returns an error that wraps [ErrRefused]. If ctx ends
+// refuses this process, it returns an error that wraps [ErrRefused]; that can also
+// happen later, since a cluster may take back what it has allowed. If ctx ends
 // first, the error wraps ctx's and says what is wrong with each server.
 func (t *Transport) Wait(ctx context.Context) error {
 	for {
@@ -168,7 +174,7 @@ func (t *Transport) Wait(ctx context.Context) error {
 			}
 			causes = append(causes, fmt.Sprintf("%s: %v", s.Address, s.Err))
 		}
-		if err := refusal(servers); err != nil {
+		if err := t.refusal(servers); err != nil {
 			return err
 		}
 		select {
@@ -228,29 +234,31 @@ func (t *Transport) countListener(subject string, delta int) {
 	if t.subjects[subject] == 0 {
 		delete(t.subjects, subject)
 	}
-	for _, l := range t.links {
-		select {
-		case l.resubscribe <- struct{}{}:
-		default:
-		}
-	}
+	close(t.relisten)
+	t.relisten = make(chan struct{})
 }
 
-func (t *Transport) wantedSubjects() map[string]int {
+// wantedSubjects returns the subjects that have listeners, and a channel closed at the next change.
+func (t *Transport) wantedSubjects() (map[string]int, <-chan struct{}) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return maps.Clone(t.subjects)
+	return maps.Clone(t.subjects), t.relisten
 }
 
 // deliver hands the first copy of each frame to the listeners.
 func (t *Transport) deliver() {
 	var seen recent
+	var pieces assembler
 	for {
 		select {
 		case <-t.life.Done():
 			return
 		case msg := <-t.inbox:
-			if id, frame, ok := unseal(msg.Data); !ok {
+			data, whole := pieces.add(msg.Data)
+			if !whole {
+				continue
+			}
+			if id, frame, ok := unseal(data); !ok {
 				t.dropped.Add(1)
 			} else if seen.add(id) {
 				t.received.Add(1)
@@ -298,7 +306,7 @@ func (t *Transport) Close() error {
 func (t *Transport) leaveAllBut(address string) {
 	var leaving sync.WaitGroup
 	for _, l := range t.links {
-		if l.choices[0].name != address {
+		if l.first != address {
 			leaving.Go(l.leave)
 		}
 	}

@@ -32,7 +32,7 @@ func clientFlags(cmd *cobra.Command) func(path string) (_ *control.Client, close
 		}
 		stateDir := cmp.Or(*state, p.StateDir)
 		var transport cluster.Transport
-		var reach func() error
+		var reach, refused func() error
 		hangUp := func() {}
 		if p.Cluster.Given() && !control.RunsAlone(stateDir) {
 			switch network, err := agent.Connect(cmd.Context(), p, true, slog.New(slog.DiscardHandler)); {
@@ -43,6 +43,7 @@ func clientFlags(cmd *cobra.Command) func(path string) (_ *control.Client, close
 			default:
 				transport, hangUp = network, func() { network.Close() }
 				reach = func() error { return connected(cmd.Context(), network) }
+				refused = refusedAtFirst(network)
 			}
 		}
 		client, err := control.Dial(p, stateDir, transport)
@@ -50,7 +51,7 @@ func clientFlags(cmd *cobra.Command) func(path string) (_ *control.Client, close
 			hangUp()
 			return nil, nil, err
 		}
-		client.Reach, client.Broken = reach, broken
+		client.Reach, client.Refused, client.Broken = reach, refused, broken
 		return client, func() { client.Close(); hangUp() }, nil
 	}
 }
@@ -67,6 +68,20 @@ func connected(ctx context.Context, network *natsnet.Transport) error {
 	ctx, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
 	defer cancel()
 	return network.Wait(ctx)
+}
+
+// refusedAtFirst reports a refusal that the first look at the fleet has met: a server
+// objects to a subject only once it is used. A later one may pass, so a watcher
+// goes on, and shows it among the problems.
+func refusedAtFirst(network *natsnet.Transport) func() error {
+	looked := false
+	return func() error {
+		if looked {
+			return nil
+		}
+		looked = true
+		return agent.Refusal(network)
+	}
 }
 
 // controlCommand completes a command that gives one order to the plan named by

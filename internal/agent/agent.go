@@ -166,7 +166,7 @@ func (a *Agent) connect(ctx context.Context) (err error) {
 		}
 		a.transport = a.network
 		if a.config.Fresh {
-			return control.Unserved(ctx, a.network, a.local.members, duplicateAnswers)
+			return cmp.Or(control.Unserved(ctx, a.network, a.local.members, duplicateAnswers), Refusal(a.network))
 		}
 	case p.Policy == convene.LocalFair:
 		a.transport = cluster.NewMemory()
@@ -230,7 +230,7 @@ func (a *Agent) Run() (last *control.Snapshot, interrupted bool, err error) {
 	served, end := context.WithCancel(context.Background())
 	watchers.Go(func() { a.watchNode(served) })
 	if a.network != nil {
-		watchers.Go(a.watchNetwork)
+		watchers.Go(func() { a.watchNetwork(served) })
 	}
 	clean := a.serve()
 	end()

@@ -37,9 +37,14 @@ func (a *Agent) joinGossip() error {
 	return a.node.Connect(a.network, a.server.Receive)
 }
 
-// watchNetwork ends the work if the first server to come up refuses this agent.
-// If the agent takes a server over, it begins to keep everybody's results.
-func (a *Agent) watchNetwork() {
+// watchNetwork ends the work if an existing cluster keeps this agent out, or the first
+// embedded server to come up does. If the agent takes a server over, it begins to keep
+// everybody's results.
+func (a *Agent) watchNetwork(served context.Context) {
+	if p, _ := a.current(); p.Cluster.URL != "" {
+		a.watchCluster(served)
+		return
+	}
 	if err := a.network.Wait(a.working); errors.Is(err, natsnet.ErrRefused) {
 		a.stop(err)
 	}

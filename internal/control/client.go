@@ -32,6 +32,8 @@ type Client struct {
 	// Reach, if set before the first call, says why the transport is down, if it
 	// is. The client then does not wait for answers, and reports the cause.
 	Reach func() error
+	// Refused, if set likewise, is asked after each look at the fleet, and its error voids that.
+	Refused func() error
 	// Broken, if set before the first call, is why the plan is the stored one: see [LoadPlan].
 	Broken error
 
@@ -226,6 +228,9 @@ func (c *Client) look(ctx context.Context, d Detail) (*rollCall, *Snapshot, erro
 	}
 	c.follow(s)
 	snap, err := c.gather(ctx, s, d)
+	if err == nil && c.Refused != nil {
+		err = c.Refused()
+	}
 	return s, snap, err
 }
 

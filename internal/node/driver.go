@@ -43,7 +43,9 @@ func (n *Node) drive() {
 				c.Gossip.Receive(f)
 			}
 			if !now.Before(nextTick) {
-				c.Gossip.Tick()
+				if !n.KeptOut.Load() {
+					c.Gossip.Tick()
+				}
 				nextTick = now.Add(c.Gossip.TickLength())
 			}
 			sleep = nextTick.Sub(now)

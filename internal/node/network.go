@@ -19,6 +19,9 @@ type network struct {
 	// Frames counts those of the gossip and of clients.
 	Frames struct{ Sent, Received, Malformed, Dropped atomic.Uint64 }
 
+	// KeptOut stops the gossip's clock: while the servers refuse this agent, no partner is to blame for the silence.
+	KeptOut atomic.Bool
+
 	inbox      chan *gossip.Frame
 	connection atomic.Pointer[connection]
 
