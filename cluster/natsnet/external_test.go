@@ -3,22 +3,13 @@
 package natsnet
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"fmt"
-	"net"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nkeys"
 )
 
@@ -97,35 +88,4 @@ func launch(t *testing.T, program, conf string) (kill func()) {
 	kill = func() { _, _ = cmd.Process.Kill(), cmd.Wait() } // both fail if it is dead already
 	t.Cleanup(kill)
 	return kill
-}
-
-func write(t *testing.T, content []byte) string {
-	path := filepath.Join(t.TempDir(), "file")
-	if err := os.WriteFile(path, content, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
-func public(t *testing.T, k nkeys.KeyPair) string { return must[string](t)(k.PublicKey()) }
-
-// newOperator returns a server's settings for one account, and a user's credentials file.
-func newOperator(t *testing.T) (conf, credsFile string) {
-	pair, text := must[nkeys.KeyPair](t), must[string](t)
-	operator, account, user := pair(nkeys.CreateOperator()), pair(nkeys.CreateAccount()), pair(nkeys.CreateUser())
-	conf = fmt.Sprintf("operator: %q\nresolver: MEMORY\nresolver_preload: { %s: %q }",
-		text(jwt.NewOperatorClaims(public(t, operator)).Encode(operator)),
-		public(t, account), text(jwt.NewAccountClaims(public(t, account)).Encode(operator)))
-	userJWT := text(jwt.NewUserClaims(public(t, user)).Encode(account))
-	return conf, write(t, must[[]byte](t)(jwt.FormatUserConfig(userJWT, must[[]byte](t)(user.Seed()))))
-}
-
-// newCertificate makes a self-signed certificate for 127.0.0.1.
-func newCertificate(t *testing.T) (certFile, keyFile string) {
-	private := must[*ecdsa.PrivateKey](t)(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
-	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
-	cert := must[[]byte](t)(x509.CreateCertificate(rand.Reader, template, template, &private.PublicKey, private))
-	key := must[[]byte](t)(x509.MarshalPKCS8PrivateKey(private))
-	return write(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert})),
-		write(t, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
 }

@@ -1,11 +1,13 @@
 package natsnet
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"math"
 	"net"
+	"strings"
 
 	"github.com/nats-io/nats.go"
 )
@@ -62,7 +64,7 @@ func (s *session) handshake() (err error) {
 	if first {
 		options = append(options, nats.TLSHandshakeFirst())
 	}
-	if s.conn, err = nats.Connect(c.url, options...); err == nil {
+	if s.conn, err = nats.Connect("", options...); err == nil {
 		if c.opening.order = serverFirst; first {
 			c.opening.order = tlsFirst
 		}
@@ -77,12 +79,17 @@ func (s *session) handshake() (err error) {
 
 // reconsider learns what it can from a failed handshake, and returns its cause.
 func (s *session) reconsider(beganWithTLS bool, err error) error {
-	c := s.choice
-	if c.opening.order = orderUnknown; s.socket.greeted() {
+	c, config := s.choice, &s.link.t.config
+	switch {
+	case s.socket.greeted():
 		c.opening.order = serverFirst
 		if beganWithTLS { // it was only slow
 			return errMisjudged
 		}
+	case strings.HasPrefix(c.url, "tls:") || cmp.Or(c.tlsName, config.TLSCAFile, config.TLSCertFile) != "":
+		c.opening.order = tlsFirst // its TLS timeout may be shorter than greetingWait
+	default:
+		c.opening.order = orderUnknown
 	}
 	if _, misnamed := errors.AsType[x509.HostnameError](err); misnamed && c.tlsName != "" {
 		if c.opening.ownName = !c.opening.ownName; c.opening.ownName {
@@ -99,6 +106,10 @@ func (s *session) options() []nats.Option {
 	t := s.link.t
 	ping := t.config.pingInterval()
 	return []nats.Option{
+		func(o *nats.Options) error { // nats.Connect would split the URL at a comma in its secret
+			o.Servers = []string{s.choice.url}
+			return nil
+		},
 		nats.Name(t.name),
 		nats.NoEcho(), // Send serves this process's listeners itself
 		nats.NoReconnect(),

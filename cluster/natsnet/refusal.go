@@ -51,7 +51,7 @@ func says(err error, phrases ...string) bool {
 // withdrawn reports whether err says that credentials have expired or been revoked. A
 // server says so only as it ends a connection; to a new one it gives no reason.
 func withdrawn(err error) bool {
-	return says(err, "authentication expired", nats.AUTHENTICATION_REVOKED_ERR)
+	return says(err, "authentication expired", "authentication revoked")
 }
 
 // explain wraps a refusal in ErrRefused, with the remedy. Any other error may be

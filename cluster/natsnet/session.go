@@ -65,9 +65,6 @@ func (l *link) open(ctx context.Context, c *choice) (*session, error) {
 // prove subscribes, and publishes an empty message, which is no frame, wherever a server
 // has forbidden it before. Otherwise each new connection would seem to have cured that.
 func (s *session) prove() error {
-	if _, err := s.payloadLimit(); err != nil {
-		return err
-	}
 	err := s.subscribe()
 	for _, subject := range s.link.deniedSubjects() {
 		if err == nil {
@@ -79,6 +76,9 @@ func (s *session) prove() error {
 	}
 	if last := s.conn.LastError(); last != nil && (s.objects(last) || err != nil) {
 		return last
+	}
+	if err == nil {
+		_, err = s.payloadLimit() // an account's is known only by now
 	}
 	return err
 }

@@ -108,7 +108,7 @@ func (a *Agent) join(p *plan.Plan, name string, hold bool) (*member, error) {
 		}})}, nil
 	}
 	options := []cluster.Option{
-		cluster.WithPolicy(p.Policy), cluster.WithLease(p.Cluster.Lease), cluster.WithStopWithin(p.StopWithin), cluster.WithLogger(a.config.Log),
+		cluster.WithPolicy(p.Policy), cluster.WithLease(p.Cluster.Lease), cluster.WithStopWithin(p.StopWithin), cluster.WithLogger(a.memberLog()),
 	}
 	a.node.Inspect(func(c *node.Core) { options = append(options, cluster.WithFence(c.Fence())) })
 	if !hold {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/convene-go/convene/cluster/natsnet"
+	"github.com/convene-go/convene/internal/node"
 )
 
 // refusalGrace is how long every server may refuse an agent before it ends: a credentials
@@ -32,7 +34,11 @@ func (a *Agent) watchCluster(served context.Context) {
 	defer tick.Stop()
 	for p := (patience{lease: lease}); ; {
 		final, refusal := p.judge(a.network.Status().Servers, step)
-		a.node.KeptOut.Store(refusal != nil)
+		if refusal == nil {
+			a.node.KeptOut.Store(nil)
+		} else {
+			a.node.KeptOut.Store(&refusal)
+		}
 		if final {
 			a.stop(refusal)
 		}
@@ -42,6 +48,24 @@ func (a *Agent) watchCluster(served context.Context) {
 		case <-tick.C:
 		}
 	}
+}
+
+// memberLog returns the log for the members, which would blame their partners for a refusal.
+func (a *Agent) memberLog() *slog.Logger {
+	return slog.New(unlessKeptOut{a.config.Log.Handler(), a.node})
+}
+
+type unlessKeptOut struct {
+	slog.Handler
+	node *node.Node
+}
+
+func (h unlessKeptOut) Enabled(ctx context.Context, level slog.Level) bool {
+	return (level >= slog.LevelError || h.node.KeptOut.Load() == nil) && h.Handler.Enabled(ctx, level)
+}
+
+func (h unlessKeptOut) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return unlessKeptOut{h.Handler.WithAttrs(attrs), h.node}
 }
 
 // patience tells a lasting refusal from one that passes. It counts steps and not the

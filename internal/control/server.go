@@ -58,6 +58,9 @@ func (s *Server) serve(r *request) *answer {
 	case rollOp:
 		a.Host, a.Activities = s.node.Host(), s.process.Activities()
 		s.node.Inspect(a.describe)
+		if refusal := s.node.KeptOut.Load(); refusal != nil {
+			a.Problems = append(a.Problems, "an agent is kept out by "+(*refusal).Error())
+		}
 	case recordsOp:
 		err = s.page(r, a)
 	case ordersOp:

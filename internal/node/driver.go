@@ -43,7 +43,7 @@ func (n *Node) drive() {
 				c.Gossip.Receive(f)
 			}
 			if !now.Before(nextTick) {
-				if !n.KeptOut.Load() {
+				if n.KeptOut.Load() == nil {
 					c.Gossip.Tick()
 				}
 				nextTick = now.Add(c.Gossip.TickLength())

@@ -19,8 +19,9 @@ type network struct {
 	// Frames counts those of the gossip and of clients.
 	Frames struct{ Sent, Received, Malformed, Dropped atomic.Uint64 }
 
-	// KeptOut stops the gossip's clock: while the servers refuse this agent, no partner is to blame for the silence.
-	KeptOut atomic.Bool
+	// KeptOut is set while the servers refuse this agent. It stops the gossip's clock, since
+	// no partner is to blame for the silence.
+	KeptOut atomic.Pointer[error]
 
 	inbox      chan *gossip.Frame
 	connection atomic.Pointer[connection]
