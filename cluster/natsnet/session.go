@@ -1,6 +1,7 @@
 package natsnet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -51,6 +52,8 @@ func (l *link) open(ctx context.Context, c *choice) (*session, error) {
 	err := s.handshake()
 	if err == nil {
 		err = s.prove()
+		// A handler that has closed the socket knows better than whatever failed for that.
+		err = cmp.Or(context.Cause(s.life), err)
 	}
 	if err != nil {
 		s.close(err)
