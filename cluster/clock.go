@@ -35,3 +35,8 @@ func (c *clock) advance() (ticks, slept uint64) {
 func (c *clock) after(ticks uint64) time.Duration {
 	return max(c.last.Add(time.Duration(ticks)*c.tick).Sub(c.seen), 0)
 }
+
+// untilMultiple is after for up to n ticks, such that all members of a process wake together.
+func (c *clock) untilMultiple(n uint64) time.Duration {
+	return c.after(n - uint64(c.last.UnixNano()/int64(c.tick))%n)
+}

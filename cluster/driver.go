@@ -31,7 +31,7 @@ func (m *Member[T]) serve(stopListening func()) {
 		finished := retired && (m.machine.Acknowledged() || farewell >= m.machine.Config.Linger)
 		if ticked && !m.closed && m.machine.Quiet() {
 			m.dozing = true
-			timer.Reset(m.clock.after(wire.Lease / 2))
+			timer.Reset(m.clock.untilMultiple(wire.Lease / 2))
 		} else if ticked || dozed {
 			timer.Reset(m.clock.after(1))
 		}

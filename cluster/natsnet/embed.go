@@ -51,8 +51,9 @@ type embedded struct {
 	address string
 }
 
-// startEmbedder tries once within ctx, and keeps trying in the background if that fails.
-func startEmbedder(ctx context.Context, candidates []string, key *tls.Config, config *Config) *embedder {
+// startEmbedder tries once within ctx, and keeps trying in the background if that fails,
+// whenever awaitVacancy returns.
+func startEmbedder(ctx context.Context, candidates []string, key *tls.Config, config *Config, awaitVacancy func(context.Context)) *embedder {
 	e := &embedder{candidates: candidates, key: key, config: config}
 	background, cancel := context.WithCancel(context.Background())
 	e.cancel = cancel
@@ -63,6 +64,7 @@ func startEmbedder(ctx context.Context, candidates []string, key *tls.Config, co
 	}
 	e.trying.Go(func() {
 		for {
+			awaitVacancy(background)
 			select {
 			case <-background.Done():
 				return

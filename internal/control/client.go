@@ -30,6 +30,8 @@ type Client struct {
 	// Reach, if set before the first call, says why the transport is down, if it
 	// is. The client then does not wait for answers, and reports the cause.
 	Reach func() error
+	// Refused, if set likewise, is asked after each look at the fleet, and its error voids that.
+	Refused func() error
 	// Broken, if set before the first call, is why the plan is the stored one: see [LoadPlan].
 	Broken error
 
@@ -276,6 +278,9 @@ func (c *Client) finish(ctx context.Context, s *rollCall) (*Snapshot, error) {
 	s.problems = append(s.problems, c.differences(s)...)
 	if c.Broken != nil {
 		s.problems = append(s.problems, "this is the plan that was last in force, since its file is refused: "+c.Broken.Error())
+	}
+	if c.Refused != nil && ctx.Err() == nil {
+		return c.compose(s), c.Refused()
 	}
 	return c.compose(s), ctx.Err()
 }

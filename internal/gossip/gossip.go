@@ -243,6 +243,14 @@ func (g *Gossip) Tick() {
 	}
 }
 
+// Settled reports whether everybody has everything, and nobody is sought. The driver may then
+// deliver a few ticks late, until the next input.
+func (g *Gossip) Settled() bool {
+	return g.now-g.searched > g.timing.lease && !g.ledger.Busy() && !g.ledger.Finished() &&
+		!slices.ContainsFunc(g.links, func(l *link) bool { return !l.drained() }) &&
+		!slices.ContainsFunc(g.peers, func(p *peer) bool { return p != nil && p.partner && !p.answers() })
+}
+
 // tickSearch looks, for a lease, for those whom the plan does not name. Beyond that it goes
 // on only while there is no keeper, or a duplicate.
 func (g *Gossip) tickSearch() {

@@ -13,6 +13,9 @@ import (
 // and the journal taken away.
 const patrol = time.Second
 
+// dozeTicks is how many of the gossip's ticks the driver puts off while that has nothing to do.
+const dozeTicks = 3
+
 var errClosed = errors.New("the process is shutting down")
 
 // drive runs until the node is closed or its journal fails. What arrives during a write
@@ -22,6 +25,7 @@ func (n *Node) drive() {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	var nextTick, nextCheck time.Time
+	var dozed time.Duration
 	for {
 		var frames []*gossip.Frame
 		select {
@@ -42,11 +46,19 @@ func (n *Node) drive() {
 			for _, f := range frames {
 				c.Gossip.Receive(f)
 			}
-			if !now.Before(nextTick) {
-				c.Gossip.Tick()
-				nextTick = now.Add(c.Gossip.TickLength())
+			tick := c.Gossip.TickLength()
+			// Only the ticks that the driver chose to sleep through are made up for.
+			for due := min(now.Sub(nextTick), dozed); due >= 0; due -= tick {
+				if n.KeptOut.Load() == nil {
+					c.Gossip.Tick()
+				}
+				nextTick = now.Add(tick)
 			}
-			sleep = nextTick.Sub(now)
+			sleep, dozed = nextTick.Sub(now), 0
+			if len(frames) == 0 && c.Gossip.Settled() {
+				dozed = min(dozeTicks*tick, patrol-tick)
+				sleep += dozed
+			}
 		}
 		out, this, last := c.Flush(), n.next, n.closing
 		n.next, this.tally = newFlush(), c.Ledger.Tally()
