@@ -94,8 +94,9 @@ func main() {
 // runParts runs those named, or all, and reports whether none failed.
 func runParts(chosen []string) (ok bool) {
 	// A signal ends ctx and not the process, so that servers are stopped and their folders removed.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // nor may a closed pipe end it, and the servers in it meet closed sockets
 	ok = true
 	for _, p := range parts {
 		if wanted := slices.Contains(chosen, p.name) || len(chosen) == 0 && !slices.Contains(slowParts, p.name); !wanted || ctx.Err() != nil {

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"math"
 	"net"
 	"strings"
 
@@ -116,10 +115,7 @@ func (s *session) options() []nats.Option {
 		nats.SetCustomDialer(s.socket),
 		nats.SkipHostLookup(),
 		nats.Timeout(handshakeTimeout),
-		// Pings only make a server speak. The link judges its silence, since under load
-		// the answers wait behind frames.
-		nats.PingInterval(ping),
-		nats.MaxPingsOutstanding(math.MaxInt),
+		nats.PingInterval(0), // the link pings, and judges the silence, since under load the answers wait behind frames
 		nats.FlusherTimeout(deadAfter * ping),
 		nats.ReconnectOnFlusherError(), // with NoReconnect: close, for part of a message may have gone
 		nats.DiscoveredServersHandler(s.learn),

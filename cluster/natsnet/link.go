@@ -149,9 +149,13 @@ func (l *link) watch(s *session) *session {
 			dismissed = nil
 			l.t.config.Logger.Info("a server is about to stop; looking for another", "server", s.choice.name)
 		case <-tick.C:
-			if n := s.socket.reads.Load(); n != reads {
+			silence++
+			switch n := s.socket.reads.Load(); {
+			case n != reads:
 				reads, silence = n, 0
-			} else if silence++; silence == deadAfter {
+			case silence == 1:
+				l.pumps.Go(func() { _ = s.conn.FlushTimeout(flushTimeout) }) // a ping, whose answer counts as a read
+			case silence == deadAfter:
 				s.end(errSilent)
 			}
 		case <-s.life.Done():
