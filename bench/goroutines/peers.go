@@ -3,6 +3,7 @@ package goroutines
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/convene-go/convene/hypergraph"
 )
@@ -13,7 +14,7 @@ import (
 type table struct {
 	g       *hypergraph.Graph
 	missing []int32 // per committee: members that are not calling
-	talking []int32 // per committee: members that are not done
+	done    []int   // per committee: members that are done
 	values  [][]int // per committee
 	value   []int
 	in      []committee // per member, or calling, or idle
@@ -25,7 +26,7 @@ const (
 )
 
 func newTable(g *hypergraph.Graph) *table {
-	t := &table{g: g, talking: make([]int32, g.NumCommittees()), value: make([]int, g.NumMembers())}
+	t := &table{g: g, done: make([]int, g.NumCommittees()), value: make([]int, g.NumMembers())}
 	for c := range committee(g.NumCommittees()) {
 		size := len(g.MembersOf(c))
 		t.missing, t.values = append(t.missing, int32(size)), append(t.values, make([]int, size))
@@ -47,7 +48,6 @@ func (t *table) call(p member) committee {
 		}
 	}
 	if full != calling {
-		t.talking[full] = int32(len(t.values[full]))
 		for i, q := range t.g.MembersOf(full) {
 			t.endCall(q, full)
 			t.values[full][i] = t.value[q]
@@ -65,8 +65,12 @@ func (t *table) endCall(p member, in committee) {
 
 // finish reports whether the caller is the last of c to be done.
 func (t *table) finish(c committee) bool {
-	t.talking[c]--
-	return t.talking[c] == 0
+	t.done[c]++
+	if t.done[c] < len(t.values[c]) {
+		return false
+	}
+	t.done[c] = 0
+	return true
 }
 
 func wakeChannels(g *hypergraph.Graph) []chan committee {
@@ -78,10 +82,12 @@ func wakeChannels(g *hypergraph.Graph) []chan committee {
 }
 
 // Mutex is the one to beat: one lock around the table, and a channel to wake each
-// member. It wakes others after unlocking, and whoever comes last never parks.
+// member. It wakes others after unlocking, and whoever comes last never parks. The
+// closing barrier is an atomic counter, so a member locks once for each meeting.
 var Mutex = Contender{Name: "mutex", prepare: func(_ context.Context, g *hypergraph.Graph) func(member) meetFunc {
 	var mu sync.Mutex
 	t, wake := newTable(g), wakeChannels(g)
+	done := make([]atomic.Uint64, g.NumCommittees()) // over all of a committee's meetings
 	wakeOthers := func(p member, c committee) {
 		for _, q := range g.MembersOf(c) {
 			if q != p {
@@ -108,10 +114,7 @@ var Mutex = Contender{Name: "mutex", prepare: func(_ context.Context, g *hypergr
 					return 0
 				}
 			}
-			mu.Lock()
-			last := t.finish(c)
-			mu.Unlock()
-			if last {
+			if done[c].Add(1)%uint64(len(t.values[c])) == 0 {
 				wakeOthers(p, c)
 			} else {
 				select {
