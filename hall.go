@@ -99,13 +99,15 @@ type Status struct {
 // Status tells what the member of that name is doing, and so why it waits.
 func (h *Hall[T]) Status(name string) (Status, error) {
 	h.whole.Lock()
-	defer h.whole.Unlock()
 	m, err := h.find(name)
 	if err != nil {
+		h.whole.Unlock()
 		return Status{}, err
 	}
-	m.lock()
-	defer m.unlock()
+	var mv move[T]
+	m.begin(&mv)
+	h.whole.Unlock() // the member's locks now keep a reload away
+	defer m.commit(&mv)
 	s := Status{Calling: m.phase == calling, Token: h.engine.TC.Token(m.id)}
 	if m.phase > calling {
 		s.Meeting = m.room.name
@@ -121,6 +123,8 @@ func (h *Hall[T]) Close() error {
 	// All are marked first, so that none meets, or sees its meeting broken, in between.
 	h.whole.Lock()
 	lockAll(h.regions)
+	var mv move[T]
+	h.sealAll(&mv) // its agenda is of no use, as nobody will meet again
 	h.closed = true
 	everybody := slices.AppendSeq(slices.Clone(h.members), maps.Values(h.leaving))
 	for _, m := range everybody {
@@ -128,6 +132,7 @@ func (h *Hall[T]) Close() error {
 	}
 	unlockAll(h.regions)
 	h.whole.Unlock()
+	h.finishMove(&mv)
 	for _, m := range everybody {
 		m.close(false)
 	}
@@ -146,7 +151,8 @@ func (h *Hall[T]) recover(mv *move[T]) {
 	for _, r := range h.rooms {
 		if r != nil && !r.over {
 			r.forgotten = true
-			if h.allDone(r) {
+			h.seal(r, mv)
+			if !r.over && h.allDone(r) {
 				h.end(r, nil, mv)
 			}
 		}

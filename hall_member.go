@@ -73,7 +73,7 @@ func (m *hallMember[T]) Meet(ctx context.Context, value T, options ...CallOption
 
 func (m *hallMember[T]) call(ctx context.Context, value T, options []CallOption) error {
 	var mv move[T]
-	m.lock()
+	m.begin(&mv)
 	if m.phase == leaving && !m.closed {
 		m.waitsIn = leaving
 		if m.wait(ctx, &mv) {
@@ -94,7 +94,7 @@ func (m *hallMember[T]) call(ctx context.Context, value T, options []CallOption)
 		err = ctx.Err()
 	}
 	if err != nil {
-		m.unlock()
+		m.commit(&mv)
 		return err
 	}
 
@@ -152,7 +152,7 @@ func (m *hallMember[T]) Close() error {
 // must be told to stop; it is false under Concurrent, or when the whole Hall closes.
 func (m *hallMember[T]) close(awaited bool) {
 	var mv move[T]
-	m.lock()
+	m.begin(&mv)
 	m.closed = true
 	switch m.phase {
 	case calling:

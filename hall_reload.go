@@ -31,7 +31,8 @@ func (h *Hall[T]) Reload(g *hypergraph.Graph) error {
 	old := h.layout
 	lockAll(old.regions)
 	lockAll(next.regions) // a member that has its new locks must not move before all have theirs
-	var mv move[T]
+	var sealing, mv move[T]
+	h.sealAll(&sealing) // the new engine does what is on its agenda
 	h.adopt(next, committees, &mv)
 	unlockAll(old.regions)
 	for _, m := range h.members {
@@ -42,6 +43,7 @@ func (h *Hall[T]) Reload(g *hypergraph.Graph) error {
 	}
 	unlockAll(next.regions)
 	h.whole.Unlock()
+	h.finishMove(&sealing)
 	h.finishMove(&mv)
 	return nil
 }

@@ -20,6 +20,7 @@ type room[T any] struct {
 	members   []*hallMember[T]
 	facts     backend.Facts[T]
 
+	exit      exit
 	over      bool
 	someDone  bool
 	forgotten bool          // the engine lost the meeting in a fault or a reload, so the Hall must end it
@@ -52,6 +53,7 @@ func (h *Hall[T]) open(c cc.Committee, mv *move[T]) {
 		clear(r.ballot)
 	}
 	r.present = len(r.members)
+	r.exit.reset(len(r.members))
 	var fence uint64
 	for _, m := range r.members {
 		fence = max(fence, m.fence+1)
@@ -149,9 +151,7 @@ func (m *hallMember[T]) depart(result error, mv *move[T]) {
 	if h.release && !m.closed {
 		r.present--
 		if r.present == 0 {
-			clear(r.facts.Values)
-			clear(r.buffers[0])
-			clear(r.buffers[1])
+			r.clearValues()
 		}
 	}
 	m.resume(idle, result, mv)
@@ -160,11 +160,17 @@ func (m *hallMember[T]) depart(result error, mv *move[T]) {
 	}
 }
 
+func (r *room[T]) clearValues() {
+	clear(r.facts.Values)
+	clear(r.buffers[0])
+	clear(r.buffers[1])
+}
+
 func (m *hallMember[T]) current(gen uint64) bool { return m.use.Load()/2 == gen }
 
-// enter locks, and returns why meeting gen cannot be acted on, if it cannot.
-func (m *hallMember[T]) enter(gen uint64) error {
-	m.lock()
+// enter begins a move, and returns why meeting gen cannot be acted on, if it cannot.
+func (m *hallMember[T]) enter(gen uint64, mv *move[T]) error {
+	m.begin(mv)
 	switch {
 	case !m.current(gen):
 		return ErrStale
@@ -201,8 +207,9 @@ func (m *hallMember[T]) Committee(gen uint64) string {
 }
 
 func (m *hallMember[T]) Over(gen uint64) <-chan struct{} {
-	defer m.unlock()
-	if m.enter(gen) != nil || m.room.over {
+	var mv move[T]
+	defer m.commit(&mv)
+	if m.enter(gen, &mv) != nil || m.room.over {
 		return backend.Gone
 	}
 	if m.room.signal == nil {
@@ -212,16 +219,17 @@ func (m *hallMember[T]) Over(gen uint64) <-chan struct{} {
 }
 
 func (m *hallMember[T]) Err(gen uint64) error {
-	defer m.unlock()
-	if err := m.enter(gen); err != nil {
+	var mv move[T]
+	defer m.commit(&mv)
+	if err := m.enter(gen, &mv); err != nil {
 		return err
 	}
 	return m.room.err
 }
 
 // essential returns why the member is not in an essential phase, if it is not.
-func (m *hallMember[T]) essential(gen uint64) error {
-	switch err := m.enter(gen); {
+func (m *hallMember[T]) essential(gen uint64, mv *move[T]) error {
+	switch err := m.enter(gen, mv); {
 	case err != nil:
 		return err
 	case m.room.err != nil:
@@ -237,16 +245,16 @@ func (m *hallMember[T]) Exchange(ctx context.Context, gen uint64, value T) ([]T,
 		return nil, err
 	}
 	defer m.use.Store(2 * gen)
-	err := m.essential(gen)
+	var mv move[T]
+	err := m.essential(gen, &mv)
 	r := m.room
 	if err == nil && r.someDone {
 		err = ErrDone
 	}
 	if err != nil {
-		m.unlock()
+		m.commit(&mv)
 		return nil, err
 	}
-	var mv move[T]
 	if ctx.Err() == nil {
 		if r.buffers[0] == nil {
 			r.buffers[0] = make([]T, len(r.members))
@@ -271,8 +279,9 @@ func (m *hallMember[T]) Exchange(ctx context.Context, gen uint64, value T) ([]T,
 }
 
 func (m *hallMember[T]) Elect(_ context.Context, gen uint64) (bool, error) {
-	defer m.unlock()
-	if err := m.essential(gen); err != nil {
+	var mv move[T]
+	defer m.commit(&mv)
+	if err := m.essential(gen, &mv); err != nil {
 		return false, err
 	}
 	if m.phase == exchanging {
@@ -293,7 +302,7 @@ func (m *hallMember[T]) Elect(_ context.Context, gen uint64) (bool, error) {
 
 func (m *hallMember[T]) Done(gen uint64) error {
 	var mv move[T]
-	err := m.enter(gen)
+	err := m.enter(gen, &mv)
 	if err == nil && m.phase > calling {
 		m.finish(done, &mv)
 	}
@@ -311,20 +320,28 @@ func (m *hallMember[T]) Leave(ctx context.Context, gen uint64) error {
 }
 
 func (m *hallMember[T]) leave(ctx context.Context) error {
-	m.lock()
-	if m.closed {
-		m.unlock()
-		return ErrClosed
+	if left, err := m.slipOut(ctx); left {
+		return err
 	}
 	var mv move[T]
-	m.waitsIn = leaving
-	m.finish(leaving, &mv)
-	if m.phase == leaving && m.room.over {
-		m.depart(m.room.err, &mv)
+	m.begin(&mv)
+	if m.closed {
+		m.commit(&mv)
+		return ErrClosed
 	}
+	m.beginLeave(&mv)
 	if m.wait(ctx, &mv) {
 		return m.result
 	}
-	m.unlock()
+	m.commit(&mv)
 	return ctx.Err()
+}
+
+// beginLeave is all of Leave but the wait.
+func (m *hallMember[T]) beginLeave(mv *move[T]) {
+	m.waitsIn = leaving
+	m.finish(leaving, mv)
+	if m.phase == leaving && m.room.over {
+		m.depart(m.room.err, mv)
+	}
 }

@@ -99,34 +99,17 @@ func (m *hallMember[T]) wait(ctx context.Context, mv *move[T]) bool {
 		m.commit(mv)
 		return true
 	}
-	if m.wake == nil {
-		m.wake = make(chan bool, 1)
-	}
 	ended := ctx.Done()
-	plain := m.watch(ctx, ended) && ctx.Err() == nil
+	if !m.prepare(ended) {
+		m.watch(ctx, ended)
+	}
 	m.parked = true
 	m.commit(mv)
+	return m.sleep(ctx, ended) || m.resumedAfterAll()
+}
 
-	if plain {
-		if <-m.wake {
-			return true
-		}
-	} else {
-		select {
-		case resumed := <-m.wake:
-			if resumed {
-				return true
-			}
-		case <-ended:
-			m.lock()
-			owed := !m.parked
-			m.parked = false
-			m.unlock()
-			if owed && <-m.wake {
-				return true
-			}
-		}
-	}
+// resumedAfterAll ends a wait whose context has ended, with the same results as wait.
+func (m *hallMember[T]) resumedAfterAll() bool {
 	m.lock()
 	if m.waitsIn == idle {
 		m.unlock()
@@ -136,8 +119,12 @@ func (m *hallMember[T]) wait(ctx context.Context, mv *move[T]) bool {
 	return false
 }
 
-// watch reports whether a wait on ctx can do without a select.
-func (m *hallMember[T]) watch(ctx context.Context, ended <-chan struct{}) bool {
+// prepare readies the member for a wait on a context with that channel. It needs no
+// lock, and reports false if the context has come back so often that it should be watched.
+func (m *hallMember[T]) prepare(ended <-chan struct{}) bool {
+	if m.wake == nil {
+		m.wake = make(chan bool, 1)
+	}
 	if ended != m.last {
 		m.last, m.repeat = ended, 0
 	}
@@ -145,25 +132,45 @@ func (m *hallMember[T]) watch(ctx context.Context, ended <-chan struct{}) bool {
 		return true
 	}
 	m.repeat++
-	if m.repeat < watchAfter {
-		return false
-	}
-	m.unwatch()
-	m.watched = ended
-	m.stopWatch = context.AfterFunc(ctx, func() {
-		m.lock()
-		defer m.unlock()
-		if m.parked && m.last == ended {
-			m.parked = false
-			m.wake <- false
-		}
-	})
-	return true
+	return m.repeat < watchAfter
 }
 
+// sleep blocks, unlocked, and reports whether the member was resumed. If not, ctx has
+// ended and the member is no longer parked.
+func (m *hallMember[T]) sleep(ctx context.Context, ended <-chan struct{}) bool {
+	// A callback that ran before the member was parked did nothing, so look at ctx now.
+	if ended == nil || ended == m.watched && ctx.Err() == nil {
+		return <-m.wake
+	}
+	select {
+	case resumed := <-m.wake:
+		return resumed
+	case <-ended:
+		m.interrupt(ended)
+		return <-m.wake
+	}
+}
+
+// interrupt wakes the member if it sleeps on the context with that channel, which has ended.
+func (m *hallMember[T]) interrupt(ended <-chan struct{}) {
+	var mv move[T]
+	m.begin(&mv)
+	if m.parked && m.last == ended {
+		m.parked = false
+		m.wake <- false
+	}
+	m.commit(&mv)
+}
+
+func (m *hallMember[T]) watch(ctx context.Context, ended <-chan struct{}) {
+	m.unwatch()
+	m.watched, m.stopWatch = ended, context.AfterFunc(ctx, func() { m.interrupt(ended) })
+}
+
+// unwatch leaves watched alone, which is not the lock's. A closed member never waits again.
 func (m *hallMember[T]) unwatch() {
 	if m.stopWatch != nil {
 		m.stopWatch()
-		m.watched, m.stopWatch = nil, nil
+		m.stopWatch = nil
 	}
 }

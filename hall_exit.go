@@ -1,0 +1,118 @@
+package convene
+
+import (
+	"context"
+	"math/bits"
+	"sync/atomic"
+)
+
+// exit is the way out of a room that needs no lock. It has a bit for each place whose
+// member is in Leave. To the lock's holder such a member is still talking, so whoever needs
+// the true phases seals the exit first, and does for those members what their Leave would
+// have done. From then on, until the room's next meeting, everybody leaves under the lock.
+//
+// While it is not sealed, no member is closed, done, exchanging or waiting on Over, and the
+// engine knows the meeting. A waiting member is woken once: by whoever sets the last bit
+// or, if the seal came first, in the usual way.
+type exit struct {
+	taken atomic.Uint64 // changes only under the lock once it is sealed
+	all   uint64
+}
+
+// sealed is the bit that no place has. A room with more places than the rest is always sealed.
+const sealed = 1 << 63
+
+func (x *exit) reset(places int) {
+	if places < 64 {
+		x.all = 1<<places - 1
+		x.taken.Store(0)
+	} else {
+		x.taken.Store(sealed)
+	}
+}
+
+// slipOut is Leave without the lock. If it reports false, the caller must take the lock.
+func (m *hallMember[T]) slipOut(ctx context.Context) (bool, error) {
+	r, ended := m.room, ctx.Done()
+	for {
+		before := r.exit.taken.Load()
+		if before&sealed != 0 {
+			return false, nil
+		}
+		after := before | 1<<m.place
+		last := after == r.exit.all
+		// Under a fair policy a departure passes on the token and starts the linger time,
+		// so it cannot be put off. Under Concurrent nobody waits for an idle member.
+		if last && m.hall.linger > 0 || !last && !m.prepare(ended) {
+			return false, nil
+		}
+		m.result = nil
+		if !r.exit.taken.CompareAndSwap(before, after) {
+			continue
+		}
+		if last {
+			m.dismiss(r)
+			return true, nil
+		}
+		if m.sleep(ctx, ended) || m.resumedAfterAll() {
+			return true, m.result
+		}
+		m.unlock()
+		return true, ctx.Err()
+	}
+}
+
+// dismiss lets the others go, once all have taken the exit. The room cannot meet again
+// before this member has returned.
+func (m *hallMember[T]) dismiss(r *room[T]) {
+	if m.hall.release {
+		r.clearValues()
+	}
+	for _, q := range r.members {
+		if q != m {
+			q.wake <- true
+		}
+	}
+}
+
+// seal makes the phases in r exact. It needs the lock of one of r's members.
+func (h *Hall[T]) seal(r *room[T], mv *move[T]) {
+	if r.exit.taken.Load()&sealed != 0 {
+		return
+	}
+	taken := r.exit.taken.Or(sealed)
+	if taken != r.exit.all {
+		for ; taken != 0; taken &= taken - 1 {
+			m := r.members[bits.TrailingZeros64(taken)]
+			m.parked = true
+			m.beginLeave(mv)
+		}
+		return
+	}
+	// They have been dismissed, and may be running: only the engine and the phases lag.
+	r.over = true
+	for _, m := range r.members {
+		h.engine.Finish(m.id, &mv.agenda)
+	}
+	for _, m := range r.members {
+		h.engine.Leave(m.id, &mv.agenda)
+		m.phase = idle
+	}
+}
+
+// sealAll seals every room. All the regions are locked.
+func (h *Hall[T]) sealAll(mv *move[T]) {
+	for _, r := range h.rooms {
+		if r != nil {
+			h.seal(r, mv)
+		}
+	}
+}
+
+// begin locks the member for a move, and makes its phase and its partners' exact.
+func (m *hallMember[T]) begin(mv *move[T]) {
+	m.lock()
+	if m.phase == talking {
+		m.hall.seal(m.room, mv)
+	}
+}
