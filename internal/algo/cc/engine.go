@@ -21,6 +21,10 @@ type Engine struct {
 	Nodes  []Node
 	Scans  []Scan // per committee
 	isFair bool
+	// partners has, for each committee of each member, another member of it if there is one.
+	// Those of member p begin at firstPartner[p].
+	partners     []Member
+	firstPartner []int32
 }
 
 // Node is what the engine keeps for a member besides its state.
@@ -58,10 +62,12 @@ func (a *Agenda) Next() (p Member, ok bool) { return a.head - 1, a.head != 0 }
 
 // NewEngine returns an engine in which everybody is idle and every token parked.
 func NewEngine(g *hypergraph.Graph, algorithm Algorithm) *Engine {
-	return &Engine{
+	e := &Engine{
 		System: *New(g, algorithm), TC: token.New(g), isFair: algorithm != CC1,
 		Nodes: make([]Node, g.NumMembers()), Scans: make([]Scan, g.NumCommittees()),
 	}
+	e.listPartners()
+	return e
 }
 
 // Call begins a call of idle member p. Like Attend, it returns the committee of

@@ -115,8 +115,15 @@ func (e *Engine) reserve(h Member, a *Agenda) {
 // include p, so that member is the local maximum of them all.
 func (e *Engine) convene(p Member, a *Agenda) Committee {
 	best, chooser, states := Nil, nobody, e.State
-	for _, c := range e.edges(p) {
+	var partners []Member
+	if states[p].Offers == Everything {
+		partners = e.partners[e.firstPartner[p]:]
+	}
+	for i, c := range e.edges(p) {
 		// Most committees are ruled out by a glance at the status of one partner.
+		if partners != nil && states[partners[i]].S != Looking {
+			continue
+		}
 		members := e.Graph.MembersOf(c)
 		if len(members) <= smallCommittee && !allLooking(states, members) || !e.allAvailable(c, members) {
 			continue
@@ -137,6 +144,21 @@ func (e *Engine) convene(p Member, a *Agenda) Committee {
 		return Nil
 	}
 	return e.agree(best, a)
+}
+
+func (e *Engine) listPartners() {
+	e.firstPartner = make([]int32, len(e.Nodes))
+	for p := range Member(len(e.Nodes)) {
+		e.firstPartner[p] = int32(len(e.partners))
+		for _, c := range e.Graph.CommitteesOf(p) {
+			members := e.Graph.MembersOf(c)
+			q := members[0]
+			if q == p {
+				q = members[len(members)-1]
+			}
+			e.partners = append(e.partners, q)
+		}
+	}
 }
 
 // prefers reports whether m would choose free committee c over d. If it already
