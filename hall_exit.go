@@ -31,34 +31,31 @@ func (x *exit) reset(places int) {
 	}
 }
 
-// slipOut is Leave without the lock. If it reports false, the caller must take the lock.
-func (m *hallMember[T]) slipOut(ctx context.Context) (bool, error) {
-	r, ended := m.room, ctx.Done()
+// takeExit begins Leave without the lock, if it can. Unless the member was the last, it must
+// then sleep, and is as good as parked.
+func (m *hallMember[T]) takeExit(ctx context.Context) (took, last bool) {
+	r := m.room
 	for {
 		before := r.exit.taken.Load()
-		if before&sealed != 0 {
-			return false, nil
-		}
 		after := before | 1<<m.place
-		last := after == r.exit.all
-		// Under a fair policy a departure passes on the token and starts the linger time,
-		// so it cannot be put off. Under Concurrent nobody waits for an idle member.
-		if last && m.hall.linger > 0 || !last && !m.prepare(ended) {
-			return false, nil
+		last = after == r.exit.all
+		switch {
+		case before&sealed != 0:
+			return false, false
+		case last && m.hall.linger > 0:
+			// Under a fair policy a departure passes on the token and starts the linger time,
+			// so it cannot be put off. Under Concurrent nobody waits for an idle member.
+			return false, false
+		case !last && !m.prepare(ctx):
+			return false, false
 		}
 		m.result = nil
-		if !r.exit.taken.CompareAndSwap(before, after) {
-			continue
+		if r.exit.taken.CompareAndSwap(before, after) {
+			if last {
+				m.dismiss(r)
+			}
+			return true, last
 		}
-		if last {
-			m.dismiss(r)
-			return true, nil
-		}
-		if m.sleep(ctx, ended) || m.resumedAfterAll() {
-			return true, m.result
-		}
-		m.unlock()
-		return true, ctx.Err()
 	}
 }
 
@@ -85,7 +82,7 @@ func (h *Hall[T]) seal(r *room[T], mv *move[T]) {
 		for ; taken != 0; taken &= taken - 1 {
 			m := r.members[bits.TrailingZeros64(taken)]
 			m.parked = true
-			m.beginLeave(mv)
+			m.askOut(mv)
 		}
 		return
 	}

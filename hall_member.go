@@ -63,7 +63,14 @@ func (m *hallMember[T]) Meet(ctx context.Context, value T, options ...CallOption
 	if use&1 != 0 || !m.use.CompareAndSwap(use, use+1) {
 		return Meeting[T]{}, ErrBusy
 	}
-	err := m.call(ctx, value, options)
+	parked, err := m.call(ctx, value, options)
+	if parked {
+		if m.sleep(ctx) {
+			err = m.result
+		} else {
+			err = m.cancel(ctx)
+		}
+	}
 	m.use.Store(use)
 	if err != nil {
 		return Meeting[T]{}, err
@@ -71,12 +78,13 @@ func (m *hallMember[T]) Meet(ctx context.Context, value T, options ...CallOption
 	return Meeting[T](backend.NewTicket[T](m, use/2)), nil
 }
 
-func (m *hallMember[T]) call(ctx context.Context, value T, options []CallOption) error {
+// call is all of Meet but the wait for a meeting.
+func (m *hallMember[T]) call(ctx context.Context, value T, options []CallOption) (parked bool, _ error) {
 	var mv move[T]
 	m.begin(&mv)
 	if m.phase == leaving && !m.closed {
 		m.waitsIn = leaving
-		if m.wait(ctx, &mv) {
+		if !m.park(ctx, &mv) || m.sleep(ctx) {
 			m.lock()
 		}
 	}
@@ -95,16 +103,22 @@ func (m *hallMember[T]) call(ctx context.Context, value T, options []CallOption)
 	}
 	if err != nil {
 		m.commit(&mv)
-		return err
+		return false, err
 	}
 
 	m.phase, m.waitsIn, m.value = calling, calling, value
 	if c := m.hall.engine.Call(m.id, offer, urgency, &mv.agenda); c != cc.Nil {
 		m.hall.open(c, &mv)
 	}
-	if m.wait(ctx, &mv) {
-		return m.result
+	if m.park(ctx, &mv) {
+		return true, nil
 	}
+	return false, m.result
+}
+
+// cancel ends a call whose context has ended, and unlocks.
+func (m *hallMember[T]) cancel(ctx context.Context) error {
+	var mv move[T]
 	m.withdraw(nil, &mv)
 	m.commit(&mv)
 	return ctx.Err()

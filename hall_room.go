@@ -266,7 +266,7 @@ func (m *hallMember[T]) Exchange(ctx context.Context, gen uint64, value T) ([]T,
 			r.buffers[0], r.buffers[1] = r.buffers[1], values
 			m.hall.endExchange(r, nil, &mv)
 		}
-		if m.wait(ctx, &mv) {
+		if !m.park(ctx, &mv) || m.sleep(ctx) {
 			if m.result != nil {
 				return nil, m.result
 			}
@@ -314,31 +314,39 @@ func (m *hallMember[T]) Leave(ctx context.Context, gen uint64) error {
 	if err := m.occupy(gen); err != nil {
 		return err
 	}
-	err := m.leave(ctx)
+	parked, err := m.leave(ctx)
+	if parked {
+		if m.sleep(ctx) {
+			err = m.result
+		} else {
+			m.unlock()
+			err = ctx.Err()
+		}
+	}
 	m.use.Store(2*gen + 2)
 	return err
 }
 
-func (m *hallMember[T]) leave(ctx context.Context) error {
-	if left, err := m.slipOut(ctx); left {
-		return err
+// leave is all of Leave but the wait for the others.
+func (m *hallMember[T]) leave(ctx context.Context) (parked bool, _ error) {
+	if took, last := m.takeExit(ctx); took {
+		return !last, nil
 	}
 	var mv move[T]
 	m.begin(&mv)
 	if m.closed {
 		m.commit(&mv)
-		return ErrClosed
+		return false, ErrClosed
 	}
-	m.beginLeave(&mv)
-	if m.wait(ctx, &mv) {
-		return m.result
+	m.askOut(&mv)
+	if m.park(ctx, &mv) {
+		return true, nil
 	}
-	m.commit(&mv)
-	return ctx.Err()
+	return false, m.result
 }
 
-// beginLeave is all of Leave but the wait.
-func (m *hallMember[T]) beginLeave(mv *move[T]) {
+// askOut marks the member as waiting in Leave, and lets it go if the meeting is over.
+func (m *hallMember[T]) askOut(mv *move[T]) {
 	m.waitsIn = leaving
 	m.finish(leaving, mv)
 	if m.phase == leaving && m.room.over {

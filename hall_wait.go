@@ -92,24 +92,57 @@ func (h *Hall[T]) finishMove(mv *move[T]) {
 	}
 }
 
-// wait commits the move and blocks until the member is resumed, when it returns
-// true, unlocked. If ctx ends first it returns false, locked again.
-func (m *hallMember[T]) wait(ctx context.Context, mv *move[T]) bool {
-	if m.waitsIn == idle {
-		m.commit(mv)
-		return true
+// park commits the move, and reports whether the member has yet to be resumed. If so, it
+// must sleep.
+func (m *hallMember[T]) park(ctx context.Context, mv *move[T]) bool {
+	waits := m.waitsIn != idle
+	if waits {
+		if !m.prepare(ctx) {
+			m.watch(ctx)
+		}
+		m.parked = true
 	}
-	ended := ctx.Done()
-	if !m.prepare(ended) {
-		m.watch(ctx, ended)
-	}
-	m.parked = true
 	m.commit(mv)
-	return m.sleep(ctx, ended) || m.resumedAfterAll()
+	return waits
 }
 
-// resumedAfterAll ends a wait whose context has ended, with the same results as wait.
-func (m *hallMember[T]) resumedAfterAll() bool {
+// prepare readies the member to sleep on ctx, and needs no lock. It reports false if ctx
+// has come back so often that it should be watched first.
+func (m *hallMember[T]) prepare(ctx context.Context) bool {
+	if m.wake == nil {
+		m.wake = make(chan bool, 1)
+	}
+	if ended := ctx.Done(); ended != m.last {
+		m.last, m.repeat = ended, 0
+	}
+	if m.last == nil || m.last == m.watched {
+		return true
+	}
+	m.repeat++
+	return m.repeat < watchAfter
+}
+
+// sleep blocks until the member is resumed, when it returns true, unlocked. If ctx ends
+// first it returns false, locked again.
+//
+// Meet and Leave call it themselves: after a switch of goroutines, every frame on the stack
+// is slow to return from.
+func (m *hallMember[T]) sleep(ctx context.Context) bool {
+	var resumed bool
+	// A callback that ran before the member was parked did nothing, so look at ctx now.
+	if m.last == nil || m.last == m.watched && ctx.Err() == nil {
+		resumed = <-m.wake
+	} else {
+		select {
+		case resumed = <-m.wake:
+		case <-m.last:
+			m.interrupt(m.last)
+			resumed = <-m.wake
+		}
+	}
+	if resumed {
+		return true
+	}
 	m.lock()
 	if m.waitsIn == idle {
 		m.unlock()
@@ -117,38 +150,6 @@ func (m *hallMember[T]) resumedAfterAll() bool {
 	}
 	m.waitsIn = idle
 	return false
-}
-
-// prepare readies the member for a wait on a context with that channel. It needs no
-// lock, and reports false if the context has come back so often that it should be watched.
-func (m *hallMember[T]) prepare(ended <-chan struct{}) bool {
-	if m.wake == nil {
-		m.wake = make(chan bool, 1)
-	}
-	if ended != m.last {
-		m.last, m.repeat = ended, 0
-	}
-	if ended == nil || ended == m.watched {
-		return true
-	}
-	m.repeat++
-	return m.repeat < watchAfter
-}
-
-// sleep blocks, unlocked, and reports whether the member was resumed. If not, ctx has
-// ended and the member is no longer parked.
-func (m *hallMember[T]) sleep(ctx context.Context, ended <-chan struct{}) bool {
-	// A callback that ran before the member was parked did nothing, so look at ctx now.
-	if ended == nil || ended == m.watched && ctx.Err() == nil {
-		return <-m.wake
-	}
-	select {
-	case resumed := <-m.wake:
-		return resumed
-	case <-ended:
-		m.interrupt(ended)
-		return <-m.wake
-	}
 }
 
 // interrupt wakes the member if it sleeps on the context with that channel, which has ended.
@@ -162,7 +163,8 @@ func (m *hallMember[T]) interrupt(ended <-chan struct{}) {
 	m.commit(&mv)
 }
 
-func (m *hallMember[T]) watch(ctx context.Context, ended <-chan struct{}) {
+func (m *hallMember[T]) watch(ctx context.Context) {
+	ended := m.last
 	m.unwatch()
 	m.watched, m.stopWatch = ended, context.AfterFunc(ctx, func() { m.interrupt(ended) })
 }
