@@ -11,15 +11,15 @@ import (
 // the true phases seals the exit first, and does for those members what their Leave would
 // have done. From then on, until the room's next meeting, everybody leaves under the lock.
 //
-// While it is not sealed, no member is closed, done, exchanging or waiting on Over, and the
-// engine knows the meeting. A waiting member is woken once: by whoever sets the last bit
-// or, if the seal came first, in the usual way.
+// Until the seal, every member's phase is talking and the graph is the one it met in. A
+// member with a bit is woken once: by whoever sets the last bit or, if the seal came first,
+// like any that is parked.
 type exit struct {
-	taken atomic.Uint64 // changes only under the lock once it is sealed
-	all   uint64
+	taken atomic.Uint64
+	all   uint64 // a bit for every place
 }
 
-// sealed is the bit that no place has. A room with more places than the rest is always sealed.
+// sealed is the bit that no place has. A room of 64 or more is sealed from the start.
 const sealed = 1 << 63
 
 func (x *exit) reset(places int) {
@@ -86,13 +86,10 @@ func (h *Hall[T]) seal(r *room[T], mv *move[T]) {
 		}
 		return
 	}
-	// They have been dismissed, and may be running: only the engine and the phases lag.
+	// They have been dismissed and may be running, so their waiters are not to be touched.
 	r.over = true
+	h.engine.Adjourn(r.committee, &mv.agenda)
 	for _, m := range r.members {
-		h.engine.Finish(m.id, &mv.agenda)
-	}
-	for _, m := range r.members {
-		h.engine.Leave(m.id, &mv.agenda)
 		m.phase = idle
 	}
 }

@@ -143,6 +143,17 @@ func (e *Engine) Leave(p Member, a *Agenda) {
 	}
 }
 
+// Adjourn is Finish at every member of c's meeting, in which none is done, and then Leave
+// at each. Leave reads no partner's state, so one pass does both.
+func (e *Engine) Adjourn(c Committee, a *Agenda) {
+	for _, q := range e.Graph.MembersOf(c) {
+		if me := &e.State[q]; e.Nodes[q].meeting && me.S == Waiting && me.P == c {
+			me.S = Done // Step32, Step3
+		}
+		e.Leave(q, a)
+	}
+}
+
 // Retire says that p is not expected to call again. A later Call undoes it.
 func (e *Engine) Retire(p Member, a *Agenda) {
 	e.Nodes[p].lapse = true

@@ -105,9 +105,13 @@ func (dr *driver) move() {
 	}
 	before, in, c := dr.save(), dr.Input(p), dr.in[p]
 	in.Discussed, in.RequestOut, in.Withdraw = false, false, false
+	others := map[Member]Input{}
 	switch rare := dr.r.IntN(12) == 0; {
 	case pending:
 		dr.convened(dr.Attend(a))
+	case c != Nil && dr.talking[c] == len(dr.Graph.MembersOf(c)) && dr.r.IntN(3) == 0:
+		others = dr.adjourn(c, a)
+		in = others[p]
 	case c != Nil && dr.State[p].S == Waiting:
 		in.Discussed = true
 		dr.monitor.Done(p)
@@ -142,14 +146,31 @@ func (dr *driver) move() {
 	if dr.TC.Token(p) {
 		dr.tokens++
 	}
-	if after := dr.save(); dr.audit && !dr.reaches(before, after, p, in) {
+	if after := dr.save(); dr.audit && !dr.reaches(before, after, p, in, others) {
 		dr.must(fmt.Errorf("no plain actions make this move at %d with %+v:\n%+v\n%+v", p, in, before, after))
 	}
 }
 
+// adjourn ends c's meeting at once, and returns what each of its members asked for.
+func (dr *driver) adjourn(c Committee, a *Agenda) map[Member]Input {
+	requests := map[Member]Input{}
+	for _, q := range dr.Graph.MembersOf(c) {
+		requests[q] = Input{Discussed: true, RequestOut: true, PassedOver: dr.passedOver(q)}
+		dr.monitor.Done(q)
+	}
+	dr.Adjourn(c, a)
+	dr.talking[c] = 0
+	for _, q := range dr.Graph.MembersOf(c) {
+		dr.in[q] = Nil
+		dr.monitor.AskOut(q)
+		dr.must(dr.monitor.Leave(q))
+	}
+	return requests
+}
+
 // reaches searches for plain actions, each with its preferred choice, that lead
-// from one snapshot to the other. Only the mover has requests.
-func (dr *driver) reaches(from, to snapshot, mover Member, moverIn Input) bool {
+// from one snapshot to the other. Only the mover and the given others have requests.
+func (dr *driver) reaches(from, to snapshot, mover Member, moverIn Input, others map[Member]Input) bool {
 	defer dr.load(to)
 	seen := map[snapshot]bool{from: true}
 	for stack := []snapshot{from}; len(stack) > 0; {
@@ -164,7 +185,7 @@ func (dr *driver) reaches(from, to snapshot, mover Member, moverIn Input) bool {
 			}
 		}
 		for p := range Member(len(dr.State)) {
-			var in Input
+			in := others[p]
 			if p == mover {
 				in = moverIn
 				dr.load(s)
