@@ -20,6 +20,13 @@ func (h *Hall[T]) Corrupt(r *rand.Rand) {
 	}
 }
 
+// WhileLocked runs f with every region locked.
+func (h *Hall[T]) WhileLocked(f func()) {
+	lockAll(h.regions)
+	defer unlockAll(h.regions)
+	f()
+}
+
 // Recover does what a move does when it notices a fault.
 func (h *Hall[T]) Recover() {
 	mv := move[T]{agenda: cc.Agenda{Fault: true}}

@@ -124,7 +124,7 @@ func (h *Hall[T]) Close() error {
 	h.whole.Lock()
 	lockAll(h.regions)
 	var mv move[T]
-	h.sealAll(&mv) // its agenda is of no use, as nobody will meet again
+	h.sealAll(&mv) // the agenda can be dropped, since nobody will meet again
 	h.closed = true
 	everybody := slices.AppendSeq(slices.Clone(h.members), maps.Values(h.leaving))
 	for _, m := range everybody {
@@ -132,10 +132,10 @@ func (h *Hall[T]) Close() error {
 	}
 	unlockAll(h.regions)
 	h.whole.Unlock()
-	h.finishMove(&mv)
 	for _, m := range everybody {
 		m.close(false)
 	}
+	h.finishMove(&mv)
 	return nil
 }
 
@@ -151,8 +151,7 @@ func (h *Hall[T]) recover(mv *move[T]) {
 	for _, r := range h.rooms {
 		if r != nil && !r.over {
 			r.forgotten = true
-			h.seal(r, mv)
-			if !r.over && h.allDone(r) {
+			if h.allDone(r) {
 				h.end(r, nil, mv)
 			}
 		}

@@ -28,7 +28,7 @@ const (
 )
 
 // hallMember is a Member of a Hall. Its fields are guarded by its own region,
-// which every neighbour's guards include.
+// which every neighbour's guards include. Its phase may lag until begin has been called.
 type hallMember[T any] struct {
 	hall   *Hall[T]
 	guards atomic.Pointer[guards]

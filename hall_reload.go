@@ -32,7 +32,7 @@ func (h *Hall[T]) Reload(g *hypergraph.Graph) error {
 	lockAll(old.regions)
 	lockAll(next.regions) // a member that has its new locks must not move before all have theirs
 	var sealing, mv move[T]
-	h.sealAll(&sealing) // the new engine does what is on its agenda
+	h.sealAll(&sealing) // the agenda can be dropped, since the new engine looks at everybody
 	h.adopt(next, committees, &mv)
 	unlockAll(old.regions)
 	for _, m := range h.members {

@@ -16,6 +16,9 @@ type move[T any] struct {
 
 // waiter is where a member's goroutine sleeps. Whoever clears parked, under the
 // lock, must send exactly one message on wake.
+//
+// The blocking method itself sets wake, repeat, last and watched, with or without the lock.
+// Others read them only while it is parked or has taken the exit.
 type waiter[T any] struct {
 	waitsIn phase // the phase that a blocking method waits to see the end of, or idle
 	parked  bool
@@ -169,7 +172,7 @@ func (m *hallMember[T]) watch(ctx context.Context) {
 	m.watched, m.stopWatch = ended, context.AfterFunc(ctx, func() { m.interrupt(ended) })
 }
 
-// unwatch leaves watched alone, which is not the lock's. A closed member never waits again.
+// unwatch stops the callback. It need not clear watched: a closed member never sleeps again.
 func (m *hallMember[T]) unwatch() {
 	if m.stopWatch != nil {
 		m.stopWatch()
