@@ -123,8 +123,6 @@ func (h *Hall[T]) Close() error {
 	// All are marked first, so that none meets, or sees its meeting broken, in between.
 	h.whole.Lock()
 	lockAll(h.regions)
-	var mv move[T]
-	h.sealAll(&mv) // the agenda can be dropped, since nobody will meet again
 	h.closed = true
 	everybody := slices.AppendSeq(slices.Clone(h.members), maps.Values(h.leaving))
 	for _, m := range everybody {
@@ -135,7 +133,6 @@ func (h *Hall[T]) Close() error {
 	for _, m := range everybody {
 		m.close(false)
 	}
-	h.finishMove(&mv)
 	return nil
 }
 

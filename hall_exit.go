@@ -49,7 +49,6 @@ func (m *hallMember[T]) takeExit(ctx context.Context) (took, last bool) {
 		case !last && !m.prepare(ctx):
 			return false, false
 		}
-		m.result = nil
 		if r.exit.taken.CompareAndSwap(before, after) {
 			if last {
 				m.dismiss(r)
@@ -59,8 +58,8 @@ func (m *hallMember[T]) takeExit(ctx context.Context) (took, last bool) {
 	}
 }
 
-// dismiss lets the others go, once all have taken the exit. The room cannot meet again
-// before this member has returned.
+// dismiss lets the others go, once all have taken the exit. Their results are still the nil
+// of their calls. The room cannot meet again before this member has returned.
 func (m *hallMember[T]) dismiss(r *room[T]) {
 	if m.hall.release {
 		r.clearValues()

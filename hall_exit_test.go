@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 	"weak"
 
 	"github.com/convene-go/convene"
@@ -201,6 +202,28 @@ func TestAMeetingThatAllHaveLeftIsOverToEverybody(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAMemberThatLeavesForGoodIsAwaitedOnlyForTheLingerTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		hall, m := open(t, membertest.Graph(t, "a b, a c, c d"), convene.CommitteeFair)
+		a, b := call(t, m["a"]), call(t, m["b"])
+		c, d := call(t, m["c"]), call(t, m["d"])
+		for len(c) > 0 {
+			adjourn(t, <-c, <-d)
+			c, d = call(t, m["c"]), call(t, m["d"])
+		}
+		if got := must(hall.Status("c")).Reserved; got != "a+c" {
+			t.Fatalf("c is reserved for %q", got)
+		}
+		go func() { _ = (<-a).Leave(t.Context()) }()
+		_ = (<-b).Leave(t.Context())
+		start := time.Now()
+		adjourn(t, <-c, <-d)
+		if waited := time.Since(start); waited != 100*time.Millisecond {
+			t.Errorf("c waited for %v", waited)
+		}
+	})
 }
 
 // Each race is between every member's Leave and one other event. A lost wake-up fails the bubble.
