@@ -99,13 +99,15 @@ type Status struct {
 // Status tells what the member of that name is doing, and so why it waits.
 func (h *Hall[T]) Status(name string) (Status, error) {
 	h.whole.Lock()
-	defer h.whole.Unlock()
 	m, err := h.find(name)
 	if err != nil {
+		h.whole.Unlock()
 		return Status{}, err
 	}
-	m.lock()
-	defer m.unlock()
+	var mv move[T]
+	m.begin(&mv)
+	h.whole.Unlock() // the member's locks now keep a reload away
+	defer m.commit(&mv)
 	s := Status{Calling: m.phase == calling, Token: h.engine.TC.Token(m.id)}
 	if m.phase > calling {
 		s.Meeting = m.room.name

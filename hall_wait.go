@@ -16,6 +16,9 @@ type move[T any] struct {
 
 // waiter is where a member's goroutine sleeps. Whoever clears parked, under the
 // lock, must send exactly one message on wake.
+//
+// The blocking method itself sets wake, repeat, last and watched, with or without the lock.
+// Others read them only while it is parked or has taken the exit.
 type waiter[T any] struct {
 	waitsIn phase // the phase that a blocking method waits to see the end of, or idle
 	parked  bool
@@ -92,40 +95,56 @@ func (h *Hall[T]) finishMove(mv *move[T]) {
 	}
 }
 
-// wait commits the move and blocks until the member is resumed, when it returns
-// true, unlocked. If ctx ends first it returns false, locked again.
-func (m *hallMember[T]) wait(ctx context.Context, mv *move[T]) bool {
-	if m.waitsIn == idle {
-		m.commit(mv)
-		return true
+// park commits the move, and reports whether the member has yet to be resumed. If so, it
+// must sleep.
+func (m *hallMember[T]) park(ctx context.Context, mv *move[T]) bool {
+	waits := m.waitsIn != idle
+	if waits {
+		if !m.prepare(ctx) {
+			m.watch(ctx)
+		}
+		m.parked = true
 	}
+	m.commit(mv)
+	return waits
+}
+
+// prepare readies the member to sleep on ctx, and needs no lock. It reports false if ctx
+// has come back so often that it should be watched first.
+func (m *hallMember[T]) prepare(ctx context.Context) bool {
 	if m.wake == nil {
 		m.wake = make(chan bool, 1)
 	}
-	ended := ctx.Done()
-	plain := m.watch(ctx, ended) && ctx.Err() == nil
-	m.parked = true
-	m.commit(mv)
+	if ended := ctx.Done(); ended != m.last {
+		m.last, m.repeat = ended, 0
+	}
+	if m.last == nil || m.last == m.watched {
+		return true
+	}
+	m.repeat++
+	return m.repeat < watchAfter
+}
 
-	if plain {
-		if <-m.wake {
-			return true
-		}
+// sleep blocks until the member is resumed, when it returns true, unlocked. If ctx ends
+// first it returns false, locked again.
+//
+// Meet and Leave call it themselves: after a switch of goroutines, every frame on the stack
+// is slow to return from.
+func (m *hallMember[T]) sleep(ctx context.Context) bool {
+	var resumed bool
+	// A callback that ran before the member was parked did nothing, so look at ctx now.
+	if m.last == nil || m.last == m.watched && ctx.Err() == nil {
+		resumed = <-m.wake
 	} else {
 		select {
-		case resumed := <-m.wake:
-			if resumed {
-				return true
-			}
-		case <-ended:
-			m.lock()
-			owed := !m.parked
-			m.parked = false
-			m.unlock()
-			if owed && <-m.wake {
-				return true
-			}
+		case resumed = <-m.wake:
+		case <-m.last:
+			m.interrupt(m.last)
+			resumed = <-m.wake
 		}
+	}
+	if resumed {
+		return true
 	}
 	m.lock()
 	if m.waitsIn == idle {
@@ -136,34 +155,27 @@ func (m *hallMember[T]) wait(ctx context.Context, mv *move[T]) bool {
 	return false
 }
 
-// watch reports whether a wait on ctx can do without a select.
-func (m *hallMember[T]) watch(ctx context.Context, ended <-chan struct{}) bool {
-	if ended != m.last {
-		m.last, m.repeat = ended, 0
+// interrupt wakes the member if it sleeps on the context with that channel, which has ended.
+func (m *hallMember[T]) interrupt(ended <-chan struct{}) {
+	var mv move[T]
+	m.begin(&mv)
+	if m.parked && m.last == ended {
+		m.parked = false
+		m.wake <- false
 	}
-	if ended == nil || ended == m.watched {
-		return true
-	}
-	m.repeat++
-	if m.repeat < watchAfter {
-		return false
-	}
-	m.unwatch()
-	m.watched = ended
-	m.stopWatch = context.AfterFunc(ctx, func() {
-		m.lock()
-		defer m.unlock()
-		if m.parked && m.last == ended {
-			m.parked = false
-			m.wake <- false
-		}
-	})
-	return true
+	m.commit(&mv)
 }
 
+func (m *hallMember[T]) watch(ctx context.Context) {
+	ended := m.last
+	m.unwatch()
+	m.watched, m.stopWatch = ended, context.AfterFunc(ctx, func() { m.interrupt(ended) })
+}
+
+// unwatch stops the callback. It need not clear watched: a closed member never sleeps again.
 func (m *hallMember[T]) unwatch() {
 	if m.stopWatch != nil {
 		m.stopWatch()
-		m.watched, m.stopWatch = nil, nil
+		m.stopWatch = nil
 	}
 }
