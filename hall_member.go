@@ -106,6 +106,7 @@ func (m *hallMember[T]) call(ctx context.Context, value T, options []CallOption)
 		return false, err
 	}
 
+	m.releaseRoom()
 	m.phase, m.waitsIn, m.value = calling, calling, value
 	if c := m.hall.engine.Call(m.id, offer, urgency, &mv.agenda); c != cc.Nil {
 		m.hall.open(c, &mv)

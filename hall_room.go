@@ -79,6 +79,21 @@ func (h *Hall[T]) newRoom(c cc.Committee) *room[T] {
 	return r
 }
 
+// keptRooms is the number of committees up to which a member keeps a room for each.
+const keptRooms = 64
+
+// releaseRoom gives up the room of an idle member's last meeting, if it has many committees and
+// is the last to leave. On all pairs, rooms would else take most of the memory.
+func (m *hallMember[T]) releaseRoom() {
+	h, r := m.hall, m.room
+	if r == nil || r.committee == cc.Nil || len(h.graph.CommitteesOf(m.id)) <= keptRooms {
+		return
+	}
+	if !slices.ContainsFunc(r.members, func(q *hallMember[T]) bool { return q.room == r && q.phase > calling }) {
+		h.rooms[r.committee], r.committee = nil, cc.Nil
+	}
+}
+
 // end ends the essential phase, and lets those go who were only waiting for that.
 func (h *Hall[T]) end(r *room[T], err error, mv *move[T]) {
 	r.over, r.err = true, err

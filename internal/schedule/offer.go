@@ -53,18 +53,17 @@ func (b *Backlog) Narrowest(network bool, typical time.Duration) Breadth {
 		return Breadth{Rosters: hallRosters, Patience: hallPatience, topOnly: true}
 	}
 	partners := time.Duration(min(len(b.rosters), b.graph.NumMembers()))
-	patience := min(max(networkPatience, typical/8, partners*patiencePerPartner), mostPatience)
+	patience := min(max(networkPatience, typical/6, partners*patiencePerPartner), mostPatience)
 	return Breadth{Rosters: networkRosters, Patience: patience, topOnly: true, depth: 1, network: true}
 }
 
 // Wider returns the breadth that follows a stall.
 func (w Breadth) Wider() Breadth {
 	w.topOnly = false
-	w.Rosters = min(2*w.Rosters, maxOffer)
+	w.Rosters, w.Patience = min(w.Rosters+w.Rosters/2, maxOffer), min(w.Patience+w.Patience/2, time.Minute)
 	if w.network && w.Rosters >= 8*networkRosters { // only now: a stall is more often due to busy partners
 		w.depth = min(4*w.depth, maxOffer)
 	}
-	w.Patience = min(2*w.Patience, time.Minute)
 	return w
 }
 

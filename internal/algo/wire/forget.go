@@ -45,7 +45,7 @@ func (m *Member) forget() {
 // settled reports whether neither side has anything more to learn of the other.
 func (m *Member) settled(p *Peer) bool {
 	l := &p.Link
-	heard := l.In.Ack == l.Ver && l.Out == m.show(p)
+	heard := !m.unheard(p) && l.Out == m.show(p)
 	if !p.Known && l.In.Boot == 0 {
 		return true
 	}

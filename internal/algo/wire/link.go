@@ -94,6 +94,13 @@ func (m *Member) show(p *Peer) State {
 	return s
 }
 
+// unheard reports whether the peer has yet to acknowledge a state that it must. That offers have
+// ended it need not: should it act on them, or refresh its link, it is told again.
+func (m *Member) unheard(p *Peer) bool {
+	l := &p.Link
+	return l.In.Ack != l.Ver && (!l.Out.blank() || p.Last != 0 || m.holding() || m.awaits(l))
+}
+
 // due reports whether it is time to repeat a state that is not acknowledged.
 func (m *Member) due(l *Link) bool {
 	shown := m.age(l.Refreshed)
@@ -124,7 +131,7 @@ func (m *Member) transmit(send func(*Frame)) {
 		case p.Suspected:
 			ask = since >= m.Config.Lease && (p.Known || l.Owed)
 		case since >= m.Config.Resend:
-			ask = l.In.Ack != l.Ver && m.due(l) || m.age(l.Heard) >= m.Config.Lease/3 && (l.watched() || slices.Contains(watched, p))
+			ask = m.unheard(p) && m.due(l) || m.age(l.Heard) >= m.Config.Lease/3 && (l.watched() || slices.Contains(watched, p))
 		}
 		if ask {
 			l.Asked = m.Now
@@ -155,6 +162,6 @@ func (m *Member) Quiet() bool {
 	}
 	return !slices.ContainsFunc(m.Peers, func(p *Peer) bool {
 		l := &p.Link
-		return l.Owed || !p.Suspected && (l.In.Ack != l.Ver || l.watched()) || l.Out != m.show(p)
+		return l.Owed || !p.Suspected && (m.unheard(p) || l.watched()) || l.Out != m.show(p)
 	})
 }
