@@ -18,6 +18,9 @@ const (
 	// does not blame the server.
 	doubtAfter = 3
 	deadAfter  = 12
+	// A process that has sent nothing for deadAfter intervals has no meeting at stake, and
+	// takes intervals so many times as long while its server answers.
+	idleStretch = 4
 )
 
 var errSilent = errors.New("it has stopped answering")
@@ -129,11 +132,13 @@ func (l *link) use(s *session) (next *session) {
 // watch returns when s has ended, or has a successor. It looks for one while the server
 // is about to stop or is silent, but keeps s meanwhile: the server may be only busy.
 func (l *link) watch(s *session) *session {
-	tick := time.NewTicker(l.t.config.pingInterval())
+	interval := l.t.config.pingInterval()
+	tick := time.NewTicker(interval)
 	defer tick.Stop()
 	var found <-chan *session // nil unless a search is on
 	var cancel func()
-	var reads uint64
+	var reads, sent uint64
+	lastSent := time.Now()
 	silence, dismissed := 0, s.dismissed // nil once it has been closed
 	for {
 		select {
@@ -157,6 +162,14 @@ func (l *link) watch(s *session) *session {
 				l.pumps.Go(func() { _ = s.conn.FlushTimeout(flushTimeout) }) // a ping, whose answer counts as a read
 			case silence == deadAfter:
 				s.end(errSilent)
+			}
+			if n := l.t.sent.Load(); n != sent {
+				sent, lastSent = n, time.Now()
+			}
+			if silence <= 1 && time.Since(lastSent) > deadAfter*interval {
+				tick.Reset(idleStretch * interval)
+			} else {
+				tick.Reset(interval)
 			}
 		case <-s.life.Done():
 			if found == nil {
