@@ -58,7 +58,13 @@ func arrange(members []string, k int, ordered bool) (*Graph, error) {
 		}
 	}
 	extend(0)
-	return b.Graph(), nil
+	g := b.Graph()
+	if !slices.ContainsFunc(g.members, func(name string) bool { return strings.Contains(name, "+") }) {
+		for _, name := range g.members {
+			g.naming.rank = append(g.naming.rank, b.ids[name])
+		}
+	}
+	return g, nil
 }
 
 // countArrangements counts before anything is built, stopping at the limit.

@@ -4,13 +4,23 @@ import (
 	"bytes"
 	"hash/maphash"
 	"math/bits"
+	"slices"
+	"sort"
 	"strconv"
+	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // naming finds committees by name, and keeps no name: those of a million committees would
 // take more memory than the rest of the graph. It is made when first needed.
 type naming struct {
+	// rank, if set, is each member's place in an order by which the committees are sorted, and
+	// says that their members alone name them. Such a graph makes its table only
+	// once it has been searched often, since that takes as long as many searches.
+	rank     []MemberID
+	searches atomic.Int64
+
 	once    sync.Once
 	seed    maphash.Seed
 	slots   []slot              // a hash table with open addressing
@@ -30,7 +40,9 @@ const usualName = 128
 
 // CommitteeName returns the unique name of committee c.
 func (g *Graph) CommitteeName(c CommitteeID) string {
-	g.naming.once.Do(g.nameCommittees)
+	if g.naming.rank == nil {
+		g.naming.once.Do(g.nameCommittees)
+	}
 	if given := g.givenName(c); given != "" && g.naming.numbers[c] == 0 {
 		return given
 	}
@@ -39,9 +51,32 @@ func (g *Graph) CommitteeName(c CommitteeID) string {
 
 // FindCommittee looks a committee up by name.
 func (g *Graph) FindCommittee(name string) (CommitteeID, bool) {
+	if n := &g.naming; n.rank != nil && n.searches.Load() < int64(g.NumCommittees()/64) {
+		n.searches.Add(1)
+		return g.search(name)
+	}
 	g.naming.once.Do(g.nameCommittees)
 	found, _ := g.slotOf(append(make([]byte, 0, usualName), name...))
 	return max(found.committee(), 0), *found != 0
+}
+
+func (g *Graph) search(name string) (CommitteeID, bool) {
+	wanted := make([]MemberID, 0, 8)
+	for part := range strings.SplitSeq(name, "+") {
+		m, ok := g.FindMember(part)
+		if !ok {
+			return 0, false
+		}
+		wanted = append(wanted, m)
+	}
+	own := g.CommitteesOf(wanted[0])
+	i, found := sort.Find(len(own), func(i int) int {
+		return slices.CompareFunc(wanted, g.MembersOf(own[i]), func(a, b MemberID) int { return int(g.naming.rank[a] - g.naming.rank[b]) })
+	})
+	if !found {
+		return 0, false
+	}
+	return own[i], true
 }
 
 func (g *Graph) givenName(c CommitteeID) string {
@@ -81,7 +116,10 @@ func (g *Graph) slotOf(name []byte) (_ *slot, tag slot) {
 
 func (g *Graph) nameCommittees() {
 	n := &g.naming
-	n.seed, n.numbers = maphash.MakeSeed(), map[CommitteeID]int{}
+	n.seed = maphash.MakeSeed()
+	if n.rank == nil { // else no name repeats, and others may be reading
+		n.numbers = map[CommitteeID]int{}
+	}
 	n.slots = make([]slot, 2<<bits.Len(uint(g.NumCommittees())))
 	repeats := map[CommitteeID]int{} // by the committee that has the name without a number
 	var name []byte

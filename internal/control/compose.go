@@ -198,6 +198,9 @@ func (c *composer) member(m hypergraph.MemberID) {
 	finished := c.ledger.Note(result.Finished, name).On
 	settled, complete := true, true
 	for _, id := range c.plan.Graph.CommitteesOf(m) {
+		if !settled && (c.firstHand[m] || !complete) {
+			break
+		}
 		committee := c.snap.Committees[id]
 		excused := committee.State == ledger.Skipped && (live || finished)
 		settled = settled && (excused || committee.State == ledger.Succeeded || committee.State == ledger.Failed)

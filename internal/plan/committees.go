@@ -36,6 +36,7 @@ func (p *Plan) readGraph(members, committees value) {
 		}
 	}
 	p.source.externalGraph = p.Graph != nil || kind == "file" || members.is(yaml.MappingNode)
+	p.source.arranged = kind == "combinations" || kind == "permutations"
 	if p.Graph != nil { // a stored graph lacks only the priorities of a list's entries
 		p.readList(get("list"))
 		return

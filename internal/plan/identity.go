@@ -87,8 +87,10 @@ func (p *Plan) hashed() *hashes {
 		h.identities = make([]result.Digest, p.Graph.NumCommittees())
 		layout := sha256.New()
 		var f fields
-		for c := range h.identities {
-			f = f[:0].withCommittee(p.Graph.Committee(hypergraph.CommitteeID(c)))
+		var committee hypergraph.Committee
+		for c := range hypergraph.CommitteeID(len(h.identities)) {
+			p.spell(c, &committee)
+			f = f[:0].withCommittee(&committee)
 			h.identities[c] = f.digest()
 			layout.Write(h.identities[c][:])
 		}
@@ -98,7 +100,19 @@ func (p *Plan) hashed() *hashes {
 	return h
 }
 
-func (f fields) withCommittee(c hypergraph.Committee) fields {
+// spell is [hypergraph.Graph.Committee], but allocates less for the graphs that are largest.
+func (p *Plan) spell(c hypergraph.CommitteeID, into *hypergraph.Committee) {
+	if !p.source.arranged {
+		*into = p.Graph.Committee(c)
+		return
+	}
+	into.Name, into.Members = p.Graph.CommitteeName(c), into.Members[:0]
+	for _, m := range p.Graph.MembersOf(c) {
+		into.Members = append(into.Members, p.Graph.MemberName(m))
+	}
+}
+
+func (f fields) withCommittee(c *hypergraph.Committee) fields {
 	f = f.with(c.Name).with(c.Members...)
 	if c.Attrs == nil {
 		return f

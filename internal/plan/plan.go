@@ -57,6 +57,7 @@ type Plan struct {
 type source struct {
 	text          string
 	externalGraph bool // the text alone does not give the graph
+	arranged      bool // it is all combinations or permutations, which have no attributes
 }
 
 // Command is a program and its arguments, to run as they are in [Plan.Dir].

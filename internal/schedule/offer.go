@@ -20,9 +20,10 @@ const (
 	// the partners of the last meeting to call again.
 	networkPatience = 50 * time.Millisecond
 	hallPatience    = 10 * time.Millisecond
-	// Over a network the first offer stands for longer, up to mostPatience: see [Backlog.Narrowest].
-	patiencePerPartner = 2 * time.Millisecond
-	mostPatience       = 4 * time.Second
+	// It stands for longer in a large graph, up to mostPatience: see [Backlog.Narrowest].
+	networkPerPartner = 2 * time.Millisecond
+	hallPerPartner    = 100 * time.Microsecond
+	mostPatience      = 4 * time.Second
 )
 
 // Breadth says how much of the backlog a call offers. It starts narrow and is
@@ -45,22 +46,26 @@ type Breadth struct {
 // Narrowest returns the breadth with which a call begins. Typical is the length of the member's
 // recent meetings, or 0.
 //
-// Over a network, widening costs frames, which pays only once the wait is a fair share of a
-// meeting. An overloaded fleet has long meetings, and so does not add to its load. Before it has
-// had any, the more partners there are to widen to, the longer each member waits.
+// Widening must not feed an overload. So the more partners there are to widen to, the longer a
+// member waits. Over a network, where widening costs frames, it also waits a fair share of a
+// meeting, and an overloaded fleet has long ones.
 func (b *Backlog) Narrowest(network bool, typical time.Duration) Breadth {
-	if !network {
-		return Breadth{Rosters: hallRosters, Patience: hallPatience, topOnly: true}
-	}
 	partners := time.Duration(min(len(b.rosters), b.graph.NumMembers()))
-	patience := min(max(networkPatience, typical/6, partners*patiencePerPartner), mostPatience)
+	if !network {
+		return Breadth{Rosters: hallRosters, Patience: min(max(hallPatience, partners*hallPerPartner), mostPatience), topOnly: true}
+	}
+	patience := min(max(networkPatience, partners*networkPerPartner, typical/6), mostPatience)
 	return Breadth{Rosters: networkRosters, Patience: patience, topOnly: true, depth: 1, network: true}
 }
 
-// Wider returns the breadth that follows a stall.
+// Wider returns the breadth that follows a stall: twice as wide, or half again over a network.
 func (w Breadth) Wider() Breadth {
+	halves := 4
+	if w.network {
+		halves = 3
+	}
 	w.topOnly = false
-	w.Rosters, w.Patience = min(w.Rosters+w.Rosters/2, maxOffer), min(w.Patience+w.Patience/2, time.Minute)
+	w.Rosters, w.Patience = min(w.Rosters*halves/2, maxOffer), min(w.Patience*time.Duration(halves)/2, time.Minute)
 	if w.network && w.Rosters >= 8*networkRosters { // only now: a stall is more often due to busy partners
 		w.depth = min(4*w.depth, maxOffer)
 	}
