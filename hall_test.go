@@ -176,3 +176,31 @@ func TestValuesAreNotKeptAfterAMeeting(t *testing.T) {
 		t.Error("the value is still reachable")
 	}
 }
+
+func TestMembersWithManyCommitteesKeepFewRooms(t *testing.T) {
+	const committees = 5000
+	var lists [][]string
+	for range committees {
+		lists = append(lists, []string{"hub"})
+	}
+	g := must(hypergraph.FromLists(lists))
+	hall := must(convene.New[int](g))
+	defer hall.Close()
+	hub := must(hall.Member("hub"))
+	heap := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	g.FindCommittee("hub")
+	before := heap()
+	for _, c := range g.CommitteesOf(0) {
+		if err := must(hub.Meet(t.Context(), 0, convene.Offer(g.CommitteeName(c)))).Leave(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if grown := heap() - before; grown > 50*committees {
+		t.Errorf("the heap has grown by %d bytes", grown)
+	}
+}

@@ -163,3 +163,36 @@ command: |
 	killed.Exits(-1)
 	s.run().Ends(0, proctest.Counts{Succeeded: 1})
 }
+
+func TestCIRunThatIsSuspendedForManyLeasesKeepsItsJobs(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, `
+committees: {list: [[a, b]]}
+policy: local-fair
+cluster: {servers: ["127.0.0.1:7400"], lease: 300ms}
+command: echo $CONVENE_MEMBER >> began; until [ -e resumed ]; do sleep 0.05; done`)
+	run := s.run()
+	s.Await("began", "a\n")
+	s.Await("began", "b\n")
+	run.Signal(syscall.SIGSTOP)
+	time.Sleep(2 * time.Second)
+	run.Signal(syscall.SIGCONT)
+	time.Sleep(time.Second)
+	s.Write("resumed", "")
+	run.Ends(0, proctest.Counts{Succeeded: 1})
+	if began, log := s.Read("began"), run.Log(); len(began) != 4 || strings.Contains(log, "does not answer") {
+		t.Errorf("jobs began for %q, and the log is\n%s", began, log)
+	}
+}
+
+func TestCIAPlanThatNeedsMoreMemoryThanThereIsIsRefused(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "members: n[1-280]\ncommittees: {combinations: 3}\ncommand: x")
+	for _, flag := range []string{"--dry-run", "--fresh"} {
+		p := s.Start("limited", "sh", "-c", `ulimit -v 3000000; exec convene run plan.yaml "$0"`, flag)
+		p.Exits(2)
+		if log := p.Log(); !strings.Contains(log, "GB of memory, and 'ulimit -v' leaves 1.5 GB") {
+			t.Errorf("with %s:\n%s", flag, log)
+		}
+	}
+}

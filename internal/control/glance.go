@@ -49,6 +49,7 @@ func (c *Client) glance(ctx context.Context, s *rollCall, named []string) *cache
 			merging.Lock()
 			defer merging.Unlock()
 			filled.merge(src.Notes, nil)
+			filled.ledger.DueSince(a.FirstDue)
 			filled.glance.add(g, a)
 		}
 		return err

@@ -61,6 +61,7 @@ type answer struct {
 	// To gistOp:
 	Gists      map[string][]ledger.Gist `cbor:"16,keyasint,omitempty"` // by local member, beside its committees
 	Uneventful ledger.Work              `cbor:"17,keyasint,omitzero"`
+	FirstDue   int64                    `cbor:"18,keyasint,omitempty"`
 }
 
 // Detail says how much a snapshot holds.

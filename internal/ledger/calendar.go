@@ -74,9 +74,9 @@ func (l *Ledger) Wake() time.Time {
 	return earlier(l.calendar.ends, l.backoffs[0].until)
 }
 
-// dueSince notes that work was due in a period, so that what has not succeeded since
+// DueSince notes that work was due in a period, so that what has not succeeded since
 // can be overdue.
-func (l *Ledger) dueSince(period int64) {
+func (l *Ledger) DueSince(period int64) {
 	if period <= 0 || l.earliest != 0 && l.earliest <= period {
 		return
 	}
@@ -86,6 +86,9 @@ func (l *Ledger) dueSince(period int64) {
 		l.ReviewAll()
 	}
 }
+
+// FirstDue returns the first period in which work is known to have been due, or 0.
+func (l *Ledger) FirstDue() int64 { return l.earliest }
 
 func (l *Ledger) anyOverdue() bool { return l.earliest > 0 && l.earliest <= l.calendar.Previous }
 

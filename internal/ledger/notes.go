@@ -89,7 +89,7 @@ func (l *Ledger) LoadNote(n result.Note) bool {
 	*kept = n
 	l.indexNote(kept)
 	if n.Topic == result.Repeats {
-		l.dueSince(n.Period)
+		l.DueSince(n.Period)
 	}
 	return true
 }

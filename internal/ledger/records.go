@@ -98,7 +98,7 @@ func (l *Ledger) Load(r *result.Record) bool {
 	if !r.Ended.IsZero() {
 		a.took = max(a.took, r.Ended.Sub(r.Began))
 	}
-	l.dueSince(r.Period)
+	l.DueSince(r.Period)
 	return true
 }
 

@@ -42,7 +42,7 @@ type attempt struct {
 	halted context.Context
 	halt   context.CancelCauseFunc
 
-	alarmed bool
+	gap     time.Duration // until the next exchange; 0 until the alarm
 	mine    Message
 	command *command // nil unless it has been started and has not ended
 	err     error    // from writing the journal
@@ -168,10 +168,13 @@ func (a *attempt) raise() {
 func (a *attempt) await(ready <-chan struct{}) {
 	var beat <-chan time.Time
 	var raised <-chan struct{}
-	if a.alarm == nil || a.alarmed {
+	switch {
+	case a.alarm == nil:
 		beat = time.After(pulse)
-	} else {
+	case a.gap == 0:
 		raised = a.alarm.Raised()
+	default:
+		beat, a.gap = time.After(a.gap), min(2*a.gap, pulse)
 	}
 	select {
 	case <-a.command.done:
@@ -180,7 +183,7 @@ func (a *attempt) await(ready <-chan struct{}) {
 		a.mine.Progress = running
 	case <-a.meeting.Over():
 	case <-raised:
-		a.alarmed = true
+		a.gap = pulse / 64 // the news itself may miss the first exchange
 	case <-beat:
 	}
 }

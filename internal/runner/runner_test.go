@@ -112,7 +112,7 @@ func TestAFailureStopsThePartnersAndIsBlamedOnItsMember(t *testing.T) {
 		wantTally(t, r.finish(), ledger.Tally{Failed: 1})
 		wantEndings(t, r, "a+b+c #1 failed b exit status 3")
 		_, end := r.span(r.jobsWith("MEMBER", "c")[0])
-		wantAbout(t, "the partner's stop", end, 3*time.Second)
+		wantAbout(t, "the partner's stop", end, 2500*time.Millisecond) // in a Hall, at the next pulse
 	})
 }
 
@@ -335,4 +335,28 @@ func TestALargeCommitteeMeetsAmongRestlessSmallOnes(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAJobThatGoesWellCostsNoExchangeAndOneThatFailsIsNoticedAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const lasts = time.Hour + 300*time.Millisecond
+		r := newRig(t, "committees: {list: [[a, b, c]]}\ncommand: x\nretries: 0\npolicy: local-fair", func(env environment) act {
+			if env["MEMBER"] == "a" {
+				return act{lasts: lasts, exit: 1}
+			}
+			return act{lasts: forever}
+		}).start()
+		time.Sleep(time.Minute)
+		before := r.frames()
+		time.Sleep(10 * time.Minute)
+		if sent := r.frames() - before; sent > 10*12 { // on six links, a refresh and its answer each minute
+			t.Errorf("%d frames in ten minutes", sent)
+		}
+		time.Sleep(time.Hour)
+		wantTally(t, r.finish(), ledger.Tally{Failed: 1})
+		for _, j := range r.jobs {
+			_, end := r.span(j)
+			wantAbout(t, j.env["MEMBER"]+" ended", end, lasts)
+		}
+	})
 }

@@ -52,7 +52,7 @@ func TestVersion1IsStable(t *testing.T) {
 	key := KeyOf("a+b", []string{"a", "b"})
 	frame := Frame{"a", "b", 1, 2, 3, 4, 5, true, State{
 		CoreState{6, Keys(key), 7, -8, "a", Proposal{9, "a", key}, Working, 10, "v", Pack([]string{"v", "w"}), 11, 12, true, false, 13, 14, true, 15, 16, true},
-		Branch{"a", 17, true, true, 18, 19}, Claim{key, 20}, key, true,
+		Branch{"a", 17, true, true, 18, 19, false}, Claim{key, 20}, key, true,
 	}}
 	odd := Frame{From: "a", To: "b"} // records that are partly zero, and a value that is not text
 	odd.At.ID, odd.Claim.Age, odd.Value, odd.Urgency = 1, 1, "\xff", -1<<40
@@ -120,7 +120,7 @@ func TestTheLargestFrameFits(t *testing.T) {
 	frame := Frame{name, name, most, most, most, most, most, true, State{
 		CoreState{most, Keys(strings.Repeat(string(key), MaxOffers)), most, -1 << 31, name, Proposal{most, name, key}, Working,
 			most, "", Pack([]string{value, value}), most, most, true, true, most, most, true, most, most, true},
-		Branch{name, 15, true, true, most, most}, Claim{key, most}, key, true,
+		Branch{name, 15, true, true, most, most, true}, Claim{key, most}, key, true,
 	}}
 	if got, err := Decode(frame.Encode()); err != nil || got != frame {
 		t.Errorf("a frame of %d bytes: %v", len(frame.Encode()), err)

@@ -83,7 +83,7 @@ func (j Junk) state(p *Peer) State {
 			Fence: j.R.Uint64N(1000), Closed: j.flip(), Gone: j.stamp(), Last: j.stamp(), Complete: j.flip(),
 			Ballot: j.stamp(), Ruling: j.stamp(), Won: j.flip(), Alarm: j.flip(),
 		},
-		Branch: Branch{Root: j.name(), Dist: uint32(j.small()), Child: j.flip(), Want: j.flip(), Returned: j.stamp(), Grant: j.stamp()},
+		Branch: Branch{Root: j.name(), Dist: uint32(j.small()), Child: j.flip(), Want: j.flip(), Returned: j.stamp(), Grant: j.stamp(), Reply: j.flip()},
 		Claim:  j.claim(), Lock: j.key(), Retired: j.flip(),
 	}
 }

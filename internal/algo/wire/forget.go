@@ -58,5 +58,7 @@ func (m *Member) settled(p *Peer) bool {
 	return heard || p.Last == 0 || p.Complete || !p.Known && !m.holding()
 }
 
+func (l *Link) blank() bool { return l.Out.blank() && l.In.blank() }
+
 // blank reports whether the state asks nothing of its receiver.
 func (s *State) blank() bool { return s.Offers == "" && s.At.ID == 0 && s.Ballot == 0 && s.Root == "" }

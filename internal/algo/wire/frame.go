@@ -149,6 +149,7 @@ type Branch struct {
 	Want     bool   `cbor:"43,keyasint,omitzero"`
 	Returned Stamp  `cbor:"44,keyasint,omitzero"`
 	Grant    Stamp  `cbor:"45,keyasint,omitzero"` // to the child whose turn it is
+	Reply    bool   `cbor:"46,keyasint,omitzero"` // the peer is not the sender's uplink, and is shown all this because it asked
 }
 
 // State is all that a member shows one peer.

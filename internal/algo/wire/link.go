@@ -33,14 +33,15 @@ func (m *Member) Receive(f *Frame) {
 	}
 	l := &p.Link
 	// A late frame hides a newer state, which its sender may take for acknowledged.
-	late := int64(f.Ping-l.In.Ping) < 0 && f.Ver != l.In.Ver && l.In.Boot != 0
+	news := f.Ver != l.In.Ver
+	late := news && int64(f.Ping-l.In.Ping) < 0 && l.In.Boot != 0
 	l.Owed = l.Owed || f.Ask || late
 	l.In, p.In, m.Clock = *f, f.CoreState, max(m.Clock, f.Clock)
 	if m.age(f.Pong) < m.age(l.Heard) {
 		l.Heard = f.Pong
 	}
 	p.Suspected = m.age(l.Heard) >= m.Config.Lease
-	if p.Suspected && f.Ask {
+	if p.Suspected && (f.Ask || news) {
 		l.Asked = m.Now - m.Config.Lease // it may be back: ask at the next tick
 	}
 	m.resolve()
@@ -73,7 +74,7 @@ func (m *Member) tickLinks() {
 		}
 		p.Suspected = m.age(l.Heard) >= m.Config.Lease
 		// Whichever side holds a corrupt state finds it not blank, and asks.
-		if p.Known && m.age(l.Refreshed) >= m.Config.Refresh && (!l.Out.blank() || !l.In.blank()) {
+		if p.Known && m.age(l.Refreshed) >= m.Config.Refresh && !l.blank() {
 			l.Ver, l.Refreshed = m.Stamp(), m.Now
 		}
 	}
@@ -94,18 +95,21 @@ func (m *Member) show(p *Peer) State {
 	return s
 }
 
-// unheard reports whether the peer has yet to acknowledge a state that it must. That offers have
-// ended it need not: should it act on them, or refresh its link, it is told again.
+// unheard reports whether the peer has yet to acknowledge a state that it must. That the last
+// offer on a link has ended it need not: should it act on that, or refresh its link, it is told again.
 func (m *Member) unheard(p *Peer) bool {
 	l := &p.Link
-	return l.In.Ack != l.Ver && (!l.Out.blank() || p.Last != 0 || m.holding() || m.awaits(l))
+	return l.In.Ack != l.Ver && (!l.blank() || p.Last != 0 || m.holding() || m.awaits(l))
 }
+
+// asked reports whether an answer has been asked for, to the present state or in vain to an earlier one.
+func (m *Member) asked(l *Link) bool { return m.age(l.Asked) <= m.age(l.Refreshed) || m.awaits(l) }
 
 // due reports whether it is time to repeat a state that is not acknowledged.
 func (m *Member) due(l *Link) bool {
 	shown := m.age(l.Refreshed)
 	switch {
-	case m.age(l.Asked) <= shown || m.awaits(l):
+	case m.asked(l):
 		// The gap grows with the wait, whose likely cause is a peer that has too much to read.
 		return m.age(l.Asked) >= min(shown/2, m.Config.Lease/4)
 	case l.Out.Call != 0:
@@ -162,6 +166,6 @@ func (m *Member) Quiet() bool {
 	}
 	return !slices.ContainsFunc(m.Peers, func(p *Peer) bool {
 		l := &p.Link
-		return l.Owed || !p.Suspected && (m.unheard(p) || l.watched()) || l.Out != m.show(p)
+		return l.Owed || !p.Suspected && (m.unheard(p) && m.asked(l) || l.watched()) || l.Out != m.show(p)
 	})
 }

@@ -24,28 +24,31 @@ type Token struct {
 	Here     bool  // the token is with this member
 }
 
-// fanout is the number of neighbours to which a member shows the tree unasked.
-const fanout = 4
-
-// joinTree chooses the member's uplinks, which are its first few neighbours. The tree grows over
-// those links alone, or a dense graph would cost a link for every pair. They connect all but
-// odd graphs, and in those each part has a token of its own.
+// joinTree chooses the member's uplinks. The tree grows over those links alone, or a dense graph
+// would cost a link for every pair. They connect all but odd graphs, and in those each part has
+// a token of its own.
+//
+// Of many neighbours it takes four: the two next to it in order, and those a half and a quarter
+// of the way to it. On all pairs that makes a shallow tree, in which nobody has over ten links.
 func (m *Member) joinTree() {
 	m.uplinks = []*Peer{}
-	if m.Config.Policy == LocalFair {
+	me, known := m.Graph.FindMember(m.Name)
+	if !known || m.Config.Policy == LocalFair {
 		return
 	}
-	me, _ := m.Graph.FindMember(m.Name)
-	var first []hypergraph.MemberID
+	near := []hypergraph.MemberID{me}
 	for _, c := range m.Own() {
-		for _, q := range m.Graph.MembersOf(c) {
-			if i, found := slices.BinarySearch(first, q); !found && i < fanout && q != me {
-				first = slices.Insert(first[:min(len(first), fanout-1)], i, q)
-			}
-		}
+		near = append(near, m.Graph.MembersOf(c)...)
 	}
-	for _, q := range first {
-		m.uplinks = append(m.uplinks, m.reach(m.Graph.MemberName(q)))
+	slices.Sort(near)
+	near = slices.Compact(near)
+	if i := slices.Index(near, me); len(near) > 5 {
+		near = slices.Compact([]hypergraph.MemberID{near[i/4], near[i/2], near[max(i-1, 0)], near[min(i+1, len(near)-1)]})
+	}
+	for _, q := range near {
+		if q != me {
+			m.uplinks = append(m.uplinks, m.reach(m.Graph.MemberName(q)))
+		}
 	}
 }
 
@@ -119,10 +122,11 @@ func (m *Member) circulate() bool {
 
 // branch returns what peer p is shown of the token: nothing, unless one is the other's uplink.
 func (m *Member) branch(p *Peer) Branch {
-	if m.Retired || m.Config.Policy == LocalFair || !p.Known || p.Link.In.Root == "" && !slices.Contains(m.uplinks, p) {
+	asked, uplink := p.Link.In.Root != "" && !p.Link.In.Reply, slices.Contains(m.uplinks, p)
+	if m.Retired || m.Config.Policy == LocalFair || !p.Known || !asked && !uplink {
 		return Branch{}
 	}
-	b := Branch{Root: m.Root, Dist: m.Dist}
+	b := Branch{Root: m.Root, Dist: m.Dist, Reply: !uplink}
 	if p == m.Parent {
 		b.Child, b.Want, b.Returned = true, m.Want, m.Returned
 	}

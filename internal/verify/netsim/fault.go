@@ -61,18 +61,31 @@ func (w *world) shutDown(h *host) {
 // lease that it was last given.
 func (w *world) freeze(h *host) {
 	w.flush(h)
+	w.suspend(h)
+	w.fault("freezes", h)
+}
+
+func (w *world) suspend(h *host) {
 	h.frozen = true
 	if h.job != nil {
 		h.job.watchdog = h.ticked + rounds(h.LeaseLeft())*h.period
 		h.job.ends = h.job.watchdog + stopTicks*w.tick
 	}
-	w.fault("freezes", h)
 }
 
-// starve leaves a host the processor time for a few frames in each tick.
+// starve leaves a host the processor time for a few frames in each tick. Whenever it has
+// read and sent more, it stands still until that is paid for, and then reads all that has come.
 func (w *world) starve(h *host, ration int) {
 	h.ration, h.budget = ration, 0
 	w.fault("is starved of processor time", h)
+}
+
+// feed gives a starved host its ration.
+func (w *world) feed(h *host) {
+	h.budget = min(h.budget, 0) + h.ration
+	if h.ration > 0 && h.budget > 0 && h.frozen {
+		w.resume(h)
+	}
 }
 
 // revive restarts, feeds or thaws a member, if it needs that.
@@ -85,10 +98,13 @@ func (w *world) revive(h *host) {
 		w.boot(h)
 		w.note(trace.Remark, "restarts", h)
 	}
-	if !h.frozen {
-		return
+	if h.frozen {
+		w.note(trace.Remark, "thaws", h)
+		w.resume(h)
 	}
-	w.note(trace.Remark, "thaws", h)
+}
+
+func (w *world) resume(h *host) {
 	h.frozen = false
 	if h.job != nil && w.now < h.job.watchdog {
 		h.job.ends = endless

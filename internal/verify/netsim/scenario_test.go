@@ -17,11 +17,20 @@ import (
 // A committee is written as the letters of its members.
 func scene(t *testing.T, policy wire.Policy, committees ...string) *world {
 	t.Helper()
+	return sceneOf(t, lettered(committees...), wire.NewConfig(policy, stopTicks))
+}
+
+func lettered(committees ...string) *hypergraph.Graph {
 	var list []hypergraph.Committee
 	for _, name := range committees {
 		list = append(list, hypergraph.Committee{Name: name, Members: strings.Split(name, "")})
 	}
-	w := newWorld(t.Context(), build(list), wire.NewConfig(policy, stopTicks), scheduleTick, rand.New(rand.NewPCG(1, 1)))
+	return build(list)
+}
+
+func sceneOf(t *testing.T, g *hypergraph.Graph, config wire.Config) *world {
+	t.Helper()
+	w := newWorld(t.Context(), g, config, scheduleTick, rand.New(rand.NewPCG(1, 1)))
 	w.think, w.work = func() rounds { return 0 }, func(string) rounds { return w.tick }
 	w.pass(5 * w.tick)
 	t.Cleanup(func() {
@@ -153,7 +162,7 @@ func TestALongMeetingOnACalmNetworkIsNotBroken(t *testing.T) {
 }
 
 func TestALeaseStartsWhenAMemberBindsItself(t *testing.T) {
-	for length := rounds(wire.Lease-3) * scheduleTick; length < wire.Lease*scheduleTick; length += 2 {
+	for length := rounds(wire.Lease+5) * scheduleTick; length < (wire.Lease+11)*scheduleTick; length += 2 {
 		w := scene(t, wire.LocalFair, "ab")
 		w.work = func(string) rounds { return 5 * w.tick }
 		w.ask("a", "ab")
@@ -224,7 +233,7 @@ func TestARefreshMendsWhatWasCorruptedAfterItsAcknowledgement(t *testing.T) {
 	w := scene(t, wire.LocalFair, "ab")
 	w.tap = func(_ route, f *wire.Frame) { f.Call, f.Offers = 0, "" }
 	w.everybodyCalls()
-	w.pass(5 * w.tick)
+	w.pass(w.lease() / 2)
 	w.tap = nil
 	w.demandFairness(1)
 }
@@ -251,8 +260,9 @@ func TestTheTokenRestsWhenCallsStop(t *testing.T) {
 
 func TestARootThatDoesNotExistIsForgotten(t *testing.T) {
 	w := scene(t, wire.Concurrent, "ab")
+	w.everybodyCalls()
+	w.demandSilence()
 	for _, h := range w.hosts {
-		h.UseAll()
 		h.Peers[0].Link.In.Root = "0"
 		w.touch(h)
 	}

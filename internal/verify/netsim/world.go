@@ -54,7 +54,7 @@ type host struct {
 	crashed     rounds // when it last did
 	frozen      bool
 	overdue     uint64       // ticks, while it is frozen
-	inbox       []wire.Frame // frames, while it is frozen or starved
+	inbox       []wire.Frame // frames, while it is frozen
 	ration      int          // if it is starved of processor time: the frames that it reads or sends in a tick
 	budget      int          // what is left of that
 
@@ -154,8 +154,8 @@ func (w *world) step() {
 				h.overdue++
 			} else if !h.down {
 				w.tickOnce(h)
-				w.catchUp(h)
 			}
+			w.feed(h)
 		default:
 			w.touch(h)
 		}
@@ -165,6 +165,9 @@ func (w *world) step() {
 		h.dirty = false
 		if !h.down && !h.frozen {
 			w.flush(h)
+			if h.ration > 0 && h.budget < 0 {
+				w.suspend(h)
+			}
 		}
 	}
 	w.dirty = w.dirty[:0]
@@ -179,25 +182,12 @@ func (w *world) tickOnce(h *host) {
 func (w *world) deliver(h *host, f *wire.Frame) {
 	switch {
 	case h.down:
-	case h.frozen || h.ration > 0 && (h.budget <= 0 || len(h.inbox) > 0):
+	case h.frozen:
 		h.inbox = append(h.inbox, *f)
 	default:
 		h.budget--
 		h.Receive(f)
 		w.touch(h)
-	}
-}
-
-// catchUp has a starved host read what its ration allows. Sending is never put off, but is paid
-// for later, so a member that sends more when it is behind falls further behind.
-func (w *world) catchUp(h *host) {
-	h.budget = min(h.budget, 0) + h.ration
-	for ; len(h.inbox) > 0 && (h.budget > 0 || h.ration == 0); h.budget-- {
-		h.Receive(&h.inbox[0])
-		h.inbox = h.inbox[1:]
-	}
-	if h.ration == 0 {
-		h.budget = 0
 	}
 }
 
