@@ -261,6 +261,7 @@ func TestTheTokenRestsWhenCallsStop(t *testing.T) {
 func TestARootThatDoesNotExistIsForgotten(t *testing.T) {
 	w := scene(t, wire.Concurrent, "ab")
 	w.everybodyCalls()
+	w.pass(w.tick)
 	w.demandSilence()
 	for _, h := range w.hosts {
 		h.Peers[0].Link.In.Root = "0"
