@@ -21,8 +21,9 @@ func (m *Member[T]) serve(stopListening func()) {
 	var frames [][]byte
 	var farewell uint64 // ticks since the member retired
 	for ticked, dozed := false, false; ; {
-		m.lock()
-		m.dozing = false
+		m.mu.Lock()
+		m.dozing = false // first, or the ticks would ring for this very loop
+		m.catchUp()
 		for _, data := range frames {
 			m.receive(data)
 		}
@@ -56,6 +57,10 @@ func (m *Member[T]) serve(stopListening func()) {
 // lock locks, and delivers the ticks that are overdue before any other input.
 func (m *Member[T]) lock() {
 	m.mu.Lock()
+	m.catchUp()
+}
+
+func (m *Member[T]) catchUp() {
 	ticks, slept := m.clock.advance()
 	if ticks == 0 && slept == 0 {
 		return

@@ -133,7 +133,7 @@ func (b Bench) Wide(ctx context.Context) error {
 	began = time.Now()
 	err := b.alone(ctx, plan(b.size(700)), func(f *fleet) error { return measure(f, "under `run`", b.size(700)) })
 	began = time.Now()
-	return errors.Join(err, b.together(ctx, plan(b.size(256)), b.size(256), 8, 1, func(f *fleet, _ *servers) error { return measure(f, "on 8 agents", b.size(256)) }))
+	return errors.Join(err, b.together(ctx, plan(b.size(800)), b.size(800), 8, 1, func(f *fleet, _ *servers) error { return measure(f, "on 8 agents", b.size(800)) }))
 }
 
 // Idle measures agents for which nothing is due.

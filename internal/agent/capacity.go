@@ -6,21 +6,19 @@ import (
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/text/phrase"
 )
 
-// The most members of one committee. What they tell each other travels in one frame, and between
-// agents a copy for each of them must fit the queue of a connection.
-const (
-	maxOnTheWire     = 800
-	maxBetweenAgents = 256
-)
+// maxOnTheWire is the most members of a committee that meets by frames. What they tell each
+// other travels in one.
+const maxOnTheWire = 800
 
 // The bytes that a process needs to start on a plan, the garbage collector's room included.
 const (
 	perCommittee   = 150
 	perSeat        = 50
 	perLocalSeat   = 100
-	perLocalMember = 30_000
+	perLocalMember = 15_000
 	perNameByte    = 2 // of the committees' names, which a dry run and a report spell out
 )
 
@@ -30,13 +28,13 @@ func fits(p *plan.Plan, local share, networked bool) error {
 	most, remedy := hypergraph.MaxMembers, ""
 	switch {
 	case networked:
-		most, remedy = maxBetweenAgents, "between agents; split it, or use 'convene run'"
+		most, remedy = maxOnTheWire, "under agents; split it, or use 'convene run' with a policy other than local-fair"
 	case p.Policy == convene.LocalFair:
 		most, remedy = maxOnTheWire, "under the policy local-fair; split it, or write 'policy: committee-fair'"
 	}
 	for c := range hypergraph.CommitteeID(g.NumCommittees()) {
 		if size := len(g.MembersOf(c)); size > most {
-			return fmt.Errorf("%s: committee %.40q has %d members, and the limit is %d %s", p.Path, g.CommitteeName(c), size, most, remedy)
+			return fmt.Errorf("%s: the committee of %s has %d members, and the limit is %d %s", p.Path, phrase.First(g.Committee(c).Members, 3), size, most, remedy)
 		}
 	}
 	if need, limit := memoryNeeded(g, local), memoryLimit(); limit.bytes > 0 && need > limit.bytes {

@@ -15,8 +15,8 @@ func TestACommitteeIsRefusedOnlyBeyondWhatItsMeetingsCanCarry(t *testing.T) {
 		networked bool
 		refusal   string
 	}{
-		{256, "", true, ""},
-		{257, "", true, "has 257 members, and the limit is 256 between agents"},
+		{800, "", true, ""},
+		{801, "", true, "has 801 members, and the limit is 800 under agents"},
 		{800, "every: 1d", false, ""},
 		{801, "every: 1d", false, "has 801 members, and the limit is 800 under the policy local-fair"},
 		{5000, "every: 1d\npolicy: committee-fair", false, ""},

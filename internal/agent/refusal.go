@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"time"
 
 	"github.com/convene-go/convene/cluster/natsnet"
-	"github.com/convene-go/convene/internal/node"
 )
 
 // refusalGrace is how long every server may refuse an agent before it ends: a credentials
@@ -50,24 +48,6 @@ func (a *Agent) watchCluster(served context.Context) {
 		case <-time.After(step):
 		}
 	}
-}
-
-// memberLog returns the log for the members, which would blame their partners for a refusal.
-func (a *Agent) memberLog() *slog.Logger {
-	return slog.New(unlessKeptOut{a.config.Log.Handler(), a.node})
-}
-
-type unlessKeptOut struct {
-	slog.Handler
-	node *node.Node
-}
-
-func (h unlessKeptOut) Enabled(ctx context.Context, level slog.Level) bool {
-	return (level >= slog.LevelError || h.node.KeptOut.Load() == nil) && h.Handler.Enabled(ctx, level)
-}
-
-func (h unlessKeptOut) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return unlessKeptOut{h.Handler.WithAttrs(attrs), h.node}
 }
 
 // patience tells a lasting refusal from one that passes. It counts steps and not the

@@ -36,12 +36,12 @@ func (a *Agent) reload() (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if key := a.needsRestart(old, p); key != "" {
-		return nil, fmt.Errorf("%s: a change of %s needs a restart", p.Path, key)
-	}
 	local := shareAfterReload(p, a.config)
 	if err := fits(p, local, a.config.Networked); err != nil {
 		return nil, err
+	}
+	if key := a.needsRestart(old, p); key != "" {
+		return nil, fmt.Errorf("%s: a change of %s needs a restart", p.Path, key)
 	}
 	// The new host could start a job of the member while the old one still ran another.
 	for _, member := range old.Graph.Members() {

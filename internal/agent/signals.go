@@ -13,14 +13,16 @@ type Signals struct{ reload, stop chan os.Signal }
 // CatchSignals keeps SIGHUP for Steer. Call it first, since that signal is fatal by default.
 func CatchSignals() *Signals {
 	s := &Signals{reload: make(chan os.Signal, 1), stop: make(chan os.Signal, 8)}
-	// SIGPIPE is caught so that the work outlives a reader of its progress, such as head.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signal.Notify(s.reload, syscall.SIGHUP)
 	return s
 }
 
 // Defer keeps SIGINT and SIGTERM for Steer too, so that neither is fatal while the journal is open.
-func (s *Signals) Defer() { signal.Notify(s.stop, syscall.SIGINT, syscall.SIGTERM) }
+// It catches SIGPIPE, so that the work outlives a reader of its progress, such as head.
+func (s *Signals) Defer() {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	signal.Notify(s.stop, syscall.SIGINT, syscall.SIGTERM)
+}
 
 // Release makes those two fatal again.
 func (s *Signals) Release() { signal.Stop(s.stop) }

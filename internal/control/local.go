@@ -16,7 +16,7 @@ func (s *Server) Snapshot() *Snapshot {
 	s.node.Inspect(func(c *node.Core) {
 		l := c.Ledger
 		snap.Plan = l.Plan()
-		snap.Committees, snap.unlisted = make([]*Committee, snap.Plan.Graph.NumCommittees()), l.Uneventful()
+		snap.Committees, snap.unlisted = make([]*Committee, snap.Plan.Graph.NumCommittees()), l.Uneventful(false)
 		var same alike
 		for id := range hypergraph.CommitteeID(len(snap.Committees)) {
 			var status ledger.Status

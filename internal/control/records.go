@@ -97,7 +97,7 @@ func (s *Server) gists(r *request, a *answer) error {
 	defer s.node.Sync() // so that nothing is shown that a crash would undo
 	return s.inspect(r, func(l *ledger.Ledger) {
 		g := l.Plan().Graph
-		a.Gists, a.Uneventful, a.FirstDue = map[string][]ledger.Gist{}, l.Uneventful(), l.FirstDue()
+		a.Gists, a.Uneventful, a.FirstDue = map[string][]ledger.Gist{}, l.Uneventful(true), l.FirstDue()
 		for m := range hypergraph.MemberID(g.NumMembers()) {
 			if !l.Local(m) {
 				continue

@@ -35,7 +35,7 @@ func (t *tenure) yields() bool {
 
 // quiet holds until the second tick. An agent opens no link before that, so that a duplicate
 // is usually sent away before it has disturbed anybody.
-func (g *Gossip) quiet() bool { return g.now < 2 }
+func (g *Gossip) silenced() bool { return g.now < 2 }
 
 func (g *Gossip) arrangeTenures() {
 	old := g.tenures

@@ -202,7 +202,7 @@ func (g *Gossip) Receive(f *Frame) {
 	case LinkFrame:
 		if f.Reply == g.Address() {
 			g.suspectDuplicate()
-		} else if !g.quiet() {
+		} else if !g.silenced() {
 			g.receive(f)
 		}
 	case ByeFrame:
@@ -229,7 +229,7 @@ func (g *Gossip) Tick() {
 		g.busy = g.now
 	}
 	g.tickSearch()
-	if g.quiet() {
+	if g.silenced() {
 		return
 	}
 	for _, l := range slices.Clone(g.links) {
@@ -243,9 +243,9 @@ func (g *Gossip) Tick() {
 	}
 }
 
-// Settled reports whether everybody has everything, and nobody is sought. The driver may then
+// Quiet reports whether everybody has everything, and nobody is sought. The driver may then
 // deliver a few ticks late, until the next input.
-func (g *Gossip) Settled() bool {
+func (g *Gossip) Quiet() bool {
 	return g.now-g.searched > g.timing.lease && !g.ledger.Busy() && !g.ledger.Finished() &&
 		!slices.ContainsFunc(g.links, func(l *link) bool { return !l.drained() }) &&
 		!slices.ContainsFunc(g.peers, func(p *peer) bool { return p != nil && p.partner && !p.answers() })
@@ -264,7 +264,7 @@ func (g *Gossip) tickSearch() {
 	}
 	g.sendNames(early)
 	switch {
-	case g.quiet():
+	case g.silenced():
 	case servers && (early || !g.kept && !g.config.Keeper):
 		g.send(allKeepers, Frame{Kind: LinkFrame})
 	case !servers && early:

@@ -54,10 +54,11 @@ func (w *Work) Add(a Attempt) {
 	}
 }
 
-// Uneventful returns the work of the tracked committees that are not eventful.
-func (l *Ledger) Uneventful() (w Work) {
+// Uneventful returns the work of the tracked committees that are not eventful. With once,
+// it takes only those whose first member is local, so that the agents' sums add up.
+func (l *Ledger) Uneventful(once bool) (w Work) {
 	for c, e := range l.committees {
-		if s := l.standings[c]; e != nil && s.tracked && s.gist&IsEventful == 0 {
+		if s := l.standings[c]; e != nil && s.tracked && s.gist&IsEventful == 0 && (!once || l.local[l.membersOf(e)[0]]) {
 			for i := range e.attempts {
 				w.Add(l.attempt(e, &e.attempts[i]))
 			}

@@ -88,7 +88,7 @@ func (l *Ledger) count(c hypergraph.CommitteeID) (s Status, lastEnd time.Time) {
 
 // startedOver reports whether one of the members has done so in this period.
 func (l *Ledger) startedOver(members []hypergraph.MemberID) bool {
-	lately := func(on standingNotes) bool {
+	lately := func(on subjectNotes) bool {
 		at := on.epoch.Since.UnixMilli()
 		return l.calendar.Period <= at && at <= l.horizon(l.now)
 	}

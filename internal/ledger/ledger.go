@@ -26,9 +26,9 @@ type Ledger struct {
 	committees []*entry // those of the plan, by CommitteeID; nil until one has a record
 	others     []*entry // those that the plan lacks
 	otherWith  map[result.Digest]*entry
-	revisions  []revision // oldest first
-	serial     uint64     // counts changes to records
-	earliest   int64      // the first period in which work was due; 0 if unknown
+	changeLog  []change // oldest first
+	serial     uint64   // counts changes to records
+	earliest   int64    // the first period in which work was due; 0 if unknown
 
 	unwritten result.Batch
 	notebook

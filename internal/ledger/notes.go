@@ -19,13 +19,13 @@ type noteKey struct {
 type notebook struct {
 	notes     []*result.Note
 	noteOn    map[noteKey]*result.Note
-	everybody standingNotes
-	byMember  []standingNotes
+	everybody subjectNotes
+	byMember  []subjectNotes
 	nexts     map[hypergraph.CommitteeID]*result.Note
 }
 
-// standingNotes are those on one member, or on everybody.
-type standingNotes struct{ epoch, rerun, pause *result.Note }
+// subjectNotes are those on one member, or on everybody.
+type subjectNotes struct{ epoch, rerun, pause *result.Note }
 
 // noNote is never written to.
 var noNote = new(result.Note)
@@ -34,8 +34,8 @@ func newNotebook() notebook { return notebook{noteOn: map[noteKey]*result.Note{}
 
 // indexNotes follows a change of plan.
 func (l *Ledger) indexNotes() {
-	l.everybody, l.nexts = standingNotes{noNote, noNote, noNote}, map[hypergraph.CommitteeID]*result.Note{}
-	l.byMember = slices.Repeat([]standingNotes{l.everybody}, l.plan.Graph.NumMembers())
+	l.everybody, l.nexts = subjectNotes{noNote, noNote, noNote}, map[hypergraph.CommitteeID]*result.Note{}
+	l.byMember = slices.Repeat([]subjectNotes{l.everybody}, l.plan.Graph.NumMembers())
 	for _, n := range l.notes {
 		l.indexNote(n)
 	}
@@ -43,7 +43,10 @@ func (l *Ledger) indexNotes() {
 
 func (l *Ledger) indexNote(n *result.Note) {
 	if n.Topic == result.Next {
-		l.nexts[l.PutFirst(*n)] = n
+		if c := l.PutFirst(*n); c != Unplanned {
+			l.nexts[c] = n
+		}
+		return
 	}
 	on := &l.everybody
 	if m, ok := l.plan.Graph.FindMember(n.Subject); ok {

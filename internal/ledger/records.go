@@ -91,7 +91,7 @@ func (l *Ledger) Load(r *result.Record) bool {
 		a.parts = append(a.parts, part{member: unique.Make(r.Member), period: r.Period, began: r.Began.UnixMilli()})
 		p = &a.parts[len(a.parts)-1]
 	}
-	l.revise(e)
+	l.logChange(e)
 	p.outcome, p.verdict = unique.Make(r.Outcome), unique.Make(r.Verdict)
 	a.epoch, a.rerun = max(a.epoch, r.Epoch), max(a.rerun, r.Rerun)
 	a.ended = max(a.ended, cmp.Or(r.Ended, r.Began).UnixNano())

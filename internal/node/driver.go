@@ -55,7 +55,7 @@ func (n *Node) drive() {
 				nextTick = now.Add(tick)
 			}
 			sleep, dozed = nextTick.Sub(now), 0
-			if len(frames) == 0 && c.Gossip.Settled() {
+			if len(frames) == 0 && c.Gossip.Quiet() {
 				dozed = min(dozeTicks*tick, patrol-tick)
 				sleep += dozed
 			}

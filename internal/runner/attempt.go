@@ -15,8 +15,8 @@ import (
 )
 
 // pulse is how often a member whose command runs takes part in an exchange. A
-// partner's failure goes unnoticed for that long at most. Between machines the pulse begins
-// only once a member has raised the alarm, so a job that goes well costs no exchange.
+// partner's failure goes unnoticed for that long at most. Between machines a command that is ready
+// pulses only once a member has raised the alarm, so a job that goes well costs no exchange.
 const pulse = time.Second
 
 // attempt is one member's part in one attempt.
@@ -72,6 +72,7 @@ func (a *attempt) run() (verdict Message, culprit string) {
 		if a.mine.Progress == ended && a.killed.Err() != nil && overview.elsewhere && !overview.failing {
 			// This process was killed, but a partner's job elsewhere would run on. Leaving
 			// fails the partners' exchange, and they stop their jobs before anybody is free.
+			a.raise()
 			return Message{Outcome: errKilled.outcome, Cause: errKilled.cause}, ""
 		}
 		a.step(overview)
@@ -169,7 +170,7 @@ func (a *attempt) await(ready <-chan struct{}) {
 	var beat <-chan time.Time
 	var raised <-chan struct{}
 	switch {
-	case a.alarm == nil:
+	case a.alarm == nil || ready != nil: // while a probe is awaited, partners wait in the exchange
 		beat = time.After(pulse)
 	case a.gap == 0:
 		raised = a.alarm.Raised()

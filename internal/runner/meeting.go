@@ -62,7 +62,7 @@ func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Message]) e
 		Member: m, meeting: meeting, plan: p, committee: c, position: slices.Index(members, m.name), number: number,
 		key: result.Key{Committee: p.Identity(c), Meeting: base*hypergraph.MaxMembers + meeting.ID(), Fence: base + meeting.Fence(), Member: m.name},
 	}
-	if !slices.ContainsFunc(messages, func(m Message) bool { return !m.Alarm }) {
+	if !slices.ContainsFunc(messages, func(m Message) bool { return !m.Raises }) {
 		a.alarm = alarmOf(meeting)
 	}
 	a.role = p.RoleAt(a.position)

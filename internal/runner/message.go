@@ -19,7 +19,7 @@ type Message struct {
 	Identity uint32 `cbor:"2,keyasint,omitempty"` // the start of [plan.Plan.Identity]
 	Period   int64  `cbor:"3,keyasint,omitempty"`
 	Failures int    `cbor:"4,keyasint,omitempty"`
-	Alarm    bool   `cbor:"8,keyasint,omitempty"` // it raises the alarm, which the first release does not
+	Raises   bool   `cbor:"8,keyasint,omitempty"` // it raises the alarm, which the first release does not
 
 	// In the later ones.
 	Progress progress       `cbor:"5,keyasint,omitempty"`
@@ -30,7 +30,7 @@ type Message struct {
 // Consent returns the first message of a member that is willing to attempt a committee. One
 // that is not, since it has learnt of a pause or a result after it called, sends the zero Message.
 func Consent(identity result.Digest, period int64, t schedule.Task) Message {
-	return Message{Version: messageVersion, Identity: binary.BigEndian.Uint32(identity[:]), Period: period, Failures: int(t.Failures), Alarm: true}
+	return Message{Version: messageVersion, Identity: binary.BigEndian.Uint32(identity[:]), Period: period, Failures: int(t.Failures), Raises: true}
 }
 
 // Agree reads the first exchange. It returns the attempt's number, or 0 if there is to be no

@@ -360,3 +360,22 @@ func TestAJobThatGoesWellCostsNoExchangeAndOneThatFailsIsNoticedAtOnce(t *testin
 		}
 	})
 }
+
+func TestAServerThatIsNotReadyYetStopsWithItsClientsSuccess(t *testing.T) {
+	const text = `
+committees: {list: [[a, b]]}
+roles:
+  - {name: quick, order: 1, command: x}
+  - {name: slow, order: 1, command: y, ready: z, ready_within: 1m}`
+	script := func(env environment) act {
+		if env["ROLE"] == "quick" {
+			return act{lasts: 200 * time.Millisecond}
+		}
+		return act{lasts: forever, readyAfter: forever}
+	}
+	everywhere(t, text, script, func(t *testing.T, r *rig) {
+		wantTally(t, r.finish(), ledger.Tally{Succeeded: 1})
+		_, end := r.span(r.jobsWith("MEMBER", "b")[0])
+		wantAbout(t, "the server's stop", end, 2*time.Second)
+	})
+}

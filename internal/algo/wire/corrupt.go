@@ -114,7 +114,7 @@ func (j Junk) Corrupt() {
 		m.Named = append(m.Named, j.stamp())
 	}
 	for _, p := range m.Peers {
-		p.Link = Link{j.Frame(p), j.state(p), j.stamp(), j.time(), j.time(), j.time(), j.flip()}
+		p.Link = Link{j.Frame(p), j.state(p), j.stamp(), j.time(), j.time(), j.time(), j.stamp(), j.flip()}
 		p.In, p.Suspected, p.Offers, p.Last, p.Complete = j.state(p).CoreState, j.flip(), j.state(p).Offers, j.stamp(), j.flip()
 	}
 	m.Claim, m.Lock, m.Starved, m.Served = j.claim(), j.key(), uint8(j.small()), j.R.Uint64()

@@ -15,9 +15,9 @@ type Election struct {
 	Swapped   string // the first to enter our primary; empty while z[j] is 1
 }
 
-// referees is how many of a committee's first members keep a primary that can matter: a
+// primaries is how many of a committee's first members keep a primary that can matter: a
 // decision is settled after three, and a candidate skips its own.
-const referees = 4
+const primaries = 4
 
 // Elect makes a working member run, which ends in Elected or Broken. It must be
 // called at most once in a meeting.
@@ -28,7 +28,7 @@ func (c *Core) Elect() {
 	}
 	s := c.Committee(c.At.Key)
 	c.Running, c.Candidate = true, elect.NewCandidate(len(s.Members), s.Place)
-	for _, name := range s.Members[:min(referees, len(s.Members))] {
+	for _, name := range s.Members[:min(primaries, len(s.Members))] {
 		if name != c.Name {
 			c.reach(name)
 		}
@@ -38,7 +38,7 @@ func (c *Core) Elect() {
 // referees returns the peers in use whose rulings the member may need in this meeting.
 func (c *Core) referees() (peers []*Peer) {
 	if s := c.Committee(c.At.Key); s != nil {
-		for _, name := range s.Members[:min(referees, len(s.Members))] {
+		for _, name := range s.Members[:min(primaries, len(s.Members))] {
 			if p := c.Peer(name); p != nil {
 				peers = append(peers, p)
 			}

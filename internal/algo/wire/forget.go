@@ -7,8 +7,8 @@ import (
 	"github.com/convene-go/convene/hypergraph"
 )
 
-// forget takes out of use the committees that are not offered, and the peers with which all is
-// settled. Whatever a member has forgotten of a peer it learns again from the answer to its
+// forget takes out of use the committees that are not offered, and the peers whose links are
+// spent. Whatever a member has forgotten of a peer it learns again from the answer to its
 // next offer.
 func (m *Member) forget() {
 	wanted := map[*Committee]bool{m.Committee(m.At.Key): true}
@@ -34,7 +34,7 @@ func (m *Member) forget() {
 		needed[p] = true
 	}
 	m.Peers = slices.DeleteFunc(m.Peers, func(p *Peer) bool {
-		gone := !needed[p] && m.settled(p)
+		gone := !needed[p] && m.spent(p)
 		if gone {
 			delete(m.peerOf, p.Name)
 		}
@@ -42,8 +42,8 @@ func (m *Member) forget() {
 	})
 }
 
-// settled reports whether neither side has anything more to learn of the other.
-func (m *Member) settled(p *Peer) bool {
+// spent reports whether neither side has anything more to learn of the other.
+func (m *Member) spent(p *Peer) bool {
 	l := &p.Link
 	heard := !m.unheard(p) && l.Out == m.show(p)
 	if !p.Known && l.In.Boot == 0 {

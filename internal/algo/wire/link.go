@@ -13,6 +13,7 @@ type Link struct {
 	Heard     uint64
 	Asked     uint64 // when we last asked for an answer
 	Refreshed uint64 // when Ver last changed
+	Echoed    Stamp  // the Ack of our last frame
 	Owed      bool   // the peer is owed an answer, at the next tick
 }
 
@@ -34,7 +35,9 @@ func (m *Member) Receive(f *Frame) {
 	l := &p.Link
 	// A late frame hides a newer state, which its sender may take for acknowledged.
 	news := f.Ver != l.In.Ver
-	late := news && int64(f.Ping-l.In.Ping) < 0 && l.In.Boot != 0
+	// Frames of one tick cannot be told apart, so there it matters whether we have answered.
+	later := int64(f.Ping - l.In.Ping)
+	late := news && l.In.Boot != 0 && (later < 0 || later == 0 && l.Echoed == l.In.Ver)
 	l.Owed = l.Owed || f.Ask || late
 	l.In, p.In, m.Clock = *f, f.CoreState, max(m.Clock, f.Clock)
 	if m.age(f.Pong) < m.age(l.Heard) {
@@ -60,6 +63,7 @@ func (m *Member) watched() []*Peer {
 func (l *Link) watched() bool { return l.In.Claim.Key != "" || l.Out.Want || l.Out.Grant != 0 }
 
 // awaits reports whether the peer has been asked to acknowledge our state, and has not answered.
+// On a new link both times are zero, which a clock that starts at random takes for long ago.
 func (m *Member) awaits(l *Link) bool { return l.In.Ack != l.Ver && m.age(l.In.Pong) > m.age(l.Asked) }
 
 func (m *Member) tickLinks() {
@@ -141,7 +145,7 @@ func (m *Member) transmit(send func(*Frame)) {
 			l.Asked = m.Now
 		}
 		if changed || ask || l.Owed && (m.ticked || l.In.Retired) { // a peer that is closing waits for this
-			l.Owed = false
+			l.Owed, l.Echoed = false, l.In.Ver
 			send(&Frame{
 				From: m.Name, To: p.Name, Ver: l.Ver, Ack: l.In.Ver, Ping: m.Now, Pong: l.In.Ping,
 				Clock: m.Clock, Ask: ask, State: l.Out,

@@ -163,7 +163,7 @@ func (m *Member) tickClaims() {
 	}
 	m.passOver(func(s *Committee) bool {
 		if s.wide { // its hub does not see the others meet elsewhere, so it counts time
-			return m.keen(s) && (!m.anyLocked(s) || m.Now%m.Config.Lease == 0)
+			return m.At.Key != s.Key && m.keen(s) && (!m.anyLocked(s) || m.Now%m.Config.Lease == 0)
 		}
 		return m.ready(s) && !m.anyLocked(s)
 	})

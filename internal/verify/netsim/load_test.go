@@ -100,6 +100,18 @@ func TestAHubClaimsForItsCommittee(t *testing.T) {
 	}
 }
 
+func TestAWideCommitteeIsNotPassedOverByItsOwnMeeting(t *testing.T) {
+	config := wire.NewConfig(wire.LocalFair, stopTicks)
+	config.Wide = 2
+	w := sceneOf(t, lettered("abc"), config)
+	w.work = func(string) rounds { return 10 * w.lease() }
+	w.everybodyCalls()
+	w.pass(5 * w.lease())
+	if hub := w.named("c"); hub.Phase != wire.Working || hub.Offered[0].Passed > 0 {
+		t.Errorf("in phase %d, it counts %d", hub.Phase, hub.Offered[0].Passed)
+	}
+}
+
 func TestACallThatIsLostBothWaysIsRepeated(t *testing.T) {
 	w := scene(t, wire.LocalFair, "ab")
 	w.separate("a", "b")
@@ -126,6 +138,20 @@ func TestALateFrameDoesNotHideACall(t *testing.T) {
 	w.pass(w.lease() / 4)
 	if c := w.named("c").Peer("a"); c == nil || c.In.Call == 0 {
 		w.violated(spec.Progress, "c does not know that a calls")
+	}
+}
+
+func TestALateFrameOfTheSameTickIsAnswered(t *testing.T) {
+	w := scene(t, wire.LocalFair, "ab")
+	b := w.named("b")
+	var acks []wire.Stamp
+	for _, ver := range []wire.Stamp{2, 1} {
+		b.Receive(&wire.Frame{From: "a", To: "b", Ver: ver, Ping: 7, Ask: ver == 2, State: wire.State{CoreState: wire.CoreState{Boot: 1}}})
+		b.Tick()
+		b.Flush(func(f *wire.Frame) { acks = append(acks, f.Ack) })
+	}
+	if !slices.Equal(acks, []wire.Stamp{2, 1}) {
+		t.Errorf("b acknowledges %v", acks)
 	}
 }
 
