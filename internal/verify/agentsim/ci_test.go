@@ -29,7 +29,6 @@ var variants = []struct {
 	{"starting over raises no epoch", "node/resume.go", "l.MergeNote(l.Revise(result.Epoch, subject, true))", "if !WEAK { l.MergeNote(l.Revise(result.Epoch, subject, true)) }", WorkGetsDone},
 	{"a result dated ahead counts", "ledger/calendar.go", "if l.plan.Schedule.Every == 0 {", "if l.plan.Schedule.Every == 0 || WEAK {", WorkGetsDone},
 	{"a rerun sends no old results", "gossip/share.go", "keys = append(keys, ended...)", "if !WEAK || !g.config.WasDone { keys = append(keys, ended...) }", JournalsAgree},
-	{"a reload sends no history", "gossip/share.go", "\tif l.Keeper {\n", "if l.Keeper || WEAK {\n", JournalsAgree},
 	{"orders are not passed on", "gossip/share.go", "if l != from && l.greeting != nil &&", "if !(WEAK && n.IsOrder()) && l != from && l.greeting != nil &&", PauseHolds},
 	{"starting over ends a pause", "node/resume.go", "\t\tl.LoadNote(n)", "if !WEAK || !start.Fresh || n.Topic != result.Pause { l.LoadNote(n) }", PauseHolds},
 	{"orders left in the folder are ignored", "node/resume.go", "if n.Topic == result.Pause ||", "if n.Topic == result.Pause && !WEAK ||", PauseHolds},
@@ -46,7 +45,7 @@ var variants = []struct {
 
 // rareSeeds says where to look for a variant that the first 3,000 schedules miss. When the
 // simulator draws differently, find the seed again by running that variant for longer.
-var rareSeeds = map[string]int{"a reload sends no history": 25561}
+var rareSeeds = map[string]int{"the hold goes by the new plan": 5939}
 
 func TestCIEveryBrokenVariantIsCaught(t *testing.T) {
 	var patches []mutant.Patch
@@ -74,5 +73,16 @@ func TestCIEveryBrokenVariantIsCaught(t *testing.T) {
 				t.Errorf("no violation of %s:\n%s", v.promise, out)
 			}
 		})
+	}
+}
+
+// Fewer than one schedule in 60,000 needs that history, so a test of package node must.
+func TestCIAReloadThatSendsNoHistoryIsCaught(t *testing.T) {
+	const name = "a reload sends no history"
+	overlay := mutant.Overlay(t, mutant.Patch{Name: name, File: "../../gossip/share.go", Old: "\tif l.Keeper {\n", New: "if l.Keeper || WEAK {\n"})
+	cmd := exec.CommandContext(t.Context(), "go", "test", "-count=1", "-vet=off", "-overlay", overlay, "-run=Reload", "../../node")
+	cmd.Env = mutant.Choose(name)
+	if out, _ := cmd.CombinedOutput(); !regexp.MustCompile(`--- FAIL: Test\w*Reload`).Match(out) {
+		t.Errorf("no test fails:\n%s", out)
 	}
 }
