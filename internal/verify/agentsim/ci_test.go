@@ -80,9 +80,9 @@ func TestCIEveryBrokenVariantIsCaught(t *testing.T) {
 func TestCIAReloadThatSendsNoHistoryIsCaught(t *testing.T) {
 	const name = "a reload sends no history"
 	overlay := mutant.Overlay(t, mutant.Patch{Name: name, File: "../../gossip/share.go", Old: "\tif l.Keeper {\n", New: "if l.Keeper || WEAK {\n"})
-	cmd := exec.CommandContext(t.Context(), "go", "test", "-count=1", "-vet=off", "-overlay", overlay, "-run=Reload", "../../node")
+	cmd := exec.CommandContext(t.Context(), "go", "test", "-count=1", "-vet=off", "-overlay", overlay, "-run=AddedAgainGetsItsHistory", "../../node")
 	cmd.Env = mutant.Choose(name)
-	if out, _ := cmd.CombinedOutput(); !regexp.MustCompile(`--- FAIL: Test\w*Reload`).Match(out) {
+	if out, _ := cmd.CombinedOutput(); !regexp.MustCompile(`--- FAIL: Test`).Match(out) {
 		t.Errorf("no test fails:\n%s", out)
 	}
 }
