@@ -153,7 +153,7 @@ func (f *fleet) stop() {
 // cpu returns the processor time of all processes, with their supervisors and finished jobs.
 func (f *fleet) cpu() (used time.Duration) {
 	for _, c := range f.processes {
-		used += familyCPU(c.Process.Pid)
+		used += cpuOf(family(c.Process.Pid))
 	}
 	return used
 }

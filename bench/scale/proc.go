@@ -33,9 +33,9 @@ func FamilyMegabytes(pid int) (sum float64) {
 	return sum
 }
 
-// familyCPU returns the processor time of a process, its children, and all that those have waited for.
-func familyCPU(pid int) (used time.Duration) {
-	for _, pid := range family(pid) {
+// cpuOf returns the processor time of some processes, with all that they have waited for.
+func cpuOf(pids []string) (used time.Duration) {
+	for _, pid := range pids {
 		stat, err := os.ReadFile("/proc/" + pid + "/stat")
 		if err != nil {
 			continue

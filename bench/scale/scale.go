@@ -76,18 +76,18 @@ func (b Bench) together(ctx context.Context, plan string, members, agents, clust
 
 // Run measures "convene run" on all pairs of 1,000 members, for a while under each policy.
 func (b Bench) Run(ctx context.Context) (err error) {
-	b.table("Policy", "Jobs/s", "Processor ms a job", "Suspicions", "Peak memory, MB", "`status`, processor s", "`why`")
+	b.table("Policy", "Jobs/s", "Processor ms a job", "Of those, the job's process", "Suspicions", "Peak memory, MB", "`status`, processor s", "`why`")
 	for _, policy := range []string{"concurrent", "member-fair", "committee-fair", "local-fair"} {
 		plan := allPairs(b.size(1000), instant+"\nevery: 30d\nmax_processes: 64\npolicy: "+policy)
 		err = errors.Join(err, b.alone(ctx, plan, func(f *fleet) error {
 			length := b.length(20 * time.Second)
 			f.pass(length)
-			jobs, cpu := float64(f.jobs()), f.cpu()
+			jobs, cpu, spawning := float64(f.jobs()), f.cpu(), cpuOf(family(f.processes[0].Process.Pid)[1:])
 			status, statusErr := f.ask("status")
 			why, whyErr := f.ask("why", "n7")
 			suspicions, err := f.health()
-			fmt.Fprintf(b.Out, "| `%s` | %.0f | %.1f | %d | %.0f | %.2f | %.2f |\n",
-				policy, jobs/length.Seconds(), milliseconds(cpu)/jobs, suspicions, f.megabytes(), status.Seconds(), why.Seconds())
+			fmt.Fprintf(b.Out, "| `%s` | %.0f | %.1f | %.1f | %d | %.0f | %.2f | %.2f |\n",
+				policy, jobs/length.Seconds(), milliseconds(cpu)/jobs, milliseconds(spawning)/jobs, suspicions, f.megabytes(), status.Seconds(), why.Seconds())
 			return cmp.Or(err, statusErr, whyErr, f.await(1))
 		}))
 	}
