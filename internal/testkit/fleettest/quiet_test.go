@@ -14,15 +14,13 @@ import (
 	"github.com/convene-go/convene/internal/testkit/proctest"
 )
 
-func TestCIIdleFleetSendsOnlyRefreshFramesAndStaysSmall(t *testing.T) {
+func TestCIIdleFleetSendsNothingAndStaysSmall(t *testing.T) {
 	t.Parallel()
 	const (
 		hosts   = 6
 		pairs   = hosts * (hosts - 1) / 2
 		lease   = time.Second
 		refresh = 10 * lease
-		// In one refresh time, each of a pair asks the other at most once, and is answered.
-		most = 4 * pairs
 	)
 	l := newLab(t, hosts)
 	l.deploy("plan.yaml", fmt.Sprintf(`
@@ -46,10 +44,10 @@ metrics: 127.0.0.1:9400%s  lease: %v`, hosts, cluster, lease))
 		frames, otherFrames, bytes = l.sum(protocol)-frames, l.sum(others)-otherFrames, l.bytesSent()-bytes
 		t.Logf("in %v, %d hosts sent %d frames of the protocol and %d others; with keep-alives, %d bytes",
 			time.Since(began).Round(100*time.Millisecond), hosts, frames, otherFrames, bytes)
-		return 0 < frames && frames <= most && otherFrames == 0
+		return frames == 0 && otherFrames == 0
 	})
-	if !quiet {
-		t.Errorf("want 1 to %d frames of the protocol, and no others", most)
+	if !quiet || l.sum(protocol) == 0 {
+		t.Error("want frames during the work, and none after it")
 	}
 
 	for i, agent := range agents {
