@@ -25,11 +25,8 @@ func (e *Engine) advance(p Member, a *Agenda) Committee {
 		return Nil
 	}
 	if e.isFair && me.Offers != before.Offers {
-		for q := range token.Neighbours(e.Graph, p) {
-			if e.State[q].T || e.passedOver(q) {
-				e.wake(q, a)
-			}
-		}
+		e.wakeForOffers(p, before.Offers, me.Offers, a)
+		e.wakeForOffers(p, me.Offers, before.Offers, a)
 	}
 	if c := claim(&before); c != Nil && c != claim(me) {
 		for _, q := range e.Graph.MembersOf(c) {
@@ -46,6 +43,21 @@ func (e *Engine) advance(p Member, a *Agenda) Committee {
 		return e.agree(me.P, a)
 	}
 	return e.convene(p, a)
+}
+
+// wakeForOffers wakes the holders and the passed-over members of each committee that one offer
+// of p's has and the other lacks. For nobody else has a committee become or ceased to be Eligible.
+func (e *Engine) wakeForOffers(p Member, one, other *Offer, a *Agenda) {
+	for _, c := range e.listed(p, one) {
+		if other.Has(c) {
+			continue
+		}
+		for _, q := range e.Graph.MembersOf(c) {
+			if q != p && (e.State[q].T || e.passedOver(q)) {
+				e.wake(q, a)
+			}
+		}
+	}
 }
 
 // claim returns the committee on which a member insists as holder, or Nil.

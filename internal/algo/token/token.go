@@ -16,8 +16,6 @@
 package token
 
 import (
-	"iter"
-
 	"github.com/convene-go/convene/hypergraph"
 )
 
@@ -64,11 +62,13 @@ func (a Action) String() string {
 type Module struct {
 	Graph *hypergraph.Graph
 	State []State
+
+	listed map[Member][]Member // see listNeighbours
 }
 
 // New returns a module that has already stabilized, with every token parked.
 func New(g *hypergraph.Graph) *Module {
-	t := &Module{Graph: g, State: make([]State, g.NumMembers())}
+	t := &Module{Graph: g, State: make([]State, g.NumMembers()), listed: listNeighbours(g)}
 	for p := range t.State {
 		t.State[p] = State{Root: Member(p), Parent: Nobody, Slot: Away}
 	}
@@ -187,7 +187,7 @@ func (t *Module) viewOf(p Member) view {
 		nextChild: Nobody,
 		slotValid: slot == p || Back <= slot && slot <= Away,
 	}
-	for q := range Neighbours(t.Graph, p) {
+	for q := range t.neighbours(p) {
 		v.tree = t.better(v.tree, q)
 		v.slotValid = v.slotValid || q == slot
 		if n := &t.State[q]; n.Parent == p && n.Want {
@@ -212,17 +212,4 @@ func (t *Module) better(s State, q Member) State {
 		s.Root, s.Dist, s.Parent = n.Root, d, q
 	}
 	return s
-}
-
-// Neighbours yields those who share a committee with p, once for each that they share.
-func Neighbours(g *hypergraph.Graph, p Member) iter.Seq[Member] {
-	return func(yield func(Member) bool) {
-		for _, c := range g.CommitteesOf(p) {
-			for _, q := range g.MembersOf(c) {
-				if q != p && !yield(q) {
-					return
-				}
-			}
-		}
-	}
 }
