@@ -99,7 +99,7 @@ func (b Bench) Whole(ctx context.Context) error {
 	b.table("Share done", "Seconds", "Processor ms a job", "Peak memory, MB", "`status`, processor s")
 	members := b.size(1000)
 	total, began := members*(members-1)/2, time.Now()
-	return b.alone(ctx, allPairs(members, instant+"\nevery: 30d\nmax_processes: 64"), func(f *fleet) error {
+	return b.alone(ctx, allPairs(members, instant+"\nevery: 30d\nmax_processes: 64\npolicy: concurrent"), func(f *fleet) error {
 		for jobs := 1000; jobs < total+1000; jobs += 1000 {
 			if err := f.await(min(jobs, total)); err != nil {
 				return err
