@@ -160,7 +160,7 @@ func (m *Member) Tick() {
 	}
 	m.tickClaims()
 	m.resolve()
-	if m.Now%m.Config.Linger == 0 {
+	if m.Now%m.Config.Linger == 0 && len(m.Events) == 0 { // a suspicion that has broken a meeting must be seen
 		m.forget()
 	}
 }

@@ -70,7 +70,8 @@ func (w *world) demandConcurrency() {
 	}
 	var free []*wire.Committee
 	if !w.until(w.patience(), func() bool {
-		free = w.owed(func(h *host) bool { return h.stage <= calling })
+		// A program that rests may have a member in a meeting that corruption made it join.
+		free = w.owed(func(h *host) bool { return h.stage <= calling && h.Phase != wire.Working && h.Phase != wire.Done })
 		return len(free) == 0
 	}) && !w.over() {
 		w.violated(spec.MaximalConcurrency, "all of %s wait, and it does not convene while the other meetings last", free[0].Name)
