@@ -44,7 +44,7 @@ func handOver(ctx context.Context) error {
 
 func page(ctx context.Context) error {
 	table("Bytes of the first load", "Of a poll with 500 changes", "Of a poll with none")
-	return goTest(ctx, `(\d+) B/first-load\s+(\d+) B/poll\s+(\d+) B/quiet-poll`, "./internal/show/web", "-run=^$", "-bench=Poll", "-benchtime=1x")
+	return goTest(ctx, `(\d+) B/first-load.*?\s([\d.]+) B/poll.*?\s([\d.]+) B/quiet-poll`, "./internal/show/web", "-run=^$", "-bench=Poll", "-benchtime=1x")
 }
 
 func checker(ctx context.Context) error {
