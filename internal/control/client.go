@@ -215,21 +215,19 @@ func (s *rollCall) absent(p *plan.Plan) (names []string) {
 func (c *Client) Snapshot(ctx context.Context, d Detail) (*Snapshot, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	s, err := c.callRoll(ctx)
+	s, err := c.catchUp(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c.follow(s)
 	return c.gather(ctx, s, d)
 }
 
 // look is [Client.Glance], which also returns who has answered.
 func (c *Client) look(ctx context.Context, committees ...string) (*rollCall, *Snapshot, error) {
-	s, err := c.callRoll(ctx)
+	s, err := c.catchUp(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	c.follow(s)
 	var snap *Snapshot
 	if filled := c.glance(ctx, s, committees); filled != nil {
 		c.cache, c.origin = filled, ""
@@ -238,6 +236,15 @@ func (c *Client) look(ctx context.Context, committees ...string) (*rollCall, *Sn
 		snap, err = c.gather(ctx, s, Brief)
 	}
 	return s, snap, err
+}
+
+// catchUp calls the roll, and follows those who answer to their plan.
+func (c *Client) catchUp(ctx context.Context) (*rollCall, error) {
+	s, err := c.callRoll(ctx)
+	if err == nil {
+		c.follow(s)
+	}
+	return s, err
 }
 
 // follow reads the plan again when a process has, so that a watcher keeps up.

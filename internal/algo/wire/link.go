@@ -17,7 +17,8 @@ type Link struct {
 	Owed      bool   // the peer is owed an answer, at the next tick
 }
 
-// open starts the link to a new peer. It is unacknowledged, so the peer is asked for its state.
+// open starts the link to a new peer. It is unacknowledged, so that even a member which holds
+// asks, and learns the peer's clock.
 func (m *Member) open(p *Peer) { p.Link = Link{Ver: m.Stamp(), Heard: m.Now, Refreshed: m.Now} }
 
 // Receive takes a frame. It ignores one from a stranger, or for somebody else.
@@ -33,9 +34,9 @@ func (m *Member) Receive(f *Frame) {
 		p.Link.Out, p.Link.Ver = State{CoreState: CoreState{Boot: m.Boot}}, 0
 	}
 	l := &p.Link
-	// A late frame hides a newer state, which its sender may take for acknowledged.
 	news := f.Ver != l.In.Ver
-	// Frames of one tick cannot be told apart, so there it matters whether we have answered.
+	// A late frame hides a newer state, which its sender may take for acknowledged. Frames of
+	// one tick cannot be told apart, so there it matters whether we have answered.
 	later := int64(f.Ping - l.In.Ping)
 	late := news && l.In.Boot != 0 && (later < 0 || later == 0 && l.Echoed == l.In.Ver)
 	l.Owed = l.Owed || f.Ask || late
