@@ -36,6 +36,15 @@ type Plan struct {
 	Cleanup    Command       // runs after a stopped job, before its member is free; may be nil
 	StopWithin time.Duration // for stopping a job, Cleanup included
 
+	KeepLeftovers bool  // the processes that a successful job leaves behind live on
+	MaxLog        int64 // the size at which a log loses its oldest part; 0 is no limit
+
+	// Via is how "convene run" reaches a member's host: [ViaSSH], [ViaSrun], or a command
+	// whose input and output lead to a shell there. If it is nil, jobs run on this machine.
+	Via Command
+	// Files go to each host with Via. They are clean relative paths within Dir.
+	Files []string
+
 	Schedule Schedule
 	// MaxProcesses bounds the commands that run at once in one run or agent.
 	// It is never less than one meeting needs.
@@ -63,6 +72,12 @@ type source struct {
 // Command is a program and its arguments, to run as they are in [Plan.Dir].
 // A string in the plan has become {"sh", "-c", string}.
 type Command []string
+
+// The ways to a host that convene knows by name. [Plan.Via] is then that one word.
+const (
+	ViaSSH  = "ssh"
+	ViaSrun = "srun"
+)
 
 // RunOn says which of a committee's members run the plan's command.
 type RunOn string

@@ -1,0 +1,89 @@
+// Package joblog keeps a job's output in a file of bounded size. A log that outgrows its
+// limit loses its older half, and then begins with a mark that says how much is gone.
+package joblog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+const markFormat = "convene: the first %d bytes of this log were dropped (max_log)\n"
+
+// A Writer appends to a log. It is not safe for concurrent use, and a log has one at a time.
+type Writer struct {
+	path        string
+	file        *os.File
+	size, limit int64
+}
+
+// Open makes the log and its folder if need be. A limit of zero means none.
+func Open(path string, limit int64) (*Writer, error) {
+	const flags = os.O_WRONLY | os.O_CREATE | os.O_APPEND
+	file, err := os.OpenFile(path, flags, 0o666)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
+			file, err = os.OpenFile(path, flags, 0o666)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	size, _ := file.Seek(0, io.SeekEnd) // a device or a pipe has none
+	return &Writer{path, file, size, limit}, nil
+}
+
+func (w *Writer) Write(data []byte) (int, error) {
+	n, err := w.file.Write(data)
+	w.size += int64(n)
+	if err == nil && w.limit > 0 && w.size > w.limit {
+		err = w.shorten()
+	}
+	return n, err
+}
+
+// Close closes the file.
+func (w *Writer) Close() error { return w.file.Close() }
+
+// shorten replaces the file in one step, so that a reader finds the old one or the new one.
+// Keeping half means that no byte is copied more than once, on average.
+func (w *Writer) shorten() error {
+	old, err := os.Open(w.path)
+	if err != nil {
+		return err
+	}
+	defer old.Close()
+	dropped, markSize := readMark(old)
+	from := max(w.size-w.limit/2, markSize)
+	draft, err := os.OpenFile(w.path+".draft", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	if err != nil {
+		return err
+	}
+	marked, err := fmt.Fprintf(draft, markFormat, dropped+from-markSize)
+	kept, copyErr := io.Copy(draft, io.NewSectionReader(old, from, w.size-from))
+	if err = cmp.Or(err, copyErr); err == nil {
+		err = os.Rename(draft.Name(), w.path)
+	}
+	if err != nil {
+		draft.Close()
+		os.Remove(draft.Name())
+		return err
+	}
+	w.file.Close()
+	w.file, w.size = draft, int64(marked)+kept
+	return nil
+}
+
+// readMark returns how much a log has lost, and the length of the line that says so.
+func readMark(log io.ReaderAt) (dropped, size int64) {
+	start := make([]byte, len(markFormat)+20)
+	n, _ := log.ReadAt(start, 0)
+	if _, err := fmt.Sscanf(string(start[:n]), markFormat, &dropped); err != nil || dropped < 0 {
+		return 0, 0
+	}
+	return dropped, int64(len(fmt.Sprintf(markFormat, dropped)))
+}
