@@ -146,7 +146,7 @@ func (r *rig) expectGone(pids ...int) {
 func (r *rig) supervisorPID() int {
 	r.sup.mu.Lock()
 	defer r.sup.mu.Unlock()
-	return r.sup.link.cmd.Process.Pid
+	return r.sup.child.cmd.Process.Pid
 }
 
 // Commands that tell their process id and stay.

@@ -4,18 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 )
 
-// A Job is a command that has been handed to a [Supervisor]. Its methods may be
-// called from any goroutine, also after its end.
+// A Job is a command that has been handed to a [Supervisor] or a [Remote]. Its methods
+// may be called from any goroutine, also after its end.
 type Job struct {
-	sup     *Supervisor
+	owner   starter
 	link    *link // nil if the job never reached a supervisor
 	mark    mark
-	spec    Spec
+	work    work
+	output  func([]byte) // takes the output of a job that streams it, and must not block
 	handed  time.Time
 	done    chan struct{}
 	outcome Outcome
@@ -25,6 +25,23 @@ type Job struct {
 	dismissed bool
 	stopped   bool
 	probe     *Job // shares the deadline
+}
+
+// A starter is what a job has been handed to.
+type starter interface {
+	start(w work) *Job
+	lowerFlag(path string)
+}
+
+func newJob(owner starter, w work) *Job {
+	return &Job{owner: owner, work: w, handed: time.Now(), deadline: w.Deadline, done: make(chan struct{})}
+}
+
+// Refused returns a job that is over, because its host cannot be reached.
+func Refused(reason string) *Job {
+	j := newJob(nil, work{})
+	j.finish(unstarted(HostLost, reason))
+	return j
 }
 
 // Done is closed when [Job.Wait] would return at once.
@@ -64,9 +81,17 @@ func (j *Job) Renew(deadline Instant) {
 	j.deadline = deadline
 	if j.link != nil {
 		j.link.requests.send(request{Job: j.mark, Deadline: deadline})
+		j.link.thaw()
 	}
 	if j.probe != nil {
 		j.probe.Renew(deadline)
+	}
+}
+
+// Acknowledge says that the outcome's CleanupFailure has been recorded: see [Spec.Flag].
+func (j *Job) Acknowledge() {
+	if j.work.Flag != "" {
+		j.owner.lowerFlag(j.work.Flag)
 	}
 }
 
@@ -91,6 +116,9 @@ const (
 // call may be in progress.
 func (j *Job) Ready(ctx context.Context, probe Command) error {
 	last := "the probe never finished"
+	if j.link == nil {
+		return fmt.Errorf("%w (%s)", ErrEnded, last)
+	}
 	for pause := firstProbePause; ; pause = min(2*pause, lastProbePause) {
 		p := j.startProbe(probe)
 		err := await(ctx, j, p.done)
@@ -115,10 +143,10 @@ func (j *Job) Ready(ctx context.Context, probe Command) error {
 func (j *Job) startProbe(probe Command) *Job {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.probe = j.sup.Start(Spec{
-		Command: probe, Dir: j.spec.Dir, Env: j.spec.Env,
-		Deadline: j.deadline, StopWithin: j.spec.tenths(1),
-	})
+	j.probe = j.owner.start(work{Probe: true, Spec: Spec{
+		Command: probe, Dir: j.work.Dir, Env: j.work.Env, Meeting: j.work.Meeting,
+		Deadline: j.deadline, StopWithin: j.work.tenths(1),
+	}})
 	return j.probe
 }
 
@@ -131,11 +159,4 @@ func await[E any](ctx context.Context, j *Job, event <-chan E) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-}
-
-func (o Outcome) brief() string {
-	if o.Tail == "" {
-		return o.String()
-	}
-	return o.String() + ": " + o.Tail[strings.LastIndexByte(o.Tail, '\n')+1:]
 }

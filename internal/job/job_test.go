@@ -68,7 +68,6 @@ func TestFailureToStartNamesItsCause(t *testing.T) {
 		"NUL":                 {Command: Command{"true"}, Env: []string{"A=\x00"}},
 		"too large":           {Command: Command{"true", strings.Repeat("x", 3<<20)}},
 		`nowhere": no such`:   {Command: Command{"true"}, Dir: "nowhere"},
-		"cannot open the log": {Command: Command{"true"}, Log: r.path("plain/log")},
 	} {
 		spec.Dir = r.path(spec.Dir)
 		if o := r.wait(r.sup.Start(spec)); !strings.Contains(o.StartError, cause) || o.Succeeded() {
@@ -156,7 +155,8 @@ func TestStopFitsInItsTime(t *testing.T) {
 	const s = Instant(time.Second)
 	stopped := func(spec Spec, now Instant) *task {
 		spec.StopWithin, spec.Deadline = 10*time.Second, 100*s
-		k := &task{spec: &spec, main: &tree{pid: 1}}
+		k := newTask(leastMark, &work{Spec: spec})
+		k.main.pid = 1
 		k.expire(now)
 		return k
 	}
@@ -172,7 +172,7 @@ func TestStopFitsInItsTime(t *testing.T) {
 		t.Errorf("with a cleanup, KILL is due at %d", k.main.killAt)
 	}
 	for start, end := range map[Instant]Instant{100 * s: 108 * s, 106 * s: 108 * s, 500 * s: 502 * s} {
-		if got := k.spec.cleanupBy(k.stoppedAt, start); got != end {
+		if got := k.work.cleanupBy(k.stoppedAt, start); got != end {
 			t.Errorf("a cleanup that starts at %d is killed at %d, want %d", start, got, end)
 		}
 	}
@@ -304,7 +304,7 @@ func TestCloseStopsEverything(t *testing.T) {
 	late := r.start("true")
 	late.Stop("")
 	late.Renew(Now())
-	r.expect(late.Wait(), "could not start: the agent is shutting down")
+	r.expect(late.Wait(), "stopped: the agent is shutting down")
 }
 
 func BenchmarkHandOver(b *testing.B) {

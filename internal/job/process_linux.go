@@ -3,9 +3,10 @@ package job
 import (
 	"bytes"
 	"errors"
+	"iter"
 	"os"
-	"runtime"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -16,124 +17,129 @@ const (
 	adoptsOrphans = true
 )
 
-// executable names this very binary, even after an upgrade has replaced its file.
-func executable() (string, error) { return "/proc/self/exe", nil }
+// Executable names this very binary, even after an upgrade has replaced its file.
+func Executable() (string, error) { return "/proc/self/exe", nil }
 
-func init() {
-	if isSupervisor() {
-		runtime.LockOSThread() // keeps Main on the first thread, for orphanMarks
-	}
+// rename changes what top shows, which would be "exe".
+func rename(name string) { _ = os.WriteFile("/proc/self/comm", []byte(name), 0) }
+
+func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+// adopted returns the children of the first thread, to which the kernel hands orphans, and
+// whether the kernel tells. The list has those that hidepid hides, and it spares most jobs
+// a pass over the process table.
+func adopted() (pids []int, known bool) {
+	list, err := os.ReadFile("/proc/self/task/" + strconv.Itoa(os.Getpid()) + "/children")
+	return numbers(strings.Fields(string(list))), err == nil
 }
 
-func adoptOrphans() error {
-	_ = os.WriteFile("/proc/self/comm", []byte("job-supervisor"), 0) // or top would show "exe"
-	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-}
-
-// orphanMarks returns the marks of the orphans that this process has adopted,
-// with zero for any that it cannot tell. The kernel hands orphans to the first
-// thread, and jobs are forked from another, so asking that thread for its own
-// children spares most jobs a pass over the process table.
-func orphanMarks() []mark {
-	if unix.Gettid() != unix.Getpid() {
-		return []mark{0}
-	}
-	hasChild := func(idType, pid int) bool {
-		var info unix.Siginfo
-		err := unix.Waitid(idType, pid, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WNOTHREAD, nil)
-		return !errors.Is(err, unix.ECHILD)
-	}
-	if !hasChild(unix.P_ALL, 0) {
-		return nil
-	}
-	pids, err := processIDs()
-	if err != nil {
-		return []mark{0}
-	}
-	var marks []mark
-	for _, pid := range pids {
-		if hasChild(unix.P_PID, pid) {
-			marks = append(marks, markOf(pid))
+func numbers(words []string) (all []int) {
+	for _, word := range words {
+		if n, err := strconv.Atoi(word); err == nil {
+			all = append(all, n)
 		}
 	}
-	return marks
+	return all
 }
 
-// forkMarked starts a process that bears m, in a session of its own. It dies
-// with the calling thread.
-func forkMarked(m mark, path string, argv []string, attr *syscall.ProcAttr) (int, error) {
-	// Where the limit cannot be set, processes are found by session and ancestry alone.
+// forkMarked starts a process that bears m, in a session of its own and, where one can be
+// had, a cgroup. It dies with the calling thread.
+func forkMarked(m mark, path string, argv []string, attr *syscall.ProcAttr) (pid int, err error) {
+	// Where the limit cannot be set, processes are found by the other signs.
 	var own unix.Rlimit
 	if unix.Getrlimit(unix.RLIMIT_LOCKS, &own) == nil {
 		_ = unix.Setrlimit(unix.RLIMIT_LOCKS, &unix.Rlimit{Cur: uint64(m), Max: own.Max})
 		defer func() { _ = unix.Setrlimit(unix.RLIMIT_LOCKS, &own) }()
 	}
 	attr.Sys = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
+	if group, ok := cgroupOf(m).create(); ok {
+		attr.Sys.UseCgroupFD, attr.Sys.CgroupFD = true, group
+		pid, err = syscall.ForkExec(path, argv, attr)
+		unix.Close(group)
+		if err == nil {
+			return pid, nil
+		}
+		// An old kernel or a container may refuse the cgroup. Any other error comes again.
+		cgroupOf(m).remove()
+		attr.Sys.UseCgroupFD = false
+	}
 	return syscall.ForkExec(path, argv, attr)
 }
 
-func markOf(pid int) mark {
-	var limit unix.Rlimit
-	if unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) != nil {
-		return 0
+// marksOf yields what may be marks on a process, the cheapest to read first.
+func marksOf(pid int) iter.Seq[mark] {
+	return func(yield func(mark) bool) {
+		var limit unix.Rlimit
+		if unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) == nil && !yield(mark(limit.Cur)) {
+			return
+		}
+		for _, m := range cgroupMarks(pid) {
+			if !yield(m) {
+				return
+			}
+		}
 	}
-	return mark(limit.Cur)
 }
 
-func processIDs() ([]int, error) {
+func processes() ([]process, error) {
 	dir, err := os.Open("/proc")
 	if err != nil {
 		return nil, err
 	}
-	defer dir.Close()
 	names, err := dir.Readdirnames(0)
-	pids := make([]int, 0, len(names))
-	for _, name := range names {
-		if pid, err := strconv.Atoi(name); err == nil {
-			pids = append(pids, pid)
-		}
-	}
-	return pids, err
-}
-
-func processes() ([]process, error) {
-	pids, err := processIDs()
+	dir.Close()
 	if err != nil {
 		return nil, err
 	}
-	table := make([]process, 0, len(pids))
-	buf := make([]byte, 1024)
-	for _, pid := range pids {
-		fd, err := unix.Open("/proc/"+strconv.Itoa(pid)+"/stat", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-		if errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE) || errors.Is(err, unix.ENOMEM) {
-			return nil, err
-		} else if err != nil {
-			continue // gone, or hidden from us
-		}
-		n, _ := unix.Read(fd, buf)
-		unix.Close(fd)
-		if p, ok := parseStat(pid, buf[:max(n, 0)]); ok {
+	table := make([]process, 0, len(names))
+	for _, pid := range numbers(names) {
+		if p, err := lookUp(pid); err == nil {
 			table = append(table, p)
+		} else if isShortage(err) {
+			return nil, err
 		}
 	}
 	return table, nil
 }
 
+// lookUp fails for a process that is gone, or hidden from us.
+func lookUp(pid int) (process, error) {
+	fd, err := unix.Open("/proc/"+strconv.Itoa(pid)+"/stat", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return process{}, err
+	}
+	defer unix.Close(fd)
+	var stat [1024]byte
+	n, _ := unix.Read(fd, stat[:])
+	return parseStat(pid, stat[:max(n, 0)])
+}
+
 // parseStat reads "pid (name) state parent group session …", as proc(5) has it.
 // The name may hold anything, parentheses included.
-func parseStat(pid int, stat []byte) (process, bool) {
-	const state, parent, group, session, threads = 0, 1, 2, 3, 17
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	if len(fields) <= threads {
-		return process{}, false
+func parseStat(pid int, stat []byte) (process, error) {
+	const state, parent, group, session, threads, born = 0, 1, 2, 3, 17, 19
+	from, to := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
+	fields := bytes.Fields(stat[to+1:])
+	if from < 0 || to < from || len(fields) <= born {
+		return process{}, errors.New("it has gone")
 	}
-	number := func(field int) int {
-		n, _ := strconv.Atoi(string(fields[field]))
+	number := func(field int) int64 {
+		n, _ := strconv.ParseInt(string(fields[field]), 10, 64)
 		return n
 	}
 	return process{
-		pid: pid, parent: number(parent), group: number(group), session: number(session),
+		pid: pid, parent: int(number(parent)), group: int(number(group)), session: int(number(session)),
+		name: string(stat[from+1 : to]), born: number(born), threads: int(number(threads)),
 		// A process shows as a zombie as soon as its first thread has ended.
 		dead: bytes.ContainsAny(fields[state], "ZX") && number(threads) <= 1,
-	}, true
+	}, nil
+}
+
+// charge returns how much of this user's limit on processes p takes.
+func (p process) charge() int {
+	var info unix.Stat_t
+	if unix.Stat("/proc/"+strconv.Itoa(p.pid), &info) != nil || int(info.Uid) != os.Getuid() {
+		return 0
+	}
+	return p.threads
 }

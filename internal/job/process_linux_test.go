@@ -128,12 +128,12 @@ func TestHundredsOfJobsLeakNothing(t *testing.T) {
 
 func TestProcessNameCannotForgeItsStat(t *testing.T) {
 	const rest = " 7 8 9 0 -1 0 0 0 0 0 0 0 0 0 20 0 "
-	for stat, dead := range map[string]bool{
-		"5 (a) Z 1 1 1) S" + rest + "1 0": false,
-		"5 (a) Z" + rest + "1 0":          true,
-		"5 (a) Z" + rest + "3 0":          false, // other threads still run
+	for stat, want := range map[string]process{
+		"5 (a) Z 1 1 1) S" + rest + "1 0 44": {5, 7, 8, 9, "a) Z 1 1 1", 44, 1, false},
+		"5 (a) Z" + rest + "1 0 44":          {5, 7, 8, 9, "a", 44, 1, true},
+		"5 (a) Z" + rest + "3 0 44":          {5, 7, 8, 9, "a", 44, 3, false}, // other threads still run
 	} {
-		if got, ok := parseStat(5, []byte(stat)); !ok || got != (process{5, 7, 8, 9, dead}) {
+		if got, err := parseStat(5, []byte(stat)); err != nil || got != want {
 			t.Errorf("%q: got %+v", stat, got)
 		}
 	}

@@ -7,10 +7,11 @@ import (
 	"sync"
 )
 
-// Agent and supervisor talk over a pair of pipes. The supervisor's argument
-// carries the protocol's version, in case the binary has been replaced.
+// Agent and supervisor talk over a pair of pipes, and an agent and a relay in the same
+// way over a connection. The supervisor's argument carries the protocol's version, in
+// case the binary has been replaced.
 const (
-	supervisorArg = "--supervise-jobs=1"
+	supervisorArg = "--supervise-jobs=2"
 	requestsFD    = 3
 	repliesFD     = 4
 )
@@ -20,20 +21,41 @@ const (
 // Jobs have even marks, and a job's cleanup has the next one.
 type mark uint64
 
-// A request starts a job, stops it or renews its deadline.
+// leastMark keeps marks apart from process ids.
+const leastMark mark = 1 << 62
+
+// A request starts a job, stops it, renews its deadline or asks for more of its output.
 type request struct {
 	Job      mark
-	Start    *Spec
+	Start    *work
 	Stop     Cause
 	Reason   string
-	Deadline Instant
+	Deadline Instant // without a Job, of all a relay's jobs
+	Written  int     // so many more bytes of its output are in the log
+
+	// Only to a relay.
+	Beat  uint64 // asks for its clock
+	Lower string // a [Spec.Flag]
 }
 
-// A reply tells that a process has begun, or that a job is over.
+// A reply tells that a process has begun, what it has printed, or that a job is over.
 type reply struct {
 	Job     mark
-	PID     int
+	Leader  *identity
+	Output  []byte
 	Outcome *Outcome
+
+	// Only from a relay.
+	Beat    uint64
+	Clock   Instant
+	Closing string // why it takes no more jobs
+}
+
+// A link leads to one supervisor or relay.
+type link struct {
+	requests *outbox[request]
+	jobs     map[mark]*Job
+	thaw     func() // wakes a supervisor that somebody has stopped
 }
 
 // An outbox sends messages in order and never blocks, so that neither process
@@ -43,11 +65,13 @@ type outbox[M request | reply] struct {
 	queue  []M
 	wake   chan struct{}
 	closed bool
+	sent   chan struct{} // closed once the last message has been written
 }
 
 func newOutbox[M request | reply](w io.WriteCloser) *outbox[M] {
-	o := &outbox[M]{wake: make(chan struct{}, 1)}
+	o := &outbox[M]{wake: make(chan struct{}, 1), sent: make(chan struct{})}
 	go func() {
+		defer close(o.sent)
 		defer w.Close()
 		buf := bufio.NewWriter(w)
 		enc := gob.NewEncoder(buf)
@@ -90,8 +114,7 @@ func (o *outbox[M]) close() {
 }
 
 // receive passes messages to handle until the peer has gone.
-func receive[M request | reply](r io.ReadCloser, handle func(M)) {
-	defer r.Close()
+func receive[M request | reply](r io.Reader, handle func(M)) {
 	for dec := gob.NewDecoder(r); ; {
 		var m M
 		if dec.Decode(&m) != nil {
@@ -99,4 +122,14 @@ func receive[M request | reply](r io.ReadCloser, handle func(M)) {
 		}
 		handle(m)
 	}
+}
+
+// inbox is receive as a channel, which is closed when the peer has gone.
+func inbox(r io.Reader) <-chan request {
+	requests := make(chan request, 256)
+	go func() {
+		defer close(requests)
+		receive(r, func(r request) { requests <- r })
+	}()
+	return requests
 }

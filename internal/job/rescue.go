@@ -1,73 +1,144 @@
 package job
 
 import (
+	"fmt"
 	"maps"
+	"os"
+	"slices"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/convene-go/convene/internal/joblog"
 )
 
 // rescue ends the jobs of a dead supervisor. They get no TERM: their output has
 // nowhere to go, and on Linux their first processes have been killed already.
-func (s *Supervisor) rescue(l *link) {
-	began := Now()
-	owners := owners{marks: map[mark]bool{}, sessions: map[int]mark{}}
-	for m := range l.jobs {
-		owners.marks[m], owners.marks[m+1] = true, true
-	}
-	for m, pid := range l.sessions {
-		owners.sessions[pid] = m
-	}
-	// These processes are not our children, so one that forks and exits during
-	// a pass can hide its child from that pass. So a job counts as gone only after
-	// two passes in a row find none of its processes alive.
+//
+// Process and session ids come round again, so it kills only on proof: a job's mark or
+// cgroup, or descent from its first process. For a process without one that might be a
+// job's, that job waits.
+func (s *Supervisor) rescue(c *child, ours marks) {
+	began, told := Now(), false
+	// A process that forks and exits during a pass can hide its child from that pass.
+	// So a job counts as gone only after two passes in a row find nothing of it.
 	empty := map[mark]int{}
-	for pause := time.Millisecond; len(l.jobs) > 0; pause = min(2*pause, pollInterval) {
-		if table, err := processes(); err == nil {
-			for m, tree := range owners.divide(table) {
-				for _, p := range tree {
-					if !p.dead {
-						_ = syscall.Kill(p.pid, syscall.SIGKILL)
-						empty[m&^1] = -1
-					}
+	for pause := time.Millisecond; len(c.jobs) > 0; pause = min(2*pause, slowPoll) {
+		time.Sleep(pause)
+		for m := range c.jobs {
+			cgroupOf(m).kill()
+			cgroupOf(m + 1).kill()
+		}
+		orphans, _ := adopted()
+		table, err := processesWith(orphans)
+		if err != nil {
+			continue
+		}
+		var awaited []process
+		for m, family := range divide(table, func(p process) mark { return c.claim(p, table, ours) }) {
+			for _, p := range family {
+				if p.dead && p.parent == os.Getpid() {
+					_, _ = syscall.Wait4(p.pid, nil, syscall.WNOHANG, nil)
+				}
+				for _, owner := range c.owners(m, p) {
+					empty[owner], awaited = -1, append(awaited, p)
+				}
+				if c.jobs[m&^1] != nil {
+					p.signal(syscall.SIGKILL)
 				}
 			}
-			maps.DeleteFunc(l.jobs, func(m mark, j *Job) bool {
-				empty[m]++
-				if empty[m] < 2 {
-					return false
-				}
-				go s.conclude(j, began)
-				return true
-			})
 		}
-		time.Sleep(pause)
+		if awaited != nil && !told && Now() > began.Add(killPatience) {
+			told = true
+			go fmt.Fprintf(os.Stderr, "convene: the supervisor died; waiting for %s, which may belong to its jobs\n", describe(awaited))
+		}
+		maps.DeleteFunc(c.jobs, func(m mark, j *Job) bool {
+			empty[m]++
+			if empty[m] < 2 {
+				return false
+			}
+			go s.conclude(j, began)
+			return true
+		})
 	}
+}
+
+// claim returns the mark of p's tree, p's own id if it might belong to some tree, or 0.
+func (c *child) claim(p process, table []process, ours marks) mark {
+	if _, supervises := children.Load(p.pid); supervises {
+		return 0
+	}
+	session, _ := unix.Getsid(0)
+	orphan := p.parent == os.Getpid() && p.session != session // no job can join our session
+	if adoptsOrphans && !orphan {
+		return 0
+	}
+	if m := ours.borneBy(p.pid); m != 0 {
+		return m
+	}
+	doubtful := orphan
+	for m, leader := range c.leaders {
+		if p.session != leader.PID {
+			continue
+		}
+		// The id is still the job's for as long as its first process has it.
+		switch i := slices.IndexFunc(table, func(q process) bool { return q.pid == leader.PID }); {
+		case i < 0:
+			doubtful = true
+		case table[i].born == leader.Born:
+			return m
+		}
+	}
+	if doubtful {
+		return mark(p.pid)
+	}
+	return 0
+}
+
+// owners returns the jobs that must wait for p, of which claim has said m.
+func (c *child) owners(m mark, p process) (jobs []mark) {
+	for job := range c.jobs {
+		if !p.dead && (job == m&^1 || m < leastMark && c.leaders[job].Born <= p.born) {
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs
 }
 
 // conclude gives a rescued job its cleanup, under a new supervisor, and its outcome.
 func (s *Supervisor) conclude(j *Job, began Instant) {
 	defer s.open.Done()
+	cgroupOf(j.mark).remove()
+	cgroupOf(j.mark + 1).remove()
 	o := Outcome{Start: j.handed, Exit: -1, Stopped: SupervisorLost}
-	o.Tail, _ = Tail(j.spec.Log) // there may be no log
-	o.takeNumbers(j.spec.Log)
-	note(j.spec.Log, o.String())
 	j.mu.Lock()
 	dismissed := j.dismissed
 	j.mu.Unlock()
-	if len(j.spec.Cleanup) > 0 && !dismissed {
-		spec := j.spec
-		spec.Command, spec.Cleanup = spec.Cleanup, nil
+	o = o.completed(func(o *Outcome) {
+		o.Tail, _ = Tail(j.work.Log) // there may be no log
+		o.takeNumbers(j.work.Result)
+	})
+	if len(j.work.Cleanup) > 0 && !dismissed {
+		w := j.work
+		w.Command, w.Cleanup, w.Flag = w.Cleanup, nil, ""
 		now := Now()
-		spec.Timeout = max(time.Duration(spec.cleanupBy(began, now)-now), 1)
-		spec.Deadline, spec.StopWithin = 0, 1 // at the timeout, KILL at once
-		o.noteCleanup(s.start(spec, true).Wait())
+		w.Timeout = max(time.Duration(w.cleanupBy(began, now)-now), 1)
+		w.Deadline, w.StopWithin = 0, 1 // at the timeout, KILL at once
+		cleanup := newJob(s, w)
+		cleanup.output = j.output
+		o.noteCleanup(s.hand(cleanup, true).Wait())
 	}
 	o.End = time.Now()
-	j.finish(o)
-}
-
-func (o *Outcome) noteCleanup(cleanup Outcome) {
-	if !cleanup.Succeeded() {
-		o.Warnings = append(o.Warnings, "cleanup failed: "+cleanup.brief())
-	}
+	j.finish(o.completed(func(o *Outcome) {
+		o.raiseFlag(j.work.Flag)
+		if j.work.Stream {
+			j.output(o.notes())
+		} else if j.work.Log != "" {
+			if log, err := joblog.Open(j.work.Log, j.work.MaxLog); err == nil {
+				_, _ = log.Write(o.notes())
+				log.Close()
+			}
+		}
+	}))
 }

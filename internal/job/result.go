@@ -28,16 +28,16 @@ const (
 
 func resultFile(log string) string { return log + ".result" }
 
-// takeNumbers reads and removes the result file that lies beside log.
-func (o *Outcome) takeNumbers(log string) {
-	if log == "" {
+// takeNumbers reads and removes the result file, if there is one.
+func (o *Outcome) takeNumbers(path string) {
+	if path == "" {
 		return
 	}
-	data, err := readResult(resultFile(log))
+	data, err := readResult(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return
 	}
-	os.Remove(resultFile(log))
+	os.Remove(path)
 	if err == nil {
 		o.Numbers, err = parseNumbers(data)
 	}

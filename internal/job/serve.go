@@ -5,14 +5,15 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"sync"
 	"syscall"
 	"time"
 )
 
 const (
-	// pollInterval separates two looks at processes that are being stopped.
+	// pollInterval separates two looks at processes that are being stopped, and slowPoll
+	// two at those that have been waited for in vain.
 	pollInterval = 25 * time.Millisecond
+	slowPoll     = 250 * time.Millisecond
 	// longestNap bounds how late a deadline is noticed after a suspend, during which
 	// Go's timers do not run.
 	longestNap = 100 * time.Millisecond
@@ -20,14 +21,12 @@ const (
 
 var mainCalled bool
 
-func isSupervisor() bool { return len(os.Args) == 2 && os.Args[1] == supervisorArg }
-
 // Main must come first in the main function, or TestMain, of a program that runs
 // jobs. In a supervisor process it does that work and exits; in any other it
 // returns at once.
 func Main() {
 	mainCalled = true
-	if !isSupervisor() {
+	if len(os.Args) != 2 || os.Args[1] != supervisorArg {
 		return
 	}
 	if err := serve(); err != nil {
@@ -37,23 +36,24 @@ func Main() {
 	syscall.Exit(0) // under the race detector, os.Exit would hold Close up for a second
 }
 
-// A server is the supervisor process's state. One goroutine owns it, and does
-// all forking, signalling and reaping.
+// A server is the supervisor process's state. One goroutine owns it, and does all forking,
+// signalling and reaping. It touches no file that a disk or a network could hold up.
 type server struct {
 	replies *outbox[reply]
 	tasks   map[mark]*task
-	queue   []*task // not yet started, oldest first
+	queue   []*task // prepared and not yet started, oldest first
 	leaders map[int]*tree
+	given   marks
 
-	// strangers are the orphans that bear no sign of their job, each with the
-	// newest mark that had started when it was first seen.
-	strangers map[int]mark
-	newest    mark
+	// errands counts the goroutines that work for the loop, and returns takes their last steps.
+	errands int
+	returns chan func()
 
-	orphanMarks func() []mark
-	lookAt      Instant // of the next look at the process table, if one is needed
-	reaped      bool    // a child has exited since the last sweep
-	reports     sync.WaitGroup
+	// allocated says that Slurm runs this process. It ends an allocation by sending TERM
+	// to every process in it, jobs included.
+	allocated bool
+
+	census
 }
 
 func serve() error {
@@ -66,40 +66,35 @@ func serve() error {
 	if err := adoptOrphans(); err != nil {
 		return fmt.Errorf("cannot adopt orphans: %w", err)
 	}
-	// The supervisor exits only once the agent has gone. These signals are caught
-	// rather than ignored, because jobs would inherit an ignored signal.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGPIPE)
-
-	requests := make(chan request, 256)
-	go func() {
-		defer close(requests)
-		receive(os.NewFile(requestsFD, "requests"), func(r request) { requests <- r })
-	}()
-	ask, answer := make(chan struct{}), make(chan []mark)
+	rename("job-supervisor")
+	go removeSpentCgroups()
 	s := &server{
-		replies:     newOutbox[reply](os.NewFile(repliesFD, "replies")),
-		tasks:       map[mark]*task{},
-		leaders:     map[int]*tree{},
-		orphanMarks: func() []mark { ask <- struct{}{}; return <-answer },
+		replies: newOutbox[reply](os.NewFile(repliesFD, "replies")),
+		tasks:   map[mark]*task{}, leaders: map[int]*tree{}, returns: make(chan func()),
+		allocated: os.Getenv("SLURM_JOB_ID") != "",
 	}
+	// Jobs die with the thread that forked them. It is not the first, so that the
+	// first one's children are the orphans alone.
+	runtime.LockOSThread()
+	ended := make(chan struct{})
 	go func() {
-		runtime.LockOSThread() // jobs die with the thread that forked them
-		s.run(requests)
-		s.reports.Wait()
-		close(ask)
+		runtime.LockOSThread()
+		s.run(inbox(os.NewFile(requestsFD, "requests")))
+		close(ended)
 	}()
-	for range ask {
-		answer <- orphanMarks()
-	}
+	<-ended
 	return nil
 }
 
 // run returns when the agent has gone, and every job after it.
 func (s *server) run(requests <-chan request) {
-	exits := make(chan os.Signal, 1)
+	// These signals are caught rather than ignored, because jobs would inherit an ignored one.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGPIPE)
+	exits, terms := make(chan os.Signal, 1), make(chan os.Signal, 1)
 	signal.Notify(exits, syscall.SIGCHLD)
+	signal.Notify(terms, syscall.SIGTERM)
 	timer := time.NewTimer(0)
-	for requests != nil || len(s.tasks) > 0 {
+	for requests != nil || len(s.tasks) > 0 || s.errands > 0 {
 		select {
 		case r, ok := <-requests:
 			if ok {
@@ -107,8 +102,16 @@ func (s *server) run(requests <-chan request) {
 			} else {
 				requests = nil
 			}
+		case finish := <-s.returns:
+			s.errands--
+			finish()
+		case <-terms:
+			s.cancel()
 		case <-exits:
 		case <-timer.C:
+		}
+		if len(terms) > 0 { // before the exits that it has caused
+			continue
 		}
 		// Renewals and stops never wait behind a backlog of forks.
 		for range len(requests) {
@@ -132,18 +135,43 @@ func (s *server) run(requests <-chan request) {
 	}
 }
 
+// errand does something that may block outside the loop, and then what that returns inside it.
+func (s *server) errand(do func() (finish func())) {
+	s.errands++
+	go func() { s.returns <- do() }()
+}
+
 func (s *server) handle(r request) {
 	switch t := s.tasks[r.Job]; {
 	case r.Start != nil:
-		t = &task{spec: r.Start, main: &tree{mark: r.Job}}
-		s.tasks[r.Job] = t
-		s.queue = append(s.queue, t)
+		t = newTask(r.Job, r.Start)
+		if r.Start.Stream {
+			t.stream = newStream(func(output []byte) { s.replies.send(reply{Job: r.Job, Output: output}) })
+		}
+		if s.given.first == 0 {
+			s.given.first = r.Job
+		}
+		s.tasks[r.Job], s.given.last = t, r.Job+1
+		s.prepare(t)
 	case t == nil: // the job has ended, and its outcome is on the way
 	case r.Stop != NotStopped:
 		s.reap()
 		t.stop(r.Stop, r.Reason, Now())
+	case r.Written > 0:
+		t.stream.written(r.Written)
 	default:
-		t.spec.Deadline = r.Deadline
+		t.work.Deadline = r.Deadline
+	}
+}
+
+// cancel takes TERM for the end of the allocation, if there is one. Otherwise it was meant
+// for the agent, and the supervisor exits only once that has gone.
+func (s *server) cancel() {
+	for _, t := range s.tasks {
+		if s.allocated && t.cause == NotStopped {
+			t.stop(Cancelled, "", Now())
+			t.cause = Cancelled // also if it has just exited: it may have had the signal first
+		}
 	}
 }
 
@@ -155,7 +183,8 @@ func (s *server) reap() {
 			return
 		}
 		s.reaped = true
-		delete(s.strangers, pid)
+		delete(s.unknown, pid)
+		delete(s.spared, pid)
 		if t := s.leaders[pid]; t != nil {
 			delete(s.leaders, pid)
 			t.exited, t.status = true, status
@@ -174,25 +203,31 @@ func (s *server) startNext() {
 	if t.cause != NotStopped {
 		return
 	}
-	if t.spec.Log != "" {
-		os.Remove(resultFile(t.spec.Log)) // left by an agent that died
-	}
-	s.start(t.main, t.spec.Command, t.spec)
-	if t.spec.Timeout > 0 {
-		t.timeoutAt = Now().Add(t.spec.Timeout)
+	s.start(t, t.main)
+	if err := t.main.err; isShortage(err) {
+		t.main.err, t.main.gone, t.main.output = nil, false, nil
+		s.postpone(t, err)
+	} else if t.work.Timeout > 0 {
+		t.timeoutAt = Now().Add(t.work.Timeout)
 	}
 }
 
-func (s *server) start(t *tree, command Command, spec *Spec) {
-	t.began = time.Now()
-	t.err = t.fork(command, spec)
-	t.gone = t.err != nil
-	if t.pid != 0 {
-		s.leaders[t.pid] = t
-		s.newest = max(s.newest, t.mark|1)
-		s.replies.send(reply{Job: t.mark, PID: t.pid})
+func (s *server) start(t *task, tr *tree) {
+	tr.began = time.Now()
+	if tr.err == nil {
+		tr.err = tr.fork(t.work, t.sink)
+	}
+	tr.gone = tr.err != nil
+	if tr.pid != 0 {
+		s.leaders[tr.pid] = tr
+		s.newest = max(s.newest, tr.mark|1)
+		s.replies.send(reply{Job: tr.mark, Leader: &identity{tr.pid, tr.born}})
 	}
 }
+
+// cancelGrace is how long a failure is kept back in an allocation. The job, or its partner
+// on another host, may have had Slurm's signal a moment before the supervisor.
+const cancelGrace = 500 * time.Millisecond
 
 // advance starts the cleanups that are due and reports the jobs that are over.
 // It returns when there will next be something to do.
@@ -203,23 +238,32 @@ func (s *server) advance() Instant {
 	}
 	cleaned := false
 	for m, t := range s.tasks {
+		if t.retryAt != 0 && now >= t.retryAt && !t.main.gone {
+			t.retryAt = 0
+			s.prepare(t)
+		}
 		if t.cleanupDue(now) {
 			if cleaned { // one fork per pass of the loop, as in startNext
 				wake = now
 				continue
 			}
 			cleaned = true
-			t.cleanup = &tree{mark: m + 1}
-			t.cleanupBy = t.spec.cleanupBy(t.stoppedAt, now)
-			s.start(t.cleanup, t.spec.Cleanup, t.spec)
+			t.cleanupBy = t.work.cleanupBy(t.stoppedAt, now)
+			s.start(t, t.cleanup)
 		}
 		if !t.over() {
 			wake = min(wake, t.nextEvent(now))
 			continue
 		}
+		if t.reportAt == 0 && s.allocated && t.failed() && !t.work.Probe {
+			t.reportAt = now.Add(cancelGrace)
+		}
+		if now < t.reportAt && t.cause == NotStopped {
+			wake = min(wake, t.reportAt)
+			continue
+		}
 		delete(s.tasks, m)
-		end := time.Now()
-		s.reports.Go(func() { s.replies.send(reply{Job: m, Outcome: t.outcome(end)}) })
+		s.report(t)
 	}
 	return wake
 }

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -9,35 +10,42 @@ import (
 	"path/filepath"
 	"sync"
 	"syscall"
-	"time"
 )
 
 // A Supervisor is the agent's handle on its supervisor process. It is safe for
 // concurrent use.
 type Supervisor struct {
 	watchers sync.WaitGroup
+	first    mark
 
-	mu     sync.Mutex // guards the links' maps too
-	link   *link      // nil from the death of one process to the start of the next
-	last   mark
-	closed bool
-	open   sync.WaitGroup // jobs without an outcome
+	mu      sync.Mutex // guards the child's maps too
+	child   *child     // nil from the death of one process to the start of the next
+	last    mark
+	closing string         // why no more jobs are taken
+	open    sync.WaitGroup // jobs without an outcome
 }
 
-// A link leads to one supervisor process.
-type link struct {
-	cmd      *exec.Cmd
-	requests *outbox[request]
-	jobs     map[mark]*Job
-	sessions map[mark]int // of the trees that have started
+// A child is one supervisor process.
+type child struct {
+	link
+	cmd     *exec.Cmd
+	leaders map[mark]identity // of the trees that have started
 }
 
-// NewSupervisor starts a supervisor process.
+// children has the ids of this process's supervisors, which a rescue must tell from orphans.
+var children sync.Map
+
+// NewSupervisor starts a supervisor process. From then on the caller adopts orphans, so
+// that it gets the jobs if that process dies.
 func NewSupervisor() (*Supervisor, error) {
 	if !mainCalled {
 		return nil, errors.New("job.Main must be called first in main or TestMain")
 	}
-	s := &Supervisor{last: mark(1<<62 | rand.Uint64N(1<<61)&^1)}
+	if err := adoptOrphans(); err != nil {
+		return nil, fmt.Errorf("cannot adopt orphans: %w", err)
+	}
+	first := leastMark | mark(rand.Uint64N(1<<61)&^1)
+	s := &Supervisor{first: first, last: first}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.connect(); err != nil {
@@ -49,80 +57,86 @@ func NewSupervisor() (*Supervisor, error) {
 // Start hands a job to the supervisor without waiting for it to begin. A failure
 // to start is reported in the outcome. The caller must not change spec's slices
 // afterwards.
-func (s *Supervisor) Start(spec Spec) *Job { return s.start(spec, false) }
-
-// start is Start. With rescue set it works even during Close, for the cleanups
-// of a dead supervisor's jobs.
-func (s *Supervisor) start(spec Spec, rescue bool) *Job {
-	j := &Job{sup: s, handed: time.Now(), deadline: spec.Deadline, done: make(chan struct{})}
-	var err error
+func (s *Supervisor) Start(spec Spec) *Job {
+	w := work{Spec: spec}
+	var logErr, dirErr error
 	if spec.Log != "" {
-		spec.Log, err = filepath.Abs(spec.Log)
+		w.Log, logErr = filepath.Abs(spec.Log)
+		w.Result = resultFile(w.Log)
 	}
-	if err == nil {
-		spec.Dir, err = filepath.Abs(spec.Dir)
+	w.Dir, dirErr = filepath.Abs(spec.Dir)
+	if err := cmp.Or(logErr, dirErr); err != nil {
+		j := newJob(s, w)
+		j.finish(unstarted(Shortage, err.Error()))
+		return j
 	}
-	j.spec = spec
+	return s.start(w)
+}
 
+func (s *Supervisor) start(w work) *Job { return s.hand(newJob(s, w), false) }
+
+// hand gives j to the supervisor process. With rescue set it works even during Close, for
+// the cleanups of a dead supervisor's jobs.
+func (s *Supervisor) hand(j *Job, rescue bool) *Job {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed && !rescue {
-		err = errors.New(shuttingDown)
+	if s.closing != "" && !rescue {
+		j.finish(unstarted(Requested, s.closing))
+		return j
 	}
-	if err == nil {
-		err = s.connect()
-	}
-	if err != nil {
-		j.finish(Outcome{Start: j.handed, End: j.handed, Exit: -1, StartError: err.Error()})
+	if err := s.connect(); err != nil {
+		j.finish(unstarted(Shortage, err.Error()))
 		return j
 	}
 	s.last += 2
-	j.link, j.mark = s.link, s.last
-	s.link.jobs[j.mark] = j
+	j.link, j.mark = &s.child.link, s.last
+	s.child.jobs[j.mark] = j
 	s.open.Add(1)
-	s.link.requests.send(request{Job: j.mark, Start: &j.spec})
+	s.child.requests.send(request{Job: j.mark, Start: &j.work})
 	return j
 }
 
-const shuttingDown = "the agent is shutting down"
+func (s *Supervisor) lowerFlag(path string) { os.Remove(path) }
 
 // Close stops the jobs that still run, and returns when they have their outcomes
 // and the supervisor process has gone.
-func (s *Supervisor) Close() {
+func (s *Supervisor) Close() { s.close("the agent is shutting down") }
+
+func (s *Supervisor) close(reason string) {
 	s.mu.Lock()
-	if !s.closed && s.link != nil {
-		for m := range s.link.jobs {
-			s.link.requests.send(request{Job: m, Stop: Requested, Reason: shuttingDown})
+	if s.closing == "" && s.child != nil {
+		for m := range s.child.jobs {
+			s.child.requests.send(request{Job: m, Stop: Requested, Reason: reason})
 		}
-		s.link.thaw()
+		s.child.thaw()
 	}
-	s.closed = true
+	s.closing = reason
 	s.mu.Unlock()
 	s.open.Wait()
 
 	s.mu.Lock()
-	if s.link != nil {
-		s.link.requests.close()
+	if s.child != nil {
+		s.child.requests.close()
 	}
 	s.mu.Unlock()
 	s.watchers.Wait()
 }
 
 func (s *Supervisor) connect() error {
-	if s.link != nil {
+	if s.child != nil {
 		return nil
 	}
-	l, replies, err := launch()
+	c, replies, err := launch()
 	if err != nil {
 		return fmt.Errorf("cannot start the job supervisor: %w", err)
 	}
-	s.link = l
-	s.watchers.Go(func() { s.watch(l, replies) })
+	s.child = c
+	s.watchers.Go(func() { s.watch(c, replies) })
 	return nil
 }
 
-func launch() (*link, *os.File, error) {
-	self, err := executable()
+func launch() (*child, *os.File, error) {
+	self, err := Executable()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -150,34 +164,40 @@ func launch() (*link, *os.File, error) {
 		replies.Close()
 		return nil, nil, err
 	}
-	return &link{cmd, newOutbox[request](requests), map[mark]*Job{}, map[mark]int{}}, replies, nil
+	children.Store(cmd.Process.Pid, true)
+	thaw := func() { _ = cmd.Process.Signal(syscall.SIGCONT) }
+	return &child{link{newOutbox[request](requests), map[mark]*Job{}, thaw}, cmd, map[mark]identity{}}, replies, nil
 }
 
-// thaw wakes a supervisor that somebody has stopped.
-func (l *link) thaw() { _ = l.cmd.Process.Signal(syscall.SIGCONT) }
-
 // watch delivers one process's replies, and cleans up when it has gone.
-func (s *Supervisor) watch(l *link, replies *os.File) {
+func (s *Supervisor) watch(c *child, replies *os.File) {
 	receive(replies, func(r reply) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if r.Outcome == nil {
-			l.sessions[r.Job] = r.PID
-			return
+		switch j := c.jobs[r.Job&^1]; {
+		case j == nil:
+		case r.Leader != nil:
+			c.leaders[r.Job] = *r.Leader
+		case r.Outcome == nil:
+			j.output(r.Output)
+		default:
+			j.finish(*r.Outcome)
+			delete(c.jobs, r.Job)
+			delete(c.leaders, r.Job)
+			delete(c.leaders, r.Job+1)
+			s.open.Done()
 		}
-		l.jobs[r.Job].finish(*r.Outcome)
-		delete(l.jobs, r.Job)
-		delete(l.sessions, r.Job)
-		delete(l.sessions, r.Job+1)
-		s.open.Done()
 	})
+	replies.Close()
 	s.mu.Lock()
-	s.link = nil // from here on, l is this goroutine's alone
+	s.child = nil // from here on, c is this goroutine's alone
+	last := s.last
 	s.mu.Unlock()
-	l.requests.close()
-	if len(l.jobs) > 0 {
-		_ = l.cmd.Process.Kill() // in case it is still alive: it must not start jobs during the rescue
+	c.requests.close()
+	if len(c.jobs) > 0 {
+		_ = c.cmd.Process.Kill() // in case it is still alive: it must not start jobs during the rescue
 	}
-	_ = l.cmd.Wait()
-	s.rescue(l)
+	_ = c.cmd.Wait()
+	children.Delete(c.cmd.Process.Pid)
+	s.rescue(c, marks{s.first, last + 1})
 }
