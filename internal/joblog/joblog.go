@@ -5,14 +5,11 @@ package joblog
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 )
-
-const markFormat = "convene: the first %d bytes of this log were dropped (max_log)\n"
 
 // A Writer appends to a log. It is not safe for concurrent use, and a log has one at a time.
 type Writer struct {
@@ -52,18 +49,25 @@ func (w *Writer) Close() error { return w.file.Close() }
 // shorten replaces the file in one step, so that a reader finds the old one or the new one.
 // Keeping half means that no byte is copied more than once, on average.
 func (w *Writer) shorten() error {
-	old, err := os.Open(w.path)
+	old, err := openToRead(w.path)
 	if err != nil {
 		return err
 	}
 	defer old.Close()
-	dropped, markSize := readMark(old)
-	from := max(w.size-w.limit/2, markSize)
-	draft, err := os.OpenFile(w.path+".draft", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	info, err := old.Stat()
 	if err != nil {
 		return err
 	}
-	marked, err := fmt.Fprintf(draft, markFormat, dropped+from-markSize)
+	if w.size = info.Size(); w.size <= w.limit { // somebody has emptied it, or it is a device
+		return nil
+	}
+	dropped, markSize := readMark(old)
+	from := max(w.size-w.limit/2, markSize)
+	draft, err := os.OpenFile(w.path+".draft", os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o666)
+	if err != nil {
+		return err
+	}
+	marked, err := draft.WriteString(Mark(dropped + from - markSize))
 	kept, copyErr := io.Copy(draft, io.NewSectionReader(old, from, w.size-from))
 	if err = cmp.Or(err, copyErr); err == nil {
 		err = os.Rename(draft.Name(), w.path)
@@ -76,14 +80,4 @@ func (w *Writer) shorten() error {
 	w.file.Close()
 	w.file, w.size = draft, int64(marked)+kept
 	return nil
-}
-
-// readMark returns how much a log has lost, and the length of the line that says so.
-func readMark(log io.ReaderAt) (dropped, size int64) {
-	start := make([]byte, len(markFormat)+20)
-	n, _ := log.ReadAt(start, 0)
-	if _, err := fmt.Sscanf(string(start[:n]), markFormat, &dropped); err != nil || dropped < 0 {
-		return 0, 0
-	}
-	return dropped, int64(len(fmt.Sprintf(markFormat, dropped)))
 }
