@@ -301,7 +301,7 @@ func (a *Agent) Snapshot() *control.Snapshot { return a.server.Snapshot() }
 func (a *Agent) Members() []string { _, local := a.current(); return local.members }
 
 // LogDir returns the folder that has the commands' output.
-func (a *Agent) LogDir() string { return filepath.Join(a.config.StateDir, "logs") }
+func (a *Agent) LogDir() string { return control.LogDir(a.config.StateDir) }
 
 func (a *Agent) current() (*plan.Plan, share) {
 	a.mu.Lock()

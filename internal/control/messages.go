@@ -6,6 +6,7 @@ package control
 
 import (
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/joblog"
 	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
@@ -21,6 +22,8 @@ const (
 	reloadOp
 	gistOp       // how do your members' committees stand? The first release does not know this one.
 	committeesOp // what are the records of these Committees?
+	logOp        // what does the log of Member's job in this Attempt of Committee hold, from Offset on?
+	stayOp       // somebody follows your logs, so do not end at once
 )
 
 type request struct {
@@ -35,6 +38,10 @@ type request struct {
 
 	Committees []hypergraph.CommitteeID `cbor:"9,keyasint,omitempty"` // of a plan with this Layout
 	Layout     result.Digest            `cbor:"10,keyasint,omitzero"`
+
+	Committee string `cbor:"11,keyasint,omitempty"`
+	Attempt   int    `cbor:"12,keyasint,omitempty"`
+	Offset    int64  `cbor:"13,keyasint,omitempty"`
 }
 
 type answer struct {
@@ -62,6 +69,9 @@ type answer struct {
 	Gists      map[string][]ledger.Gist `cbor:"16,keyasint,omitempty"` // by local member, beside its committees
 	Uneventful ledger.Work              `cbor:"17,keyasint,omitzero"`
 	FirstDue   int64                    `cbor:"18,keyasint,omitempty"`
+
+	// To logOp:
+	Piece *joblog.Piece `cbor:"19,keyasint,omitempty"` // nil if there is no such log
 }
 
 // Detail says how much a snapshot holds.

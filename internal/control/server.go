@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/convene-go/convene/internal/gossip"
 	"github.com/convene-go/convene/internal/ledger"
@@ -31,6 +33,8 @@ type Server struct {
 	close   context.CancelFunc
 	workers sync.WaitGroup
 
+	followed atomic.Pointer[time.Time] // when it was last asked to stay
+
 	mu      sync.Mutex
 	replies []*reply
 }
@@ -42,8 +46,10 @@ func NewServer(n *node.Node, p Process) *Server {
 	return s
 }
 
-// Close returns once no request is being served.
+// Close returns once no request is being served. If its logs are followed, it first answers
+// for a little longer.
 func (s *Server) Close() {
+	s.stay()
 	s.mu.Lock() // so that Receive starts no worker afterwards
 	s.close()
 	s.mu.Unlock()
@@ -74,6 +80,10 @@ func (s *Server) serve(r *request) *answer {
 		}
 	case reloadOp:
 		err = s.process.Reload()
+	case logOp:
+		err = s.log(r, a)
+	case stayOp:
+		s.followed.Store(new(time.Now()))
 	default:
 		err = gossip.ErrVersion
 	}

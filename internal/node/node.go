@@ -61,6 +61,9 @@ type Node struct {
 	closing  bool
 }
 
+// StateDir returns the process's state folder.
+func (n *Node) StateDir() string { return n.config.StateDir }
+
 // flush is one pass of the driver.
 type flush struct {
 	done  chan struct{}

@@ -9,13 +9,12 @@ package runner
 import (
 	"context"
 	"log/slog"
-	"path/filepath"
-	"strconv"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/convene-go/convene/internal/control"
 	"github.com/convene-go/convene/internal/job"
 	"github.com/convene-go/convene/internal/node"
 	"github.com/convene-go/convene/internal/plan"
@@ -108,7 +107,6 @@ func (r *Runner) count(meeting uint64, delta int) int {
 	return n
 }
 
-// logFile has a folder for each member, so hosts that share LogDir never collide.
 func (r *Runner) logFile(member, committee string, attempt int) string {
-	return filepath.Join(r.config.LogDir, plan.FileName(member), plan.FileName(committee)+"."+strconv.Itoa(attempt)+".log")
+	return control.LogFile(r.config.LogDir, member, committee, attempt)
 }
