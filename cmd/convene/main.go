@@ -75,6 +75,7 @@ func commands() []*cobra.Command {
 		agentCommand(),
 		statusCommand(),
 		whyCommand(),
+		logsCommand(),
 		pauseCommand(),
 		resumeCommand(),
 		abortCommand(),

@@ -14,7 +14,7 @@ var layers = [][]string{
 	{"cmd/convene", "testkit/fleettest", "verify/sim/waitplot"},
 	{"agent", "show/summary", "show/web", "verify/check/election", "verify/netcheck", "verify/netsim", "verify/agentsim"},
 	{"show/progress", "show/metrics", "testkit/reporttest", "verify/check", "verify/sim"},
-	{"runner", "via", "show/report", "show/status", "verify/observe"},
+	{"runner", "via", "show/report", "show/status", "show/logs", "verify/observe"},
 	{"control"},
 	{"node"},
 	{"gossip"},
