@@ -148,7 +148,7 @@ func (p *Plan) readHosts(v value) {
 	p.Hosts, p.hostOf = map[string][]string{}, map[string]string{}
 	var unknown []string
 	for _, host := range entries {
-		if !hostName.MatchString(host.name) || host.name == "" {
+		if name := login.ReplaceAllString(host.name, ""); !hostName.MatchString(name) || name == "" {
 			host.fail("write one host's name or address", "%q is not a host", clip(host.name))
 		}
 		for _, member := range p.served(host.value) {
@@ -169,7 +169,11 @@ func (p *Plan) readHosts(v value) {
 		v.warn("ignoring %s: not among the plan's members", sample(unknown))
 	}
 	if left := slices.DeleteFunc(slices.Clone(members), func(m string) bool { return p.hostOf[m] != "" }); len(left) > 0 {
-		v.warn("no host is given for %s; each needs a host of that name, or an agent started with --as", sample(left))
+		outcome := "each needs a host of that name, or an agent started with --as"
+		if p.Via != nil {
+			outcome = "the jobs of each go to a host of that name"
+		}
+		v.warn("no host is given for %s; %s", sample(left), outcome)
 	}
 }
 

@@ -125,11 +125,15 @@ func (f fields) withCommittee(c *hypergraph.Committee) fields {
 
 // CommandDigest identifies the work that a recorded success did: the command and who
 // runs it, or the roles' names and commands. Probes, cleanup and time limits are
-// left out, so that they can be tuned between runs.
+// left out, so that they can be tuned between runs. So is the way to the hosts, but
+// not whether there is one: a result from this machine says nothing of them.
 func (p *Plan) CommandDigest() result.Digest {
 	f := fields{}.with(string(p.RunOn)).with(p.Command...)
 	for _, role := range p.Roles {
 		f = f.with(role.Name).with(role.Command...)
+	}
+	if p.Via != nil {
+		f = f.with("via")
 	}
 	return f.digest()
 }
@@ -176,6 +180,10 @@ func (p *Plan) describe(identities []result.Digest) Description {
 	if p.Schedule.Window != nil {
 		window = p.Schedule.Window.String()
 	}
+	leftovers := "stop"
+	if p.KeepLeftovers {
+		leftovers = "keep"
+	}
 	return Description{
 		"members":              members.String(),
 		"committees":           committees.String(),
@@ -191,6 +199,7 @@ func (p *Plan) describe(identities []result.Digest) Description {
 		"backoff":              formatDuration(p.Backoff),
 		"on_doubt":             string(p.OnDoubt),
 		"stop_within":          formatDuration(p.StopWithin),
+		"leftovers":            leftovers,
 		"every":                formatDuration(p.Schedule.Every),
 		"window":               window,
 		"cluster.servers":      servers.String(),

@@ -10,8 +10,8 @@ import (
 var (
 	planKeys = []string{
 		"name", "members", "committees", "policy", "priority", "command", "run_on", "roles",
-		"timeout", "retries", "backoff", "on_doubt", "cleanup", "stop_within",
-		"every", "window", "max_processes", "metrics", "hosts", "cluster",
+		"timeout", "retries", "backoff", "on_doubt", "cleanup", "stop_within", "leftovers", "max_log",
+		"every", "window", "max_processes", "metrics", "via", "files", "hosts", "cluster",
 	}
 	membersKeys    = []string{"file"}
 	committeesKeys = []string{"combinations", "permutations", "list", "file", "format", "header", "assignment"}
@@ -37,6 +37,7 @@ var synonyms = map[string]string{
 	"interval": "every", "schedule": "every", "parallel": "max_processes", "concurrency": "max_processes",
 	"retry": "retries", "start": "from", "end": "to", "timezone": "zone", "tz": "zone",
 	"env": "attributes", "attrs": "attributes", "creds": "credentials", "path": "file",
+	"transport": "via", "launcher": "via", "copy": "files", "upload": "files",
 }
 
 // keyRemedy says what to do about a key that is not among those of its mapping.

@@ -103,6 +103,10 @@ func (p *Plan) read(root value) {
 		root.failAt(0, committeesRemedy, "the plan has no committees")
 	}
 	p.readWork(get)
+	via := get("via")
+	if p.Via, p.Files = readVia(via), readFiles(get("files")); p.Via == nil {
+		p.Files = nil
+	}
 	p.readGraph(get("members"), get("committees"))
 	if root.err != nil {
 		return
@@ -111,6 +115,7 @@ func (p *Plan) read(root value) {
 	p.fitWork(get("roles"), get("max_processes"))
 	p.readPriorities(get("priority"))
 	p.readHosts(get("hosts"))
+	p.checkReach(via)
 	root.checkVariables(p.Graph)
 }
 

@@ -38,7 +38,7 @@ func isWordByte(c byte) bool {
 
 // Environment returns, as NAME=value, what the plan tells the commands of member m
 // in committee c: CONVENE_COMMITTEE, CONVENE_MEMBER, CONVENE_MEMBERS, CONVENE_PEERS,
-// CONVENE_ROLE and the committee's attributes.
+// CONVENE_ROLE, CONVENE_HOST and the committee's attributes.
 // The caller adds CONVENE_MEETING, CONVENE_FENCE, CONVENE_ATTEMPT and CONVENE_RESULT.
 func (p *Plan) Environment(c hypergraph.CommitteeID, m hypergraph.MemberID) []string {
 	committee := p.Graph.Committee(c)
@@ -53,6 +53,9 @@ func (p *Plan) Environment(c hypergraph.CommitteeID, m hypergraph.MemberID) []st
 	}
 	for _, key := range slices.Sorted(maps.Keys(committee.Attrs)) {
 		env = append(env, variable(key)+"="+committee.Attrs[key])
+	}
+	if !slices.ContainsFunc(env, func(v string) bool { return strings.HasPrefix(v, "CONVENE_HOST=") }) {
+		env = append(env, "CONVENE_HOST="+p.HostOf(committee.Members[position]))
 	}
 	return env
 }
@@ -77,11 +80,12 @@ func (p *Plan) fitNames(committees value) {
 
 // ownVariables are the variables that convene sets itself, without their prefix.
 var ownVariables = []string{
-	"COMMITTEE", "MEMBER", "MEMBERS", "PEERS", "ROLE", "MEETING", "FENCE", "ATTEMPT", "RESULT",
+	"COMMITTEE", "MEMBER", "MEMBERS", "PEERS", "ROLE", "HOST", "MEETING", "FENCE", "ATTEMPT", "RESULT",
 }
 
 // variable returns the environment variable for an attribute. One that would
-// collide with a variable that convene sets gets a longer prefix.
+// collide with a variable that convene sets gets a longer prefix, except for
+// "host": plans from before convene set CONVENE_HOST rely on it.
 func variable(attribute string) string {
 	name := []byte(strings.ToUpper(attribute))
 	for i, c := range name {
@@ -89,7 +93,7 @@ func variable(attribute string) string {
 			name[i] = '_'
 		}
 	}
-	if slices.Contains(ownVariables, string(name)) {
+	if slices.Contains(ownVariables, string(name)) && string(name) != "HOST" {
 		return "CONVENE_ATTR_" + string(name)
 	}
 	return "CONVENE_" + string(name)

@@ -68,7 +68,7 @@ func TestDefaults(t *testing.T) {
 	same(t, "plan", p, &Plan{
 		Path: "/plans/test.yaml", Dir: "/plans", StateDir: "/plans/.convene/test", Name: "test",
 		Policy: convene.Concurrent, Command: Command{"sh", "-c", "true"}, RunOn: RunOnAll,
-		Backoff: time.Second, OnDoubt: OnDoubtRerun, StopWithin: 2 * time.Second, MaxProcesses: 256,
+		Backoff: time.Second, OnDoubt: OnDoubtRerun, StopWithin: 2 * time.Second, MaxProcesses: 256, MaxLog: 64 << 20,
 		Cluster: Cluster{Lease: 6 * time.Second, AbsentAfter: 2 * time.Minute},
 	})
 	same(t, "policy when repeating", mustParse(t, work+pair+"every: 1d").Policy, convene.LocalFair)
@@ -93,6 +93,8 @@ backoff: 0
 on_doubt: fail
 cleanup: ./undo
 stop_within: 1.5s
+leftovers: keep
+max_log: 1MiB
 every: 1w
 window: {from: 22:00, to: 6:30, zone: Europe/Berlin, days: fri-sun}
 max_processes: 4
@@ -116,14 +118,14 @@ func TestEveryKeyIsRead(t *testing.T) {
 	same(t, "host", p.HostOf("b"), "left")
 	same(t, "environment", p.Environment(1, 2), []string{
 		"CONVENE_COMMITTEE=second", "CONVENE_MEMBER=c", "CONVENE_MEMBERS=b,c", "CONVENE_PEERS=b",
-		"CONVENE_ROLE=", "CONVENE_RACK=07", "CONVENE_ATTR_ROLE=spare",
+		"CONVENE_ROLE=", "CONVENE_RACK=07", "CONVENE_ATTR_ROLE=spare", "CONVENE_HOST=right",
 	})
 	p.Graph, p.priorities, p.hostOf, p.Schedule.Window = nil, nil, nil, nil
 	same(t, "plan", p, &Plan{
 		Path: "/plans/test.yaml", Dir: "/plans", StateDir: "/plans/.convene/%2E.%2Fnight%20shift", Name: "../night shift",
 		Policy: convene.MemberFair, Command: Command{"./job", "007", ""}, RunOn: RunOnElected,
 		Timeout: 90 * time.Minute, Retries: 2, OnDoubt: OnDoubtFail,
-		Cleanup: Command{"sh", "-c", "./undo"}, StopWithin: 1500 * time.Millisecond,
+		Cleanup: Command{"sh", "-c", "./undo"}, StopWithin: 1500 * time.Millisecond, KeepLeftovers: true, MaxLog: 1 << 20,
 		Schedule: Schedule{Every: 7 * day}, MaxProcesses: 4, Metrics: ":9464",
 		Hosts: map[string][]string{"left": {"a", "b"}, "right": {"c"}},
 		Cluster: Cluster{

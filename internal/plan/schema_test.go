@@ -116,6 +116,8 @@ func TestSchemaAndParserAgree(t *testing.T) {
 		"priority: {a: -1}", "priority: 1", "hosts: {h: a}", "hosts: [a]", "metrics: :80", "metrics: 80", "colour: red",
 		"roles: [{name: x, command: y}]", "window: {from: '0:00', to: '24:00', zone: UTC}", "window: {from: '1:00', to: '24:01', zone: UTC}",
 		"window: {from: '1:00', to: '2:00'}", "cluster: {servers: a}", "cluster: {servers: []}", "cluster: {servers: a, url: b}",
+		"via: ssh", "via: [on, -v]", "via: ''", "via: {ssh: x}", "files: a", "files: []", "leftovers: kill",
+		"max_log: 0", "max_log: 100", "max_log: 5000", "max_log: 10 MB", "max_log: 500k", "max_log: big",
 		"cluster: {nkey: k}", "cluster: {url: a, nkey: k}", "cluster: {url: a, tls_key: k}",
 	} {
 		_, parsed := Parse("plan.yaml", []byte(work+pair+keys))

@@ -28,7 +28,16 @@ timeout: 5m
 #every: 1w
 #window: {from: "22:00", to: "06:00", zone: Europe/Berlin}
 
-# To run each member's commands on its own host, make a key with
+# Let the daemons that a job starts live on, and keep less of its output.
+#leftovers: keep
+#max_log: 10MiB
+
+# To run each member's commands on its own host, with nothing installed there,
+# say how to get there (ssh or srun) and which files they need.
+#via: ssh
+#files: [job.sh, data]
+
+# Or, so that no one machine is needed, make a key with
 # "convene keygen cluster.pem", copy it and this file to every host, and start
 # "convene agent" on this file there.
 #cluster:

@@ -16,6 +16,8 @@ const (
 	defaultCleanupWithin = 10 * time.Second // stop_within in a plan with a cleanup
 	defaultReadyWithin   = 30 * time.Second
 	defaultMaxProcesses  = 256
+	defaultMaxLog        = 64 << 20
+	leastMaxLog          = 4 << 10
 	maxRoles             = 64
 	maxNumber            = 1_000_000 // for counts, orders and priorities
 )
@@ -45,6 +47,8 @@ func (p *Plan) readWork(get func(string) value) {
 		p.StopWithin = defaultCleanupWithin
 	}
 	p.StopWithin = get("stop_within").duration(p.StopWithin, 100*time.Millisecond)
+	p.KeepLeftovers = choice(get("leftovers"), "stop", "stop", "keep") == "keep"
+	p.MaxLog = get("max_log").size(defaultMaxLog, leastMaxLog)
 }
 
 func readRoles(v value) []Role {
@@ -111,7 +115,12 @@ func (p *Plan) fitWork(roles, limit value) {
 	if p.RunOn == RunOnElected {
 		needed = 1
 	}
-	p.MaxProcesses = cmp.Or(limit.number(0, 1, maxNumber), max(defaultMaxProcesses, needed))
+	fallback := defaultMaxProcesses
+	if p.Via != nil {
+		// The hosts carry the load. A default that followed their number would change in a reload.
+		fallback = max(maxNumber, p.Graph.NumMembers())
+	}
+	p.MaxProcesses = cmp.Or(limit.number(0, 1, maxNumber), max(fallback, needed))
 	if p.MaxProcesses < needed {
 		limit.fail("raise it, or the largest committee could never meet", "one meeting runs %d commands at once", needed)
 	}
