@@ -12,10 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/convene-go/convene/internal/job"
+	"github.com/convene-go/convene/internal/via"
 )
 
 func main() {
 	job.Main()
+	via.Main()
 	os.Exit(execute(os.Args[1:]))
 }
 

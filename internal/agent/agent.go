@@ -28,6 +28,7 @@ import (
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/runner"
 	"github.com/convene-go/convene/internal/show/metrics"
+	"github.com/convene-go/convene/internal/via"
 )
 
 // Config describes the process.
@@ -57,7 +58,8 @@ type Agent struct {
 	config     Config
 	node       *node.Node
 	server     *control.Server
-	supervisor *job.Supervisor
+	supervisor *job.Supervisor // nil with via
+	hosts      *via.Hosts      // nil without
 	runner     *runner.Runner
 	network    *natsnet.Transport // nil under run
 	metrics    *metrics.Metrics
@@ -148,12 +150,14 @@ func Open(ctx context.Context, config Config) (_ *Agent, err error) {
 			}
 		}()
 	}
-	if a.supervisor, err = job.NewSupervisor(); err != nil {
+	var work runner.Config
+	if err := a.openJobs(&work); err != nil {
 		return nil, err
 	}
-	if err := a.openNode(); err != nil {
+	if err := a.openNode(work); err != nil {
 		return nil, err
 	}
+	a.reachHosts()
 	if scrapes != nil {
 		a.serveMetrics(scrapes)
 	}
@@ -182,7 +186,7 @@ func (a *Agent) connect(ctx context.Context) (err error) {
 	return err
 }
 
-func (a *Agent) openNode() (err error) {
+func (a *Agent) openNode(work runner.Config) (err error) {
 	config := a.config.nodeOf(a.plan, a.local)
 	config.Wrote = a.metrics.Wrote
 	if a.node, err = node.Open(config); err != nil {
@@ -191,15 +195,10 @@ func (a *Agent) openNode() (err error) {
 	a.opened = time.Now()
 	a.node.Inspect(func(c *node.Core) { a.base, a.heldUntil = c.Fence(), a.opened.Add(c.Hold()) })
 	a.store(a.plan)
-	a.runner = runner.New(runner.Config{
-		Node:         a.node,
-		Start:        func(spec job.Spec) runner.Job { return a.supervisor.Start(spec) },
-		MaxProcesses: a.plan.MaxProcesses,
-		LogDir:       a.LogDir(),
-		Serves:       func(member string) bool { _, local := a.current(); return local.has(member) },
-		Observe:      func(e runner.Event) { a.metrics.Observe(e); a.config.Observe(e) },
-		Log:          a.config.Log,
-	})
+	work.Node, work.LogDir, work.Log = a.node, a.LogDir(), a.config.Log
+	work.Serves = func(member string) bool { _, local := a.current(); return local.has(member) }
+	work.Observe = func(e runner.Event) { a.metrics.Observe(e); a.config.Observe(e) }
+	a.runner = runner.New(work)
 	a.server = control.NewServer(a.node, a)
 	if err := a.joinGossip(); err != nil {
 		return errors.Join(err, a.node.Close(a.heldUntil.Equal(a.opened)))
@@ -223,6 +222,9 @@ func (a *Agent) release() {
 	}
 	if a.supervisor != nil {
 		a.supervisor.Close()
+	}
+	if a.hosts != nil {
+		a.hosts.Close()
 	}
 	if a.network != nil {
 		a.network.Close()

@@ -57,6 +57,7 @@ func (a *Agent) reload() (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	a.rehost(p)
 	// The graph goes first, so that no member offers a committee that it cannot meet in yet.
 	if err := a.regraph(p.Graph); err != nil {
 		return nil, err

@@ -17,10 +17,12 @@ const (
 
 // The phases that a [Snapshot] adds.
 const (
-	Paused  Phase = "paused"
-	Done    Phase = "done"    // all its committees are settled
-	Absent  Phase = "absent"  // others answer for the plan, but nobody for this member
-	Stopped Phase = "stopped" // nothing runs
+	Paused Phase = "paused"
+	Done   Phase = "done"   // all its committees are settled
+	Absent Phase = "absent" // others answer for the plan, but nobody for this member
+	// Unreachable says that "convene run" has lost the member's host, or never reached it.
+	Unreachable Phase = "unreachable"
+	Stopped     Phase = "stopped" // nothing runs
 )
 
 // Activity is what one member is doing now.
@@ -28,6 +30,9 @@ type Activity struct {
 	Member string    `json:"member"`
 	Phase  Phase     `json:"phase"`
 	Since  time.Time `json:"since,omitzero"`
+
+	// Reason says why its host is unreachable or, if it is paused, how its cleanup failed.
+	Reason string `json:"reason,omitempty"`
 
 	// In a meeting:
 	Committee string `json:"committee,omitempty"`

@@ -8,6 +8,7 @@ import (
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/ledger"
+	"github.com/convene-go/convene/internal/node"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
 	"github.com/convene-go/convene/internal/text/phrase"
@@ -71,6 +72,7 @@ func (p *cache) compose(s *rollCall) *Snapshot {
 			phrase.Names(members), latest.Format(time.DateTime+" MST")))
 	}
 	snap.Problems = slices.Compact(slices.Sorted(slices.Values(s.problems)))
+	snap.Problems = append(node.Obstacles(l), snap.Problems...)
 	if s.unreachable != "" && snap.Tally.Waiting > 0 {
 		snap.Problems = append(snap.Problems, s.unreachable)
 	}
@@ -217,8 +219,12 @@ func (c *composer) member(m hypergraph.MemberID) {
 	if pause.On {
 		c.snap.Paused = append(c.snap.Paused, name)
 	}
-	switch {
+	switch reach := c.ledger.Note(result.Unreachable, name); {
 	case a.Phase == Meeting, a.Phase == Draining:
+	case pause.Reason != "":
+		*a = Activity{Phase: Paused, Since: pause.Since, Token: a.Token}
+	case reach.Reason != "" && (live || reach.GivenUp) && !pause.On:
+		*a = Activity{Phase: Unreachable, Since: reach.Since, Token: a.Token}
 	case settled && (live || c.plan.Schedule.Every == 0):
 		*a = Activity{Phase: Done, Token: a.Token}
 	case pause.On:
@@ -231,4 +237,10 @@ func (c *composer) member(m hypergraph.MemberID) {
 		a.Phase = Stopped
 	}
 	a.Member = name
+	switch a.Phase {
+	case Paused:
+		a.Reason = pause.Reason
+	case Unreachable:
+		a.Reason = c.ledger.Note(result.Unreachable, name).Reason
+	}
 }

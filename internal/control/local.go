@@ -15,7 +15,7 @@ func (s *Server) Snapshot() *Snapshot {
 	snap, activities := &Snapshot{Taken: time.Now(), Live: true}, s.process.Activities()
 	s.node.Inspect(func(c *node.Core) {
 		l := c.Ledger
-		snap.Plan = l.Plan()
+		snap.Plan, snap.Problems = l.Plan(), node.Obstacles(l)
 		snap.Committees, snap.unlisted = make([]*Committee, snap.Plan.Graph.NumCommittees()), l.Uneventful(false)
 		var same alike
 		for id := range hypergraph.CommitteeID(len(snap.Committees)) {

@@ -22,7 +22,7 @@ type Snapshot struct {
 	Strays     []Activity   // of the members that are in a meeting which a reload has taken out of the plan
 	Paused     []string     // the members that are paused, in a meeting or not
 	Lacking    []string     // the members whose results could not be had
-	Problems   []string     // differing plans, duplicates, unreadable journals
+	Problems   []string     // unreachable hosts, failed cleanups, differing plans, duplicates, unreadable journals
 
 	unlisted ledger.Work // of the attempts that Committees leaves out
 }

@@ -95,7 +95,7 @@ func processes() ([]process, error) {
 	for _, pid := range numbers(names) {
 		if p, err := lookUp(pid); err == nil {
 			table = append(table, p)
-		} else if isShortage(err) {
+		} else if IsShortage(err) {
 			return nil, err
 		}
 	}

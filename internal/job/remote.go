@@ -1,7 +1,6 @@
 package job
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -112,7 +111,7 @@ func (r *Remote) ask() uint64 {
 	return r.asked
 }
 
-// Lost is closed when the host takes no more jobs. Confirm then says why.
+// Lost is closed when the host takes no more jobs.
 func (r *Remote) Lost() <-chan struct{} { return r.lost }
 
 // Close has the host stop its jobs, and returns when all have their outcomes.
@@ -226,8 +225,8 @@ func (r *Remote) conclude(j *Job, o Outcome) func() {
 	}
 }
 
-// IsShort reports whether err is the [Loss] of a host that lacks something.
-func IsShort(err error) bool {
-	loss, ok := errors.AsType[*Loss](err)
-	return ok && loss.Short
+// Loss says why the host takes no more jobs, once Lost is closed.
+func (r *Remote) Loss() Loss {
+	<-r.lost
+	return *r.loss
 }

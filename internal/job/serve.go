@@ -204,7 +204,7 @@ func (s *server) startNext() {
 		return
 	}
 	s.start(t, t.main)
-	if err := t.main.err; isShortage(err) {
+	if err := t.main.err; IsShortage(err) {
 		t.main.err, t.main.gone, t.main.output = nil, false, nil
 		s.postpone(t, err)
 	} else if t.work.Timeout > 0 {

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// isShortage reports whether err is a want of descriptors, processes or memory, which may
+// IsShortage reports whether err is a want of descriptors, processes or memory, which may
 // pass when another job ends.
-func isShortage(err error) bool {
+func IsShortage(err error) bool {
 	errno, _ := errors.AsType[syscall.Errno](err)
 	return slices.Contains([]syscall.Errno{syscall.EMFILE, syscall.ENFILE, syscall.EAGAIN, syscall.ENOMEM}, errno)
 }
@@ -63,7 +63,7 @@ func (s *server) postpone(t *task, err error) {
 	if t.giveUpAt == 0 || s.reliefInSight() {
 		t.giveUpAt = now.Add(shortagePatience)
 	}
-	if !isShortage(err) || now >= t.giveUpAt {
+	if !IsShortage(err) || now >= t.giveUpAt {
 		t.stop(Shortage, err.Error(), now)
 		return
 	}

@@ -32,7 +32,17 @@ func (l *Ledger) Judge(c hypergraph.CommitteeID, running bool, b Blocker) Status
 	for _, m := range l.plan.Graph.MembersOf(c) {
 		if pause := l.laterPause(l.byMember[m].pause); pause.On {
 			s.Cause, s.Member, s.Since = Paused, pause.Subject, pause.Since
+			if pause.Reason != "" {
+				s.Cause = CleanupFailed
+			}
+			// Nobody may be watching, so a plan that runs once ends and says so.
+			if pause.Reason != "" && l.plan.Schedule.Every == 0 {
+				s.State = Skipped
+			}
 			return s
+		}
+		if reach := l.byMember[m].reach; reach.On {
+			b = blockerOf(reach, b)
 		}
 	}
 	switch {
@@ -48,6 +58,14 @@ func (l *Ledger) Judge(c hypergraph.CommitteeID, running bool, b Blocker) Status
 		s.State = Ready
 	}
 	return s
+}
+
+// blockerOf returns the graver of b and a member whose host is out of reach.
+func blockerOf(reach *result.Note, b Blocker) Blocker {
+	if reach.Reason == "" {
+		return b.Or(Blocker{Member: reach.Subject, Cause: Connecting, Since: reach.Since})
+	}
+	return Blocker{reach.Subject, Unreachable, reach.Since, reach.GivenUp}.Or(b)
 }
 
 // count reads a committee's attempts. It also returns the end of the last one that counts

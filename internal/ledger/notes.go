@@ -25,7 +25,7 @@ type notebook struct {
 }
 
 // subjectNotes are those on one member, or on everybody.
-type subjectNotes struct{ epoch, rerun, pause *result.Note }
+type subjectNotes struct{ epoch, rerun, pause, reach *result.Note }
 
 // noNote is never written to.
 var noNote = new(result.Note)
@@ -34,7 +34,7 @@ func newNotebook() notebook { return notebook{noteOn: map[noteKey]*result.Note{}
 
 // indexNotes follows a change of plan.
 func (l *Ledger) indexNotes() {
-	l.everybody, l.nexts = subjectNotes{noNote, noNote, noNote}, map[hypergraph.CommitteeID]*result.Note{}
+	l.everybody, l.nexts = subjectNotes{noNote, noNote, noNote, noNote}, map[hypergraph.CommitteeID]*result.Note{}
 	l.byMember = slices.Repeat([]subjectNotes{l.everybody}, l.plan.Graph.NumMembers())
 	for _, n := range l.notes {
 		l.indexNote(n)
@@ -61,6 +61,8 @@ func (l *Ledger) indexNote(n *result.Note) {
 		on.rerun = n
 	case result.Pause:
 		on.pause = n
+	case result.Unreachable:
+		on.reach = n
 	}
 }
 
@@ -108,7 +110,7 @@ func (l *Ledger) MergeNote(n result.Note) bool {
 		if c := l.PutFirst(n); c != Unplanned {
 			l.refresh(c)
 		}
-	case result.Pause, result.Epoch, result.Rerun:
+	case result.Pause, result.Epoch, result.Rerun, result.Unreachable:
 		if m, ok := l.plan.Graph.FindMember(n.Subject); ok {
 			for _, c := range l.plan.Graph.CommitteesOf(m) {
 				l.reviewCommittee(c)
@@ -157,6 +159,18 @@ func (l *Ledger) PauseOrder(on bool, members []string) (notes []result.Note) {
 		notes = append(notes, n)
 	}
 	return notes
+}
+
+// Reach notes how a member's host is reached.
+func (l *Ledger) Reach(member string, r result.Reach) {
+	old, n := l.Note(result.Unreachable, member), l.Revise(result.Unreachable, member, r.Lost)
+	n.Reason, n.GivenUp = r.Reason, r.GivenUp
+	if old.On && r.Reason != "" {
+		n.Since = old.Since
+	}
+	if old.On || n.On {
+		l.MergeNote(n)
+	}
 }
 
 // NextOrder returns the note that puts c first, and forgives its attempts so far.

@@ -32,6 +32,9 @@ const (
 	Paused        Cause = "paused"
 	Absent        Cause = "absent" // a member has not been heard yet, is silent, or has left
 	PlansDiffer   Cause = "plans differ"
+	Connecting    Cause = "connecting"  // the first connection to a member's host is being made
+	Unreachable   Cause = "unreachable" // that has failed, or a later one
+	CleanupFailed Cause = "cleanup failed"
 	InDoubt       Cause = "in doubt" // an attempt was interrupted, under on_doubt: fail
 )
 
@@ -55,7 +58,7 @@ type Status struct {
 // Blocker is a member that keeps committees from meeting. The zero value is none.
 type Blocker struct {
 	Member  string    `cbor:"1,keyasint"`
-	Cause   Cause     `cbor:"2,keyasint"` // Absent or PlansDiffer
+	Cause   Cause     `cbor:"2,keyasint"` // between agents, Absent or PlansDiffer
 	Since   time.Time `cbor:"3,keyasint,omitzero"`
 	GivenUp bool      `cbor:"4,keyasint,omitempty"` // absent_after has passed
 }

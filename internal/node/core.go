@@ -125,6 +125,13 @@ func (c *Core) Order(notes []result.Note) {
 	}
 }
 
+// Sideline pauses a member whose cleanup has failed, and whose work may so be going on.
+func (c *Core) Sideline(member, failure string) {
+	notes := c.Ledger.PauseOrder(true, []string{member})
+	notes[0].Reason = failure
+	c.Order(notes)
+}
+
 // Accepts returns why SetPlan must not be given p, if it must not.
 func (c *Core) Accepts(p *plan.Plan) error {
 	if p.CommandDigest() != c.header.Commands {

@@ -199,6 +199,20 @@ func (n *Node) Order(notes []result.Note) error {
 	return n.input(func(c *Core) { c.Order(notes) }).wait()
 }
 
+// Sideline is [Core.Sideline], and returns once that is stored.
+func (n *Node) Sideline(member, failure string) error {
+	return n.input(func(c *Core) { c.Sideline(member, failure) }).wait()
+}
+
+// Reach notes how the host of some members is reached. It does not wait for the journal.
+func (n *Node) Reach(members []string, r result.Reach) {
+	n.input(func(c *Core) {
+		for _, member := range members {
+			c.Ledger.Reach(member, r)
+		}
+	})
+}
+
 // SetPlan is [Core.SetPlan], for a plan that the core accepts.
 func (n *Node) SetPlan(p *plan.Plan, members []string) error {
 	p.Describe() // it hashes every committee once, and members need not wait for that

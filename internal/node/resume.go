@@ -6,6 +6,7 @@ import (
 
 	"github.com/convene-go/convene/internal/algo/wire"
 	"github.com/convene-go/convene/internal/gossip"
+	"github.com/convene-go/convene/internal/job"
 	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
@@ -31,9 +32,11 @@ type Past struct {
 }
 
 // HoldOf returns how long a job can outlive a process that runs p. Under run the supervisor
-// stops it at once. An agent's partners must first notice.
+// stops it at once, or on another host when its lease ends. An agent's partners must first notice.
 func HoldOf(p *plan.Plan, agent bool) time.Duration {
-	if !agent {
+	if !agent && p.Via != nil {
+		return job.HoldOver(p.Cluster.Lease, p.StopWithin)
+	} else if !agent {
 		return p.StopWithin
 	}
 	config, tick := wire.Timers(wire.Concurrent, p.Cluster.Lease, p.StopWithin)
@@ -130,7 +133,7 @@ func (c *Core) beginRun(fresh, wasDone bool, before result.Header) {
 		}
 	}
 	for _, n := range l.Notes(func(n result.Note) bool {
-		return n.On && (n.Topic == result.Absent || n.Topic == result.Keeps && wasDone)
+		return n.On && (n.Topic == result.Absent || n.Topic == result.Unreachable || n.Topic == result.Keeps && wasDone)
 	}) {
 		l.MergeNote(l.Revise(n.Topic, n.Subject, false))
 	}

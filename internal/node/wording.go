@@ -60,6 +60,10 @@ func (n *Node) logOrder(note result.Note) {
 		}
 		return
 	}
+	if note.Reason != "" {
+		log.Error(sidelined(note))
+		return
+	}
 	if note.Subject != result.Everybody {
 		log = log.With("member", note.Subject)
 	}
@@ -76,9 +80,38 @@ func (n *Node) logPauses() {
 	if names == nil {
 		names = l.Plan().Graph.Members()
 	}
-	if names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !l.Paused(name).On }); len(names) > 0 {
-		n.config.Log.Warn("still paused by an earlier order; 'convene resume' ends that", "members", phrase.Names(names))
+	var paused []string
+	for _, name := range names {
+		if pause := l.Paused(name); pause.Reason != "" {
+			n.config.Log.Warn(sidelined(pause))
+		} else if pause.On {
+			paused = append(paused, name)
+		}
 	}
+	if paused != nil {
+		n.config.Log.Warn("still paused by an earlier order; 'convene resume' ends that", "members", phrase.Names(paused))
+	}
+}
+
+func sidelined(pause result.Note) string {
+	member := phrase.Printable(pause.Subject)
+	return fmt.Sprintf("%s gets no job, because its cleanup failed (%s); once its work has surely stopped, use %s",
+		member, phrase.Printable(pause.Reason), "'convene resume PLAN "+phrase.Command([]string{member})+"'")
+}
+
+// Obstacles says which members get no job because their cleanup has failed or their host is
+// unreachable, and why.
+func Obstacles(l *ledger.Ledger) (texts []string) {
+	told := map[string]bool{} // by host
+	for _, name := range l.Plan().Graph.Members() {
+		if pause := l.Paused(name); pause.Reason != "" {
+			texts = append(texts, sidelined(pause))
+		}
+		if reach, host := l.Note(result.Unreachable, name), l.Plan().HostOf(name); reach.Reason != "" && !told[host] {
+			told[host], texts = true, append(texts, phrase.Printable(host+" is unreachable: "+reach.Reason))
+		}
+	}
+	return texts
 }
 
 func describe(d *gossip.Dispute) string {

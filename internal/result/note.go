@@ -24,6 +24,8 @@ const (
 	Keeps Topic = "keeps"
 	// Pause is on while the member is paused.
 	Pause Topic = "pause"
+	// Unreachable is on while "convene run" has no connection to the member's host.
+	Unreachable Topic = "unreachable"
 	// Next puts first, with new retries, the committee whose identity is the subject.
 	Next Topic = "next"
 )
@@ -41,6 +43,18 @@ type Note struct {
 	Period int64  `cbor:"6,keyasint,omitempty"`
 	Epoch  uint64 `cbor:"7,keyasint,omitempty"`
 	Fence  uint64 `cbor:"8,keyasint,omitempty"`
+
+	// Reason is [Reach.Reason] for Unreachable. A Pause that has one is convene's own: it
+	// says how a cleanup failed.
+	Reason  string `cbor:"9,keyasint,omitempty"`
+	GivenUp bool   `cbor:"10,keyasint,omitempty"` // for Unreachable
+}
+
+// Reach is how "convene run" stands with a host. The zero value is a good connection.
+type Reach struct {
+	Lost    bool
+	Reason  string // empty until the first try has failed
+	GivenUp bool   // its members' committees are skipped
 }
 
 // Outranks reports whether n replaces old. Everybody breaks a tie the same way.

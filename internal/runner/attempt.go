@@ -46,6 +46,7 @@ type attempt struct {
 	mine    Message
 	command *command // nil unless it has been started and has not ended
 	err     error    // from writing the journal
+	fatal   error    // ends the member's loop, once the attempt is over
 }
 
 // run returns the message that decides the attempt and, if somebody failed, who.
@@ -203,7 +204,7 @@ func (a *attempt) abandon(why *halt) {
 
 func (a *attempt) collect() {
 	r := a.command.result
-	a.command = nil
+	a.fatal, a.command = a.command.err, nil
 	a.end(r)
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -42,6 +44,7 @@ type command struct {
 	ready   chan struct{} // closed if the probe passes
 	done    chan struct{} // closed once result is set
 	result  result.Result
+	err     error // why the member cannot go on
 }
 
 func (a *attempt) launch() *command {
@@ -49,11 +52,15 @@ func (a *attempt) launch() *command {
 	id, _ := p.Graph.FindMember(a.name)
 	spec := job.Spec{
 		Command: job.Command(a.role.Command), Dir: p.Dir, Cleanup: job.Command(p.Cleanup), StopWithin: p.StopWithin,
+		Host: p.HostOf(a.name), Meeting: a.key.Meeting, KeepLeftovers: p.KeepLeftovers, MaxLog: p.MaxLog,
 		Log: a.logFile(a.name, a.meeting.Committee(), a.number),
 		Env: append(p.Environment(a.committee, id),
 			"CONVENE_MEETING="+strconv.FormatUint(a.key.Meeting, 10),
 			"CONVENE_FENCE="+strconv.FormatUint(a.key.Fence, 10),
 			"CONVENE_ATTEMPT="+strconv.Itoa(a.number)),
+	}
+	if p.Cleanup != nil {
+		spec.Flag = filepath.Join(filepath.Dir(spec.Log), "cleanup-failed")
 	}
 	// A server has no limit of its own, or it would take the blame for a client that hangs.
 	if !a.role.Server {
@@ -74,7 +81,7 @@ func (a *attempt) launch() *command {
 		defer context.AfterFunc(a.halted, func() { j.Stop(context.Cause(a.halted).Error()) })()
 		unready := a.probe(j, c.ready)
 		outcome := j.Wait()
-		c.result = a.resultOf(outcome, unready)
+		c.result, c.err = a.excused(a.resultOf(outcome, unready)), a.follow(j, outcome)
 		c.result.Log = spec.Log
 		// The member's own goroutine may be in an exchange, which others hold up.
 		if c.result.Outcome != result.Succeeded || a.role.Server && outcome.Stopped != job.Dismissed {
@@ -142,7 +149,9 @@ func (a *attempt) resultOf(o job.Outcome, unready error) result.Result {
 		r.Output = strings.TrimPrefix(r.Output+"\nconvene: "+warning, "\n") // other hosts see the result, but not the log
 	}
 	switch h := haltOf(a.halted); {
-	case o.Stopped == job.Lapsed || o.Stopped == job.SupervisorLost:
+	case o.Stopped == job.HostLost:
+		r.Outcome, r.Cause = result.Interrupted, lost(a.plan.HostOf(a.name), o.Reason)
+	case slices.Contains([]job.Cause{job.Lapsed, job.SupervisorLost, job.Cancelled, job.Shortage, job.Withheld}, o.Stopped):
 		r.Outcome, r.Cause = result.Interrupted, o.String()
 	case o.Stopped == job.TimedOut:
 		r.Outcome, r.Step, r.Cause = result.TimedOut, "command", fmt.Sprintf("timed out after %v", a.plan.Timeout)
@@ -158,4 +167,36 @@ func (a *attempt) resultOf(o job.Outcome, unready error) result.Result {
 		r.Outcome, r.Cause = result.Interrupted, o.String()
 	}
 	return r
+}
+
+func lost(host, reason string) string { return "lost " + host + ": " + reason }
+
+// excused turns a failure into an interruption if a host of the meeting has been lost
+// meanwhile. That is the likely cause, and no fault of this member's.
+func (a *attempt) excused(r result.Result) result.Result {
+	if a.config.Confirm == nil || r.Outcome != result.Failed && r.Outcome != result.TimedOut {
+		return r
+	}
+	for _, member := range a.meeting.Members() {
+		host := a.plan.HostOf(member)
+		if err := a.config.Confirm(host, a.began); err != nil {
+			r.Outcome, r.Step, r.Cause = result.Interrupted, "", lost(host, err.Error())
+			break
+		}
+	}
+	return r
+}
+
+// follow does what an outcome asks for besides a record, before the member is free.
+func (a *attempt) follow(j Job, o job.Outcome) error {
+	if o.CleanupFailure != "" {
+		if err := a.config.Node.Sideline(a.name, o.CleanupFailure); err != nil {
+			return err
+		}
+		j.Acknowledge()
+	}
+	if o.Stopped == job.Shortage {
+		return fmt.Errorf("cannot go on, and no member is to blame: %s", o.Reason)
+	}
+	return nil
 }

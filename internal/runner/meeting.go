@@ -148,7 +148,7 @@ func (m *Member) undertake(a *attempt) error {
 		m.config.Observe(event)
 	}
 	verdict, culprit := a.run()
-	err = cmp.Or(a.err, a.part.Conclude(verdict.Outcome))
+	err = cmp.Or(a.err, a.part.Conclude(verdict.Outcome), a.fatal)
 
 	event.Outcome, event.Took = verdict.Outcome, time.Since(a.began)
 	if verdict.Outcome != result.Succeeded {

@@ -25,6 +25,9 @@ import (
 type Config struct {
 	Node  *node.Node
 	Start func(job.Spec) Job
+	// Confirm, if jobs run on other hosts, says why one of them is lost, if it is or has
+	// been since a moment.
+	Confirm func(host string, since time.Time) error
 	// MaxProcesses bounds the commands that run at once.
 	MaxProcesses int
 	// LogDir gets the output of every command: see [Event.Log].
@@ -43,6 +46,7 @@ type Job interface {
 	Renew(deadline job.Instant)
 	Stop(reason string)
 	Dismiss()
+	Acknowledge()
 	Done() <-chan struct{}
 	Wait() job.Outcome
 }

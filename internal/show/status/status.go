@@ -187,10 +187,15 @@ func (st *Status) headline() string {
 
 func (st *Status) waiting() string {
 	var causes []string
-	for _, cause := range []ledger.Cause{ledger.Paused, ledger.Absent, ledger.PlansDiffer, ledger.BackingOff, ledger.OutsideWindow} {
-		words := cmp.Or(map[ledger.Cause]string{ledger.Absent: "for an absent member", ledger.PlansDiffer: "because plans differ"}[cause], string(cause))
-		if n := st.Blocked[cause]; n > 0 {
-			causes = append(causes, fmt.Sprint(n, " ", words))
+	for _, blockage := range []struct {
+		cause, words ledger.Cause
+	}{
+		{ledger.Paused, ledger.Paused}, {ledger.CleanupFailed, "after a failed cleanup"}, {ledger.Absent, "for an absent member"},
+		{ledger.Unreachable, "for an unreachable host"}, {ledger.Connecting, "for a connection"}, {ledger.PlansDiffer, "because plans differ"},
+		{ledger.BackingOff, ledger.BackingOff}, {ledger.OutsideWindow, ledger.OutsideWindow},
+	} {
+		if n := st.Blocked[blockage.cause]; n > 0 {
+			causes = append(causes, fmt.Sprintf("%d %s", n, blockage.words))
 		}
 	}
 	if len(causes) == 0 {
@@ -205,7 +210,7 @@ func (st *Status) phases() string {
 		counts[a.Phase]++
 	}
 	var texts []string
-	for _, phase := range []control.Phase{control.Meeting, control.Calling, control.Queued, control.Idle, control.Holding, control.Draining, control.Paused, control.Done, control.Absent} {
+	for _, phase := range []control.Phase{control.Meeting, control.Calling, control.Queued, control.Idle, control.Holding, control.Draining, control.Paused, control.Done, control.Absent, control.Unreachable} {
 		if n := counts[phase]; n > 0 {
 			texts = append(texts, fmt.Sprint(n, " ", phase))
 		}

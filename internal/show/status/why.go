@@ -190,6 +190,13 @@ func (s snapshot) blockage(name string, c *control.Committee) Reason {
 	switch c.Cause {
 	case ledger.Paused:
 		return s.reason(cause, c.Since, "%s has been paused{for}; see 'convene resume'.", cmp.Or(member, "Everybody"))
+	case ledger.Connecting:
+		return s.reason(cause, c.Since, "convene has been connecting to %s{for}.", phrase.Printable(s.Plan.HostOf(c.Member)))
+	case ledger.Unreachable, ledger.CleanupFailed:
+		m, _ := s.Plan.Graph.FindMember(c.Member)
+		r := s.obstacle(c.Cause, s.Members[m], c.Since)
+		r.Text += skipped
+		return r
 	case ledger.OutsideWindow:
 		return s.reason(cause, c.Since, "It is outside the window (%s), which opens %s.", s.Plan.Schedule.Window.String(), s.when(c.Until))
 	case ledger.BackingOff:
@@ -211,6 +218,18 @@ func (s snapshot) blockage(name string, c *control.Committee) Reason {
 	return s.reason(cause, c.Since, "%s has been absent{for}.%s", cmp.Or(member, "A member"), skipped)
 }
 
+// obstacle says that a member's host is unreachable, or that its cleanup has failed.
+func (s snapshot) obstacle(cause ledger.Cause, a control.Activity, since time.Time) Reason {
+	var how string
+	if a.Reason != "" {
+		how = " (" + a.Reason + ")"
+	}
+	if cause == ledger.Unreachable {
+		return s.reason(string(cause), since, "%s has been unreachable{for}%s.", phrase.Printable(s.Plan.HostOf(a.Member)), how)
+	}
+	return s.reason(string(cause), since, "The cleanup of %s failed{ago}%s. Once its work has surely stopped, see 'convene resume'.", phrase.Printable(a.Member), how)
+}
+
 // occupation says what keeps member m from a committee; with "", from any.
 func (s snapshot) occupation(m hypergraph.MemberID, committee string) (Reason, bool) {
 	a, g := s.Members[m], s.Plan.Graph
@@ -225,7 +244,12 @@ func (s snapshot) occupation(m hypergraph.MemberID, committee string) (Reason, b
 			}
 		}
 		return s.reason(cause, a.Since, "%s has been in a meeting %s{for} (%s, attempt %s).", name, with, phrase.Printable(a.Committee), fmt.Sprint(max(a.Attempt, 1))), true
+	case control.Unreachable:
+		return s.obstacle(ledger.Unreachable, a, a.Since), true
 	case control.Paused:
+		if a.Reason != "" {
+			return s.obstacle(ledger.CleanupFailed, a, a.Since), true
+		}
 		return s.reason(cause, a.Since, "%s has been paused{for}; see 'convene resume'.", name), true
 	case control.Absent:
 		return s.reason(cause, a.Since, "%s has been absent{for}.", name), true

@@ -28,6 +28,7 @@ type Summary struct {
 	Seconds  float64          `json:"seconds"` // that this process worked
 	Logs     string           `json:"logs"`
 	Failures *report.Failures `json:"failures,omitempty"`
+	Problems []string         `json:"problems,omitempty"` // unreachable hosts and failed cleanups
 
 	sample *sample
 }
@@ -40,7 +41,7 @@ func Of(snapshot *control.Snapshot, interrupted bool, took time.Duration, logs s
 	t := snapshot.Tally
 	s := Summary{
 		Plan: snapshot.Plan.Name, Succeeded: t.Succeeded, Failed: t.Failed, Skipped: t.Skipped, Waiting: t.Running + t.Waiting,
-		Interrupted: interrupted, Seconds: progress.Seconds(took), Logs: logs,
+		Interrupted: interrupted, Seconds: progress.Seconds(took), Logs: logs, Problems: snapshot.Problems,
 	}
 	if t.Failed+t.Skipped == 0 {
 		return s
@@ -86,6 +87,16 @@ func (s Summary) WriteText(w io.Writer) error {
 		lines := strings.Split(strings.TrimSpace(s.sample.output), "\n")
 		for _, line := range lines[max(0, len(lines)-5):] {
 			fmt.Fprintf(&b, "  %s\n", phrase.Printable(line))
+		}
+		b.WriteByte('\n')
+	}
+	if len(s.Problems) > 0 {
+		const shown = 8
+		for _, problem := range s.Problems[:min(len(s.Problems), shown)] {
+			fmt.Fprintln(&b, problem)
+		}
+		if more := len(s.Problems) - shown; more > 0 {
+			fmt.Fprintf(&b, "and %d more, which 'convene report' lists\n", more)
 		}
 		b.WriteByte('\n')
 	}

@@ -136,7 +136,7 @@ func stateOf(a control.Activity) memberState { return memberState{memberLook(a),
 
 func memberLook(a control.Activity) string {
 	switch {
-	case a.Phase == control.Meeting, a.Phase == control.Paused, a.Phase == control.Absent:
+	case a.Phase == control.Meeting, a.Phase == control.Paused, a.Phase == control.Absent, a.Phase == control.Unreachable:
 		return string(a.Phase)
 	case a.Reserved != "":
 		return "reserved"

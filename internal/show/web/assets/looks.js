@@ -21,6 +21,7 @@ const LOOKS = {
   leaving: { colour: "succeeded", sign: "✓", height: 0.7 },
   paused: { colour: "interrupted", sign: "‖" },
   absent: { colour: "failed", sign: "✕", pattern: "rising" },
+  unreachable: { colour: "failed", sign: "✕", pattern: "rising" },
   down: { colour: "failed", sign: "✕", pattern: "rising", height: 0.7 },
 };
 
