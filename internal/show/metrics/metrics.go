@@ -97,6 +97,8 @@ func collect(n *node.Node, activities []control.Activity, out chan<- prometheus.
 				longest = max(longest, time.Since(a.Since))
 			} else if c.Ledger.Paused(a.Member).On {
 				a.Phase = control.Paused
+			} else if c.Ledger.Note(result.Unreachable, a.Member).Reason != "" {
+				a.Phase = control.Unreachable
 			}
 			phases[a.Phase]++
 		}
@@ -121,7 +123,7 @@ func collect(n *node.Node, activities []control.Activity, out chan<- prometheus.
 	for cause, n := range partners {
 		gauge(partnersMetric, n, string(cmp.Or(cause, "present")))
 	}
-	for _, phase := range []control.Phase{control.Idle, control.Calling, control.Queued, control.Meeting, control.Holding, control.Draining, control.Paused} {
+	for _, phase := range []control.Phase{control.Idle, control.Calling, control.Queued, control.Meeting, control.Holding, control.Draining, control.Paused, control.Unreachable} {
 		gauge(membersMetric, phases[phase], string(phase))
 	}
 	out <- prometheus.MustNewConstMetric(longestMetric, prometheus.GaugeValue, longest.Seconds())
