@@ -50,8 +50,8 @@ func (a *Agent) reachHosts() {
 	a.hosts.Serve(a.working, p, members)
 }
 
-// rehost connects to the hosts of a new plan. It must come before the members get that plan,
-// so that the new ones wait for their connections.
+// rehost connects to the hosts of a new plan, and tries the unreachable ones at once. It must
+// come before the members get that plan, so that the new ones wait for their connections.
 func (a *Agent) rehost(p *plan.Plan) {
 	if a.hosts != nil {
 		a.hosts.Serve(a.working, p, share{}.in(p.Graph))

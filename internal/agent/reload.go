@@ -51,6 +51,7 @@ func (a *Agent) reload() (*plan.Plan, error) {
 	}
 	p.Describe() // the old plan has its hashes, and would differ in those
 	if reflect.DeepEqual(p, old) {
+		a.rehost(p)
 		return p, nil
 	}
 	a.node.Inspect(func(c *node.Core) { err = c.Accepts(p) })

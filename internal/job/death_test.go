@@ -1,6 +1,7 @@
 package job
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -123,13 +124,56 @@ func TestSupervisorOutlastsSignalsMeantForTheAgent(t *testing.T) {
 	r.expect(r.wait(j), "exit status 0")
 }
 
-func TestStraysDieAfterANormalExit(t *testing.T) {
+func TestLeftoversAreStoppedAndReported(t *testing.T) {
 	r := newRig(t)
 	j := r.start(sleeper + " & read x <down")
 	stray := r.hearPID()
 	r.release()
-	if o := r.wait(j); !o.Succeeded() {
+	o := r.wait(j)
+	if said := strings.Join(o.Warnings, ""); !o.Succeeded() || !strings.Contains(said, fmt.Sprintf("(pid %d)", stray)) || !strings.Contains(said, "'leftovers: keep'") {
 		t.Errorf("got %#v", o)
 	}
 	r.expectGone(stray)
+}
+
+func TestTheEndOfAnAllocationIsNoFailure(t *testing.T) {
+	t.Setenv("SLURM_JOB_ID", "1")
+	r := newRig(t)
+	r.expect(r.run("exit 3"), "exit status 3")
+	running, early := r.start("exec "+stubborn), r.start(`trap "exit 1" TERM; echo $$ >first; sleep 600 & wait`)
+	pid := r.hearPID()
+	first := 0
+	for ; first == 0; runtime.Gosched() {
+		text, _ := os.ReadFile(r.path("first"))
+		_, _ = fmt.Sscanln(string(text), &first)
+	}
+	// Slurm signals one process after another, and may reach the supervisor last.
+	r.check(syscall.Kill(first, syscall.SIGTERM))
+	for syscall.Kill(first, 0) == nil {
+		runtime.Gosched()
+	}
+	r.check(syscall.Kill(r.supervisorPID(), syscall.SIGTERM))
+	r.expect(r.wait(early), "stopped: Slurm ended the allocation")
+	r.kill(pid)
+	r.expect(r.wait(running), "stopped: Slurm ended the allocation")
+}
+
+func TestAFailedCleanupWithholdsJobsUntilItIsAcknowledged(t *testing.T) {
+	r := newRig(t)
+	spec := r.spec("exec " + sleeper)
+	spec.Cleanup, spec.Flag = Shell("echo busy; exit 9"), r.path("flags/a")
+	j := r.sup.Start(spec)
+	r.hear()
+	j.Stop("")
+	const failure = "exit status 9: busy"
+	if o := r.wait(j); o.CleanupFailure != failure {
+		t.Errorf("got %#v", o)
+	}
+	spec.Command = Shell("echo ran") // as after the death of the agent that should have heard
+	next := r.sup.Start(spec)
+	if o := r.wait(next); o.Stopped != Withheld || o.CleanupFailure != failure || o.Tail != "" {
+		t.Errorf("got %#v", o)
+	}
+	next.Acknowledge()
+	r.expect(r.wait(r.sup.Start(spec)), "exit status 0")
 }

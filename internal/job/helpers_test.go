@@ -2,6 +2,7 @@ package job
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -13,12 +14,35 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	if os.Getenv(withoutCgroups) != "" {
+		hideCgroups()
+	}
+	diskPatience, _ = time.ParseDuration(cmp.Or(os.Getenv(patienceWithDisks), ample.String()))
 	Main()
 	if role := os.Getenv(agentRole); role != "" {
 		actAsAgent(role)
 	}
 	os.Setenv("GORACE", "halt_on_error=1") // a race in a supervisor fails the test too
 	os.Exit(m.Run())
+}
+
+// Settings that reach the supervisor process through its environment.
+const (
+	withoutCgroups    = "JOB_TEST_NO_CGROUPS"
+	patienceWithDisks = "JOB_TEST_DISK_PATIENCE"
+)
+
+func hideCgroups() (restore func()) {
+	before := cgroupHome
+	cgroupHome = func() string { return "" }
+	return func() { cgroupHome = before }
+}
+
+// newRigWithoutCgroups is for what must hold where none can be had.
+func newRigWithoutCgroups(t *testing.T) *rig {
+	t.Setenv(withoutCgroups, "1")
+	t.Cleanup(hideCgroups())
+	return newRig(t)
 }
 
 // Shell returns the command that runs script in sh.
@@ -96,6 +120,20 @@ func (r *rig) wait(j *Job) Outcome {
 	return j.Wait()
 }
 
+// expectRunning checks that j has no outcome, although the supervisor has looked at the
+// process table several times.
+func (r *rig) expectRunning(j *Job) {
+	r.Helper()
+	for range 3 {
+		r.run(`sleep 0.03 & exit 0`)
+	}
+	select {
+	case <-j.Done():
+		r.Errorf("the job is over: %#v", j.Wait())
+	default:
+	}
+}
+
 func (r *rig) hear() string {
 	r.Helper()
 	_ = r.up.SetReadDeadline(time.Now().Add(patience)) // macOS has none for FIFOs
@@ -131,6 +169,12 @@ func (r *rig) alive(pid int) bool {
 	table, err := processes()
 	r.check(err)
 	return slices.ContainsFunc(table, func(p process) bool { return p.pid == pid && !p.dead })
+}
+
+func (r *rig) kill(pid int) {
+	if p, err := lookUp(pid); err == nil && r.alive(pid) {
+		p.signal(syscall.SIGKILL)
+	}
 }
 
 func (r *rig) expectGone(pids ...int) {

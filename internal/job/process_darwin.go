@@ -20,8 +20,10 @@ func Executable() (string, error) { return os.Executable() }
 func adoptOrphans() error        { return nil }
 func adopted() ([]int, bool)     { return nil, false }
 func marksOf(int) iter.Seq[mark] { return func(func(mark) bool) {} }
+func lend(mark) func()           { return func() {} }
 func rename(string)              {}
-func cgroupHome() string         { return "" }
+
+var cgroupHome = func() string { return "" }
 
 func forkMarked(_ mark, path string, argv []string, attr *syscall.ProcAttr) (int, error) {
 	attr.Sys = &syscall.SysProcAttr{Setsid: true}

@@ -42,15 +42,21 @@ func numbers(words []string) (all []int) {
 	return all
 }
 
+// lend has the processes that are started bear m, until it is taken back. Where the limit
+// cannot be set, they are found by the other signs.
+func lend(m mark) (takeBack func()) {
+	var own unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_LOCKS, &own) != nil {
+		return func() {}
+	}
+	_ = unix.Setrlimit(unix.RLIMIT_LOCKS, &unix.Rlimit{Cur: uint64(m), Max: own.Max})
+	return func() { _ = unix.Setrlimit(unix.RLIMIT_LOCKS, &own) }
+}
+
 // forkMarked starts a process that bears m, in a session of its own and, where one can be
 // had, a cgroup. It dies with the calling thread.
 func forkMarked(m mark, path string, argv []string, attr *syscall.ProcAttr) (pid int, err error) {
-	// Where the limit cannot be set, processes are found by the other signs.
-	var own unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_LOCKS, &own) == nil {
-		_ = unix.Setrlimit(unix.RLIMIT_LOCKS, &unix.Rlimit{Cur: uint64(m), Max: own.Max})
-		defer func() { _ = unix.Setrlimit(unix.RLIMIT_LOCKS, &own) }()
-	}
+	defer lend(m)()
 	attr.Sys = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 	if group, ok := cgroupOf(m).create(); ok {
 		attr.Sys.UseCgroupFD, attr.Sys.CgroupFD = true, group

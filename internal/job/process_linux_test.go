@@ -1,9 +1,13 @@
 package job
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"os/exec"
+	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -36,20 +40,171 @@ func TestEachJobTakesItsOwnOrphansAlong(t *testing.T) {
 	}
 }
 
-func TestUnmarkedOrphanGoesWithTheLastJobThatCouldHaveMadeIt(t *testing.T) {
-	r := newRig(t)
-	j := r.start(daemon + "echo 0 >up; exec sleep 600")
-	orphan := max(r.hearPID(), r.hearPID())
-	r.check(unix.Prlimit(orphan, unix.RLIMIT_LOCKS, &unix.Rlimit{Cur: 1, Max: 1}, nil))
-	r.run("true")
-	if !r.alive(orphan) {
-		t.Error("it was killed while its job ran")
-	}
-	r.start("exec " + sleeper) // too young to be its maker
+// hearUnmarked takes the mark from the process that tells its id, as su does.
+func (r *rig) hearUnmarked() int {
+	pid := r.hearPID()
+	r.check(unix.Prlimit(pid, unix.RLIMIT_LOCKS, &unix.Rlimit{Cur: 1, Max: 1}, nil))
+	r.Cleanup(func() { r.kill(pid) })
+	return pid
+}
+
+// unmarkedOrphan starts a job that makes one, and ends when it is released.
+func (r *rig) unmarkedOrphan(change func(*Spec)) (_ *Job, orphan int) {
+	spec := r.spec(daemon + "echo >ready; read x <down")
+	change(&spec)
+	ready := r.fifo("ready")
+	j := r.sup.Start(spec)
+	orphan = r.hearUnmarked()
+	_, err := ready.Read(make([]byte, 1))
+	r.check(err)
+	return j, orphan
+}
+
+func asItIs(*Spec) {}
+
+// older starts a job that runs until it is stopped.
+func (r *rig) older(meeting uint64) *Job {
+	spec := r.spec("exec " + sleeper)
+	spec.Meeting = meeting
+	j := r.sup.Start(spec)
 	r.hear()
-	j.Stop("")
-	r.wait(j)
+	return j
+}
+
+func TestUnmarkedOrphanHoldsEveryJobThatCouldHaveMadeIt(t *testing.T) {
+	r := newRigWithoutCgroups(t)
+	other := r.older(0)
+	j, orphan := r.unmarkedOrphan(asItIs)
+	r.outlive(orphan)
+	r.release()
+	r.expectRunning(j)
+	if !r.alive(orphan) {
+		t.Error("it was killed while a job ran that may have made it")
+	}
+	r.older(0) // too young to be its maker
+	other.Stop("")
+	r.expect(r.wait(j), "exit status 0")
 	r.expectGone(orphan)
+	r.wait(other)
+}
+
+// outlive waits until the system's clock for births has moved on from a process's.
+func (r *rig) outlive(pid int) {
+	p, err := lookUp(pid)
+	r.check(err)
+	for born := p.born; born == p.born; {
+		later := exec.Command("true")
+		r.check(later.Start())
+		q, err := lookUp(later.Process.Pid)
+		r.check(cmp.Or(err, later.Wait()))
+		born = q.born
+	}
+}
+
+func TestAClientDoesNotWaitForTheServerThatWaitsForIt(t *testing.T) {
+	r := newRigWithoutCgroups(t)
+	server := r.older(7)
+	client, orphan := r.unmarkedOrphan(func(s *Spec) { s.Meeting = 7 })
+	r.release()
+	r.expect(r.wait(client), "exit status 0")
+	server.Dismiss()
+	r.wait(server)
+	r.expectGone(orphan)
+}
+
+func TestRescueWaitsForAnOrphanThatItCannotProveToBeAJobs(t *testing.T) {
+	r := newRigWithoutCgroups(t)
+	j, orphan := r.unmarkedOrphan(asItIs)
+	r.outlive(orphan)
+	r.check(syscall.Kill(r.supervisorPID(), syscall.SIGKILL))
+	r.awaitRescue()
+	r.expectRunning(j)
+	if !r.alive(orphan) {
+		t.Error("it was killed on a guess")
+	}
+	r.kill(orphan)
+	r.expect(r.wait(j), "stopped: the supervisor died")
+}
+
+func (r *rig) awaitRescue() {
+	for dying := true; dying; runtime.Gosched() {
+		r.sup.mu.Lock()
+		dying = r.sup.child != nil
+		r.sup.mu.Unlock()
+	}
+}
+
+// The ids have come round: a stranger leads the session that was once a job's.
+func TestRescueSparesAStrangerWithAJobsSessionID(t *testing.T) {
+	const job, id = leastMark, 1 << 30
+	c := &child{link: link{jobs: map[mark]*Job{job: {}}}, leaders: map[mark]identity{job: {id, 100}}}
+	for name, test := range map[string]struct {
+		leader process
+		killed bool
+	}{
+		"the job itself":            {process{pid: id, parent: os.Getpid(), session: id, born: 100}, true},
+		"somebody else's":           {process{pid: id, parent: 1 << 29, session: id, born: 900}, false},
+		"one that we have adopted":  {process{pid: id, parent: os.Getpid(), session: id, born: 900}, false},
+		"what is left of a session": {process{pid: id + 2, parent: os.Getpid(), session: id, born: 900}, false},
+	} {
+		table := []process{test.leader, {pid: id + 1, parent: test.leader.pid, session: id, born: 901}}
+		families := divide(table, func(p process) mark { return c.claim(p, table, marks{job, job + 1}) })
+		if killed := len(families[job]) > 0; killed != test.killed {
+			t.Errorf("%s: %v", name, families)
+		}
+	}
+}
+
+func TestKeptLeftoversOutliveLaterJobsAndTheSupervisor(t *testing.T) {
+	r := newRigWithoutCgroups(t)
+	spec := r.spec(`sh -c 'echo $$ >up; read x <later; echo chatter; echo still here >up' &`)
+	spec.KeepLeftovers = true
+	later := r.fifo("later")
+	if o := r.wait(r.sup.Start(spec)); !o.Succeeded() || o.Warnings != nil {
+		t.Errorf("got %#v", o)
+	}
+	r.hear()
+	j, unmarked := r.unmarkedOrphan(func(s *Spec) { s.KeepLeftovers = true })
+	r.release()
+	r.wait(j)
+
+	spec.Command = Shell(sleeper + " & read x <down; exit 1")
+	failing := r.sup.Start(spec)
+	stray := r.hearPID()
+	r.release()
+	if o := r.wait(failing); len(o.Warnings) != 1 || strings.Contains(o.Warnings[0], "leftovers") {
+		t.Errorf("a failed job's leftovers: %q", o.Warnings)
+	}
+	r.expectGone(stray)
+	r.sup.Close()
+	if !r.alive(unmarked) {
+		t.Error("the leftover without a mark was killed")
+	}
+	_, err := later.WriteString("\n")
+	r.check(err)
+	r.hear() // printing has not killed it
+}
+
+func TestWantOfDescriptorsQueuesJobsAndFailsNone(t *testing.T) {
+	r := newRig(t)
+	r.run("true")
+	open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", r.supervisorPID()))
+	r.check(err)
+	limit := func(n int) {
+		r.check(unix.Prlimit(r.supervisorPID(), unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: uint64(n), Max: uint64(n)}, nil))
+	}
+	limit(len(open) + 12)
+	var jobs []*Job
+	for range 20 {
+		jobs = append(jobs, r.start("sleep 0.05"))
+	}
+	for _, j := range jobs {
+		r.expect(r.wait(j), "exit status 0")
+	}
+	limit(1)
+	if o := r.run("true"); o.Stopped != Shortage || !strings.Contains(o.Reason, "too many open files") {
+		t.Errorf("with no descriptor to be had: %#v", o)
+	}
 }
 
 func TestProcessThatKeepsForkingIsCaught(t *testing.T) {

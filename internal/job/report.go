@@ -156,6 +156,7 @@ func (s *server) discardOutput(t *tree) {
 	if !t.spared {
 		return
 	}
+	defer lend(t.mark)()
 	cat := exec.Command("/bin/cat")
 	cat.Dir, cat.Stdin, cat.SysProcAttr = "/", pipe, &syscall.SysProcAttr{Setsid: true}
 	if syscall.SetNonblock(int(pipe.Fd()), false) == nil && cat.Start() == nil {

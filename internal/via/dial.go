@@ -63,6 +63,7 @@ func (h *host) dial(ctx context.Context) (*job.Remote, *failure) {
 		})
 		if release := take(ctx, h.uploads); release != nil {
 			defer release()
+			h.announce.Do(func() { h.config.Log.Info("sending this build of convene to the hosts that lack it") })
 			send()
 		}
 	}); failed != nil {

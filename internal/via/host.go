@@ -16,7 +16,7 @@ import (
 type host struct {
 	*Hosts
 	name     string
-	assigned chan struct{} // says that members has changed
+	assigned chan struct{} // says that the plan has been read again
 
 	state     sync.Mutex
 	members   []string
@@ -60,6 +60,7 @@ func (h *host) keep(wanted context.Context) {
 		}
 		select {
 		case <-time.After(pause):
+		case <-h.assigned:
 		case <-wanted.Done():
 		}
 	}
@@ -84,6 +85,10 @@ func (h *host) use(remote *job.Remote) *failure {
 
 func (h *host) awaitMembers(wanted context.Context) bool {
 	for wanted.Err() == nil {
+		select {
+		case <-h.assigned:
+		default:
+		}
 		h.state.Lock()
 		idle := len(h.members) == 0
 		h.state.Unlock()

@@ -39,6 +39,7 @@ type Hosts struct {
 	open           context.Context
 	close          context.CancelFunc
 	workers        sync.WaitGroup
+	announce       sync.Once
 
 	mu     sync.Mutex
 	byName map[string]*host
