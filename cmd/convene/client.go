@@ -34,7 +34,7 @@ func clientFlags(cmd *cobra.Command) func(path string) (_ *control.Client, close
 		var transport cluster.Transport
 		var reach, refused func() error
 		hangUp := func() {}
-		if p.Cluster.Given() && !control.RunsAlone(stateDir) {
+		if p.OfAgents() && !control.RunsAlone(stateDir) {
 			switch network, err := agent.Connect(cmd.Context(), p, true, slog.New(slog.DiscardHandler)); {
 			case errors.Is(err, natsnet.ErrRefused):
 				return nil, nil, err

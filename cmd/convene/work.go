@@ -32,6 +32,7 @@ const stateUsage = "the `folder` for logs and progress (default .convene/NAME be
 // work is what run and agent share: their flags, and all that follows from them.
 type work struct {
 	config    agent.Config
+	flags     plan.Flags
 	dryRun    bool
 	logFormat string
 	asJSON    *bool
@@ -40,6 +41,7 @@ type work struct {
 func workFlags(cmd *cobra.Command, logFormat string) *work {
 	w := &work{asJSON: jsonFlag(cmd)}
 	flags := cmd.Flags()
+	flags.StringArrayVar(&w.flags.Members, "members", nil, "use this `list` of names and ranges, such as a,b or node[01-16], in place of the plan's members")
 	flags.StringVar(&w.config.StateDir, "state", "", stateUsage)
 	flags.BoolVar(&w.config.Fresh, "fresh", false, "forget earlier progress and start over")
 	flags.BoolVar(&w.config.Keep, "keep", false, "keep earlier progress although the command has changed")
@@ -59,7 +61,9 @@ func (w *work) do(cmd *cobra.Command, path string) error {
 	}
 	config := w.config
 	config.Log, config.Observe = display.Logger(), display.Observe
-	if config.Plan, err = plan.Load(path); err != nil {
+	if config.Plan, err = plan.LoadWith(path, w.flags); errors.Is(err, plan.ErrInterrupted) {
+		return &exitError{status: statusInterrupted, cause: err}
+	} else if err != nil {
 		return err
 	}
 	for _, warning := range config.Plan.Warnings {

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/convene-go/convene/internal/node"
 	"github.com/convene-go/convene/internal/plan"
 )
 
-// Reload reads the plan's file again. Jobs under way finish as they began. If it
-// fails, the old plan runs on.
+// Reload reads the plan's file again, with the same flags. Jobs under way finish as they
+// began. If it fails, the old plan runs on.
 func (a *Agent) Reload() error {
 	a.reloading.Lock()
 	defer a.reloading.Unlock()
@@ -32,7 +33,7 @@ func (a *Agent) reload() (*plan.Plan, error) {
 		return nil, errors.New("the process is shutting down")
 	}
 	old, oldShare := a.current()
-	p, err := plan.Load(old.Path)
+	p, err := old.Reload()
 	if err != nil {
 		return nil, err
 	}
@@ -64,11 +65,11 @@ func (a *Agent) reload() (*plan.Plan, error) {
 	a.mu.Lock()
 	a.plan, a.local = p, local
 	a.mu.Unlock()
+	a.store(p) // first, since a watcher that sees the new plan looks there for its members
 	if err := a.node.SetPlan(p, local.members); err != nil {
 		a.stop(err) // half of the process has the new plan
 		return nil, err
 	}
-	a.store(p)
 	select {
 	case a.replanned <- struct{}{}:
 	default:
@@ -94,10 +95,18 @@ func (a *Agent) needsRestart(old, p *plan.Plan) string {
 		return "policy"
 	case p.Metrics != old.Metrics:
 		return "metrics"
+	case !slices.Equal(p.Via, old.Via):
+		return "via"
+	case !slices.Equal(p.Files, old.Files):
+		return "files"
 	case p.MaxProcesses != old.MaxProcesses:
 		return "max_processes"
-	case a.network != nil && p.StopWithin != old.StopWithin:
+	case (a.network != nil || p.Via != nil) && p.StopWithin != old.StopWithin:
 		return "stop_within"
+	case p.Via != nil && p.Cluster.Lease != old.Cluster.Lease:
+		return "cluster.lease"
+	case p.Via != nil && p.Cluster.AbsentAfter != old.Cluster.AbsentAfter:
+		return "cluster.absent_after"
 	case a.network != nil && !reflect.DeepEqual(oldCluster, newCluster):
 		return "cluster"
 	}

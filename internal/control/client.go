@@ -84,10 +84,10 @@ type rollCall struct {
 	keptOut     bool   // by this host's key or plan, and not for want of a server that answers
 }
 
-// LoadPlan reads the plan at path. If that fails, it returns the plan that a process last
-// stored in the state folder ("" for the default), and the failure as broken.
+// LoadPlan reads the plan at path, with the flags and members that a process last stored in the
+// state folder ("" for the default). If that fails, it returns the stored plan, and the failure as broken.
 func LoadPlan(path, stateDir string) (p *plan.Plan, broken, err error) {
-	if p, broken = plan.Load(path); broken == nil {
+	if p, broken = plan.Recall(path, stateDir); broken == nil {
 		return p, nil, nil
 	}
 	if p, err = plan.Stored(path, stateDir); err != nil {

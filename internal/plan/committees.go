@@ -44,9 +44,9 @@ func (p *Plan) readGraph(members, committees value) {
 	names, source := readMembers(members), get(kind)
 	switch kind {
 	case "combinations":
-		p.Graph = arrange(source, names, hypergraph.Combinations)
+		p.Graph = arrange(source, members, names, hypergraph.Combinations)
 	case "permutations":
-		p.Graph = arrange(source, names, hypergraph.Permutations)
+		p.Graph = arrange(source, members, names, hypergraph.Permutations)
 	case "list":
 		p.Graph = p.readList(source)
 	case "file":
@@ -62,11 +62,14 @@ func (p *Plan) readGraph(members, committees value) {
 	}
 }
 
-func arrange(v value, members []string, every func([]string, int) (*hypergraph.Graph, error)) *hypergraph.Graph {
+func arrange(v, from value, members []string, every func([]string, int) (*hypergraph.Graph, error)) *hypergraph.Graph {
 	if members == nil {
-		v.fail("add a line such as 'members: node[01-16]'", "the plan has no members to choose from")
+		v.fail("add a line such as 'members: node[01-16]', or run it with --members", "the plan has no members to choose from")
 	}
-	if len(members) == 1 && v.is(yaml.ScalarNode) && v.node.Value != "1" {
+	switch alone := len(members) == 1 && v.is(yaml.ScalarNode) && v.node.Value != "1"; {
+	case alone && from.isFlag():
+		from.fail("name more, separated by commas", "the only member is %q", clip(members[0]))
+	case alone:
 		v.fail("name more members or, if that is a file of them, write 'members: {file: NAME}'", "the plan's only member is %q", clip(members[0]))
 	}
 	size := v.number(0, 1, len(members))

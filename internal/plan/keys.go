@@ -13,7 +13,7 @@ var (
 		"timeout", "retries", "backoff", "on_doubt", "cleanup", "stop_within", "leftovers", "max_log",
 		"every", "window", "max_processes", "metrics", "via", "files", "hosts", "cluster",
 	}
-	membersKeys    = []string{"file"}
+	membersKeys    = []string{"file", "command"}
 	committeesKeys = []string{"combinations", "permutations", "list", "file", "format", "header", "assignment"}
 	entryKeys      = []string{"members", "name", "priority", "attributes"}
 	roleKeys       = []string{"name", "command", "order", "ready", "ready_within", "server"}

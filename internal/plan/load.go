@@ -40,20 +40,18 @@ func (e *Error) Error() string {
 }
 
 // Load reads the plan at path, and the files that it takes members and committees
-// from. A fault in any of them is an [*Error].
-func Load(path string) (*Plan, error) {
-	text, err := textfile.ReadFile(path, maxBytes)
-	return parse(path, text, nil, err)
-}
+// from, and runs members.command. A fault in any of them is an [*Error].
+func Load(path string) (*Plan, error) { return LoadWith(path, Flags{}) }
 
 // Parse is like [Load] for a plan whose bytes are at hand; path need not exist.
+// It runs no command, and so refuses members.command.
 func Parse(path string, data []byte) (*Plan, error) {
 	text, err := textfile.Read(bytes.NewReader(data), maxBytes)
-	return parse(path, text, nil, err)
+	return parse(path, text, nil, origin{}, err)
 }
 
 // parse takes the graph from the text and the files that it names, unless g is given.
-func parse(path, text string, g *hypergraph.Graph, readErr error) (*Plan, error) {
+func parse(path, text string, g *hypergraph.Graph, o origin, readErr error) (*Plan, error) {
 	abs, err := filepath.Abs(path)
 	switch err := cmp.Or(readErr, err); {
 	case errors.Is(err, fs.ErrNotExist):
@@ -64,9 +62,12 @@ func parse(path, text string, g *hypergraph.Graph, readErr error) (*Plan, error)
 		return nil, &Error{File: path, Cause: err.Error()}
 	}
 	p := &Plan{Path: abs, Dir: filepath.Dir(abs), Graph: g, source: source{text: text}}
-	r := &reader{file: path, dir: p.Dir, text: text, variables: map[string]value{}}
+	r := &reader{file: path, dir: p.Dir, text: text, origin: o, variables: map[string]value{}}
 	if root := r.document(); root != nil {
 		p.read(value{reader: r, node: root, at: root.Line})
+	}
+	if r.interrupted {
+		return nil, ErrInterrupted
 	}
 	if r.err != nil {
 		if isDump(text) {
@@ -75,7 +76,7 @@ func parse(path, text string, g *hypergraph.Graph, readErr error) (*Plan, error)
 		}
 		return nil, r.err
 	}
-	p.Warnings = r.warnings
+	p.Warnings, p.source.inputs = r.warnings, r.origin.inputs
 	return p, nil
 }
 
@@ -95,6 +96,10 @@ func (p *Plan) read(root value) {
 	get := root.fields(planKeys, "a plan has keys such as committees and command; 'convene init' writes one")
 	p.Name = readName(get("name"), p.Path)
 	p.StateDir = filepath.Join(p.Dir, stateFolders, FileName(p.Name))
+	if root.origin.recall {
+		root.origin.inputs = recallInputs(cmp.Or(root.origin.stateDir, p.StateDir))
+	}
+	flags := root.origin.Flags
 	p.Schedule = Schedule{Every: get("every").duration(0, time.Millisecond), Window: readWindow(get("window"))}
 	p.Policy = readPolicy(get("policy"), p.Schedule)
 	p.Metrics = readMetrics(get("metrics"))
@@ -103,11 +108,11 @@ func (p *Plan) read(root value) {
 		root.failAt(0, committeesRemedy, "the plan has no committees")
 	}
 	p.readWork(get)
-	via := get("via")
+	via := flags.via(get("via"))
 	if p.Via, p.Files = readVia(via), readFiles(get("files")); p.Via == nil {
 		p.Files = nil
 	}
-	p.readGraph(get("members"), get("committees"))
+	p.readGraph(flags.members(get("members")), get("committees"))
 	if root.err != nil {
 		return
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"regexp"
@@ -22,8 +23,12 @@ const (
 func readMembers(v value) (members []string) {
 	var names []string
 	if v.is(yaml.MappingNode) {
-		file := v.fields(membersKeys, "write members: {file: hosts.txt}")("file")
-		if result := file.readFile(format.Options{Format: format.Hosts}); result != nil {
+		get := v.fields(membersKeys, "write members: {file: hosts.txt}")
+		if file, command := get("file"), get("command"); command.given() && file.given() {
+			command.fail("keep one of them", "the plan also has a file of members")
+		} else if command.given() {
+			names = command.listed()
+		} else if result := file.readFile(format.Options{Format: format.Hosts}); result != nil {
 			names = result.Hosts
 		}
 	} else {
@@ -42,9 +47,48 @@ func readMembers(v value) (members []string) {
 		v.warn("named more than once, and counted once: %s", sample(repeated))
 	}
 	if v.given() && members == nil {
-		v.fail("write a range such as node[01-16], a list, or {file: hosts.txt}", "there are none")
+		remedy := "write a range such as node[01-16], a list, or {file: hosts.txt}"
+		if v.isFlag() {
+			remedy = "give names and ranges, such as login,node[01-16]"
+		}
+		v.fail(remedy, "there are none")
 	}
 	return members
+}
+
+// listed returns the members that command v prints, or printed when the plan last ran.
+func (v value) listed() []string {
+	command := v.command()
+	switch o := v.origin; {
+	case !v.given():
+	case o.mayRun:
+		v.origin.Listed = v.hostsFrom(command)
+	case !o.recall:
+		v.fail("save the plan, and give its path", "it runs only for a plan in a file")
+	case o.Listed == nil:
+		v.fail("start it with 'convene run' or 'convene agent', or give the --state that it ran with", "the plan has not run yet, so its members are not known")
+	}
+	return v.origin.Listed
+}
+
+func (v value) hostsFrom(command Command) []string {
+	const remedy = "try it in the plan's folder: it must print the members' names, and exit 0"
+	printed, err := command.output(v.dir, outputWithin)
+	if err != nil {
+		v.interrupted = errors.Is(err, ErrInterrupted)
+		v.check(err, remedy)
+		return nil
+	}
+	result, err := format.Read(bytes.NewReader(printed), format.Options{Format: format.Hosts})
+	if err != nil {
+		v.fail("", "in its output: %v", err)
+		return nil
+	}
+	for _, remark := range append(result.Notes, result.Warnings...) {
+		remark, _, _ = strings.Cut(remark, "; if it names a host") // the flag that follows is no key of members
+		v.warn("in its output: %s", remark)
+	}
+	return result.Hosts
 }
 
 // names reads a list of names and ranges, or one text in which commas or spaces

@@ -65,6 +65,7 @@ type Plan struct {
 // source is what a plan was made from, for [Plan.Store].
 type source struct {
 	text          string
+	inputs        inputs
 	externalGraph bool // the text alone does not give the graph
 	arranged      bool // it is all combinations or permutations, which have no attributes
 }

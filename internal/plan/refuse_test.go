@@ -69,6 +69,8 @@ var mistakes = []struct {
 	{work + "committees: {list: [[a]], format: csv}", 2, "only to a file"},
 	{work + "committees: {file: absent.txt}", 2, "/plans/absent.txt does not exist"},
 	{work + "committees: {file: x, format: cvs}", 2, `did you mean "csv"?`},
+	{work + pair + "members: {command: echo a b}", 3, "only for a plan in a file"},
+	{work + pair + "members: {command: x, file: y}", 3, "keep one of them"},
 	{work + "committees: {combinations: 2}", 2, "no members"},
 	{work + "members: [a, b]\ncommittees: {combinations: 3}", 3, "from 1 to 2"},
 	{work + "members: n[9-1]\ncommittees: {combinations: 2}", 2, "backwards"},

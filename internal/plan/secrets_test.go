@@ -37,7 +37,7 @@ func TestARefusalShowsNoPartOfASecret(t *testing.T) {
 		"\n  url: h\n  nkey: SUHUSH" + strings.Repeat("A", 52),
 		"\n  url: h\n  credentials: |\n    -----BEGIN NATS USER JWT-----\n    hush",
 	} {
-		_, err := parse("/plans/plan.yaml", head+"cluster:"+cluster+"\n", nil, nil)
+		_, err := parse("/plans/plan.yaml", head+"cluster:"+cluster+"\n", nil, origin{}, nil)
 		if err == nil || strings.Contains(strings.ToLower(err.Error()), "hush") || strings.Contains(err.Error(), "4711") {
 			t.Errorf("%q: %v", cluster, err)
 		}
@@ -46,7 +46,7 @@ func TestARefusalShowsNoPartOfASecret(t *testing.T) {
 		"cluster: {url: 'nats://u:hush@h', leese: 1s}": `"leese"`,
 		"cluster: {url: h}\ntimeout: me@noon":          `"me@noon"`,
 	} {
-		if _, err := parse("/plans/plan.yaml", head+text, nil, nil); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parse("/plans/plan.yaml", head+text, nil, origin{}, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}

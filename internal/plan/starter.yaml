@@ -2,7 +2,7 @@
 # committee: as many at a time as possible, never two that share a member.
 # Lines such as "#retries: 1" are further keys: remove the # to use one.
 
-# A range, a list such as [alpha, beta], or {file: hosts.txt}.
+# A range, a list such as [alpha, beta], {file: hosts.txt} or {command: ./hosts.sh}.
 members: node[1-4]
 
 # Every pair. Instead of combinations, write "permutations: 2" for both

@@ -32,6 +32,7 @@ type storedPlan struct {
 	Text     string       `cbor:"3,keyasint"`
 	Warnings []string     `cbor:"4,keyasint"`           // some come from files that Stored does not read
 	Graph    *storedGraph `cbor:"5,keyasint,omitempty"` // nil if Text alone gives the graph
+	Inputs   inputs       `cbor:"6,keyasint"`
 }
 
 type storedGraph struct {
@@ -48,7 +49,7 @@ type storedCommittee struct {
 // Store saves the plan in a state folder for [Stored], atomically, and readable
 // only by its owner, since a URL may hold a password.
 func (p *Plan) Store(stateDir string) error {
-	s := storedPlan{Version: storeVersion, Path: p.Path, Text: p.source.text, Warnings: p.Warnings}
+	s := storedPlan{Version: storeVersion, Path: p.Path, Text: p.source.text, Warnings: p.Warnings, Inputs: p.source.inputs}
 	if p.source.externalGraph {
 		s.Graph = packGraph(p.Graph)
 	}
@@ -123,9 +124,8 @@ func newestFirst(parent string) []string {
 	})
 }
 
-// readStored returns fs.ErrNotExist if file is missing, or holds another plan than
-// the one at path.
-func readStored(file, path string) (*Plan, error) {
+// readChecked returns a file's CBOR, if its checksum is right.
+func readChecked(file string) ([]byte, error) {
 	data, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
@@ -134,8 +134,18 @@ func readStored(file, path string) (*Plan, error) {
 	if end < 0 || binary.BigEndian.Uint32(data[end:]) != crc32.ChecksumIEEE(data[:end]) {
 		return nil, errors.New("it fails its checksum")
 	}
+	return data[:end], nil
+}
+
+// readStored returns fs.ErrNotExist if file is missing, or holds another plan than
+// the one at path.
+func readStored(file, path string) (*Plan, error) {
+	data, err := readChecked(file)
+	if err != nil {
+		return nil, err
+	}
 	var s storedPlan
-	switch err := result.Decode(data[:end], &s); {
+	switch err := result.Decode(data, &s); {
 	case s.Version != storeVersion:
 		return nil, fmt.Errorf("it has format version %d and this convene reads version %d", s.Version, storeVersion)
 	case err != nil:
@@ -149,7 +159,7 @@ func readStored(file, path string) (*Plan, error) {
 			return nil, err
 		}
 	}
-	p, err := parse(s.Path, s.Text, g, nil)
+	p, err := parse(s.Path, s.Text, g, origin{inputs: s.Inputs}, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -18,12 +18,14 @@ import (
 // yield their defaults from then on, so that the code for each key needs no error
 // handling of its own.
 type reader struct {
-	file     string // as the user wrote it
-	dir      string // absolute
-	text     string
-	lines    []string // text, split when first needed
-	expanded budget   // the names and bytes that host ranges have expanded to so far
-	warnings []string
+	file        string // as the user wrote it
+	dir         string // absolute
+	text        string
+	lines       []string // text, split when first needed
+	expanded    budget   // the names and bytes that host ranges have expanded to so far
+	warnings    []string
+	origin      origin
+	interrupted bool // by a signal, while members.command ran
 
 	variables map[string]value // each CONVENE_ variable in use, and a command that uses it
 	err       *Error

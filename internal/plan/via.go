@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/width"
 
 	"github.com/convene-go/convene/hypergraph"
 )
@@ -37,7 +38,7 @@ func readVia(v value) Command {
 		words = strings.Fields(v.node.Value)
 	}
 	if len(words) == 1 {
-		word := strings.ToLower(words[0])
+		word := strings.ToLower(width.Fold.String(words[0]))
 		if word == ViaSSH || word == ViaSrun {
 			return Command{word}
 		}

@@ -9,7 +9,7 @@ import (
 func TestVia(t *testing.T) {
 	sh := func(text string) Command { return Command{"sh", "-c", text} }
 	for text, want := range map[string]Command{
-		"ssh": {ViaSSH}, "SSH": {ViaSSH}, "[srun]": {ViaSrun}, "|\n  ssh\n": {ViaSSH},
+		"ssh": {ViaSSH}, "SSH": {ViaSSH}, "ｓｓｈ": {ViaSSH}, "[srun]": {ViaSrun}, "|\n  ssh\n": {ViaSSH},
 		"sh": sh("sh"), "./ssh": sh("./ssh"), "./on-host -v": sh("./on-host -v"), "[on-host, -v]": {"on-host", "-v"},
 		`ssh -p 2222 "$CONVENE_HOST" sh`: sh(`ssh -p 2222 "$CONVENE_HOST" sh`),
 	} {

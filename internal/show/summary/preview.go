@@ -2,6 +2,7 @@ package summary
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -20,6 +21,10 @@ type Preview struct {
 	Policy    string `json:"policy"`
 	Dir       string `json:"dir"`
 	Succeeded int    `json:"succeeded"` // already, and so left out of Committees
+	// Via leads to so many Hosts, each of which gets the Files. Without it, jobs run on this machine.
+	Via   []string `json:"via,omitempty"`
+	Hosts int      `json:"hosts,omitempty"`
+	Files []string `json:"files,omitempty"`
 	// Steps go by position in a committee; the last covers all further ones.
 	Steps      []Step    `json:"steps"`
 	Committees []Pending `json:"committees"`
@@ -42,6 +47,9 @@ type Pending struct {
 func Ahead(snapshot *control.Snapshot, serves func(member string) bool, fresh bool) Preview {
 	p, g := snapshot.Plan, snapshot.Plan.Graph
 	preview := Preview{Plan: p.Name, Policy: p.Policy.String(), Dir: p.Dir, Steps: stepsOf(p), Committees: []Pending{}}
+	if p.Via != nil {
+		preview.Via, preview.Hosts, preview.Files = p.Via, len(p.ViaHosts()), p.Files
+	}
 	for c := range hypergraph.CommitteeID(g.NumCommittees()) {
 		switch committee := g.Committee(c); {
 		case !slices.ContainsFunc(committee.Members, serves):
@@ -77,6 +85,10 @@ func (p Preview) WriteText(w io.Writer) error {
 		line("")
 	}
 	line("%s: %d to run and %d succeeded earlier; policy %s; in %s", p.Plan, len(p.Committees), p.Succeeded, p.Policy, p.Dir)
+	if p.Via != nil {
+		line("on %s, via %s", phrase.Count(p.Hosts, "host"), asTyped(p.Via))
+		line("files that go there: %s", cmp.Or(phrase.Command(p.Files), "none"))
+	}
 	for _, step := range p.Steps {
 		if step.Command == nil {
 			line("%s runs nothing", step.Who)
