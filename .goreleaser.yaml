@@ -27,7 +27,7 @@ archives:
       - {src: build/THIRD-PARTY-NOTICES, strip_parent: true}
       - README.md
       - docs/*
-      - examples/*.*
+      - examples/*.{yaml,sh,sbatch,json,txt,service}
       - internal/plan/schema.json # the examples name it, for editors
       - {src: build/man/*, dst: man}
       - {src: build/completions/*, dst: completions}
@@ -53,7 +53,7 @@ nfpms:
       - {src: build/THIRD-PARTY-NOTICES, dst: /usr/share/doc/convene/THIRD-PARTY-NOTICES}
       - {src: README.md, dst: /usr/share/doc/convene/README.md}
       - {src: docs/*, dst: /usr/share/doc/convene/docs/}
-      - {src: examples/*.*, dst: /usr/share/doc/convene/examples/}
+      - {src: "examples/*.{yaml,sh,sbatch,json,txt,service}", dst: /usr/share/doc/convene/examples/}
 
 changelog:
   disable: true

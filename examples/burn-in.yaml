@@ -3,9 +3,9 @@
 # Every pair of eight hosts gets one test: four pairs at a time, and never a host
 # in two of them. The test is a stand-in that needs only sh, so this runs anywhere:
 #
-#   convene run examples/burn-in.yaml --fresh
+#   convene run burn-in.yaml --fresh
 #
-# iperf3.yaml is the same plan with a real test.
+# "convene init --example iperf3" writes the same plan with a real test.
 name: burn-in
 members: node[01-08]
 committees:

@@ -5,21 +5,22 @@
 #
 #   nodetool describering shop > cassandra-ring.txt
 #
-# Under "convene agent", each node uses its own nodetool. Under "convene run", set
-# VIA to a command that reaches a node, such as VIA=ssh. See docs/walkthroughs.md.
+# Each node uses its own nodetool, under "convene agent" or with:
+#
+#   convene run cassandra.yaml --via ssh
 name: repair-shop
 committees:
   file: cassandra-ring.txt
 run_on: first # one replica coordinates; the others are kept free for it
 command: |
-  ${VIA:+$VIA $CONVENE_MEMBER} nodetool repair --full \
+  nodetool repair --full \
     --start-token "$CONVENE_START_TOKEN" --end-token "$CONVENE_END_TOKEN" -- shop
 timeout: 30m
 retries: 2
 backoff: 1m
 # The repair runs inside Cassandra, and would go on after nodetool is stopped.
-cleanup: ${VIA:+$VIA $CONVENE_MEMBER} nodetool stop VALIDATION
+cleanup: nodetool stop VALIDATION
 stop_within: 20s
-cluster:
+cluster: # only for "convene agent"
   servers: [10.0.0.11:7400, 10.0.0.12:7400, 10.0.0.13:7400]
   key: cluster.pem

@@ -5,7 +5,7 @@
 #
 #   ceph pg dump pgs_brief --format json > ceph-pgs.json
 #
-# See docs/walkthroughs.md.
+# Start "convene agent" on each host, or "convene run" where ceph and jq work.
 name: deep-scrub
 committees:
   file: ceph-pgs.json
@@ -13,6 +13,7 @@ every: 1w
 window: {from: "22:00", to: "06:00", zone: Europe/Berlin}
 run_on: first # the first of the acting set; the others are kept free for it
 command: [sh, ceph-scrub.sh]
+files: ceph-scrub.sh # with --via, it goes to each host
 timeout: 3h
 retries: 1
 backoff: 30m

@@ -3,26 +3,31 @@
 # The bandwidth between every two hosts, in both directions. No host is in two
 # tests at once, so no figure is spoilt by another test on the same link.
 #
-# Under "convene agent", each host runs its own end. Under "convene run", set VIA
-# to a command that reaches a host, such as VIA=ssh. See docs/walkthroughs.md.
+# Each host needs iperf3 and ss, and port 5201 open. From a machine that reaches them:
+#
+#   convene run iperf3.yaml --members 'node[01-06]' --via ssh
+#   convene report iperf3.yaml
+#
+# Under Slurm, submit iperf3.sbatch instead. Or start "convene agent" on each host.
 name: iperf3
 members: node[01-06]
 committees:
   permutations: 2
 roles:
   - name: server
-    command: ${VIA:+$VIA $CONVENE_MEMBER} iperf3 --server --one-off --idle-timeout 60
+    command: iperf3 --server --one-off --idle-timeout 60
     # Look for the listener without connecting, which would use up --one-off.
-    ready: ${VIA:+$VIA $CONVENE_MEMBER} ss -Hltn sport = :5201 | grep -q .
+    ready: ss -Hltn sport = :5201 | grep -q .
   - name: client
+    # srun passes your TEST_SECONDS on. ssh does not: change the 10 instead.
     command: |
-      report=$(${VIA:+$VIA $CONVENE_MEMBER} iperf3 --client "$CONVENE_PEERS" \
+      report=$(iperf3 --client "$CONVENE_PEERS" \
         --connect-timeout 5000 --time "${TEST_SECONDS:-10}" --format m) || exit
       echo "$report"
       echo "$report" | awk '/receiver/ { print "mbit_per_s=" $(NF-2) }' > "$CONVENE_RESULT"
       test -s "$CONVENE_RESULT"
 timeout: 1m
 retries: 1
-cluster:
+cluster: # only for "convene agent"
   servers: [node01:7400, node02:7400, node03:7400]
   key: cluster.pem

@@ -24,7 +24,7 @@ var layers = [][]string{
 	{"."},
 	{"algo/cc", "algo/wire", "hypergraph/format", "hypergraph/matching", "show/trace"},
 	{"algo/token", "verify/spec", "schedule", "text/hostrange", "text/lookalike", "text/textfile", "text/phrase", "text/natsurl"},
-	{"hypergraph", "elect", "backend", "result", "joblog", "verify/check/search", "testkit/proctest", "testkit/repotest", "testkit/seeded", "testkit/mutant"},
+	{"hypergraph", "elect", "examples", "backend", "result", "joblog", "verify/check/search", "testkit/proctest", "testkit/repotest", "testkit/seeded", "testkit/mutant"},
 }
 
 // imports maps each package's folder to the import paths in it.

@@ -42,7 +42,7 @@ func sources(t *testing.T) iter.Seq2[string, string] {
 func publicPackages(t *testing.T) []string {
 	var list []string
 	for name := range sources(t) {
-		if !strings.Contains("/"+name, "/internal/") && !strings.HasPrefix(name, "cmd/") {
+		if !strings.Contains("/"+name, "/internal/") && !strings.HasPrefix(name, "cmd/") && !strings.HasPrefix(name, "examples/") {
 			list = append(list, path.Join(module, path.Dir(name)))
 		}
 	}
