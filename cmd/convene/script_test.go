@@ -9,9 +9,16 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/convene-go/convene/internal/job"
+	"github.com/convene-go/convene/internal/via"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"convene": main}) }
+func TestMain(m *testing.M) {
+	job.Main() // on a host the program has another name, which testscript would not know
+	via.Main()
+	testscript.Main(m, map[string]func(){"convene": main})
+}
 
 // TestScripts uses the commands as a person would, one file of testdata at a time.
 func TestScripts(t *testing.T) { testscript.Run(t, scripts(t, "testdata")) }
