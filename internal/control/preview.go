@@ -26,8 +26,10 @@ func Preview(ctx context.Context, cfg node.Config) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	if file, read := c.read[cfg.Journal()]; read && !c.ledger.Empty() && !cfg.Fresh && !cfg.Keep && file.header.Commands != cfg.Plan.CommandDigest() {
-		snap.Problems = append(snap.Problems, node.ErrCommandChanged.Error()+": running it takes --fresh to start over, or --keep to keep the results")
+	if file, read := c.read[cfg.Journal()]; read && !c.ledger.Empty() && !cfg.Fresh && !cfg.Keep {
+		if err := node.CommandChange(cfg.Plan, file.header); err != nil {
+			snap.Problems = append(snap.Problems, err.Error()+": running it takes --fresh to start over, or --keep to keep the results")
+		}
 	}
 	return snap, nil
 }

@@ -7,23 +7,10 @@
 // the cleanups and starts another. If both are killed together, only each job's
 // first process dies; if both are frozen, jobs run on.
 //
-// A job has an outcome only once all its processes are gone, including any that
-// it left behind after a normal exit. One that cannot be killed (it is stuck in
-// the kernel, or runs as another user) is named in the log and holds the outcome
-// back. Work handed to a daemon is out of reach: that is what a cleanup is for.
+// A job has an outcome only once all its processes are gone. docs/jobs.md says how they
+// are found, and what is done in doubt. Work handed to a daemon is out of reach: that is
+// what a cleanup is for.
 //
-// # Linux
-//
-// The supervisor adopts orphans, so no process escapes it. To tell whose an
-// orphan is, every job gets its own soft RLIMIT_LOCKS: the kernel has ignored
-// that limit since 2.4.25, and it survives setsid, a double fork, a cleared
-// environment and closed descriptors. An orphan that has changed the limit and
-// left the job's session is stopped with the last job that could have made it.
-//
-// # macOS
-//
-// A job's processes are those of its session and their descendants. One that has
-// called setsid and lost its parent before the stop is not found. Nothing dies
-// if agent and supervisor are killed together, and every job's end costs a pass
-// over the process table.
+// On another host, a [Relay] takes the agent's place beside the supervisor, and the agent
+// has a [Remote] in place of a [Supervisor]. The same requests and replies pass between them.
 package job

@@ -20,6 +20,19 @@ import (
 // ErrCommandChanged means that the journal holds results of another command.
 var ErrCommandChanged = errors.New("the plan's command has changed")
 
+// CommandChange says how p differs from the plan that a journal's results are of, if it does.
+func CommandChange(p *plan.Plan, journal result.Header) error {
+	switch {
+	case p.CommandDigest() == journal.Commands:
+		return nil
+	case !p.OnlyMoved(journal.Commands):
+		return ErrCommandChanged
+	case p.Via == nil:
+		return fmt.Errorf("%w (it ran on the hosts, with via, and would now run on this machine)", ErrCommandChanged)
+	}
+	return fmt.Errorf("%w (it ran on this machine, and would now run on the hosts)", ErrCommandChanged)
+}
+
 // Core is a state machine. Advance its ledger to the present, give it inputs, and do what
 // [Core.Flush] returns.
 type Core struct {

@@ -59,8 +59,8 @@ func Resume(start Start, past Past) (*Core, error) {
 		Ledger: l, members: start.Members, forget: start.Fresh, headerChanged: true,
 		header: result.Header{Members: start.Members, Commands: l.Plan().CommandDigest(), Fence: before.Fence},
 	}
-	if !l.Empty() && !start.Keep && before.Commands != c.header.Commands {
-		return nil, ErrCommandChanged
+	if err := CommandChange(l.Plan(), before); err != nil && !l.Empty() && !start.Keep {
+		return nil, err
 	}
 	for _, n := range past.Own.Notes {
 		if n.Topic == result.Repeats && start.Fresh {

@@ -127,12 +127,18 @@ func (f fields) withCommittee(c *hypergraph.Committee) fields {
 // runs it, or the roles' names and commands. Probes, cleanup and time limits are
 // left out, so that they can be tuned between runs. So is the way to the hosts, but
 // not whether there is one: a result from this machine says nothing of them.
-func (p *Plan) CommandDigest() result.Digest {
+func (p *Plan) CommandDigest() result.Digest { return p.commandDigest(p.Via != nil) }
+
+// OnlyMoved reports whether an earlier command digest differs from this plan's in nothing
+// but whether there is a via.
+func (p *Plan) OnlyMoved(earlier result.Digest) bool { return p.commandDigest(p.Via == nil) == earlier }
+
+func (p *Plan) commandDigest(via bool) result.Digest {
 	f := fields{}.with(string(p.RunOn)).with(p.Command...)
 	for _, role := range p.Roles {
 		f = f.with(role.Name).with(role.Command...)
 	}
-	if p.Via != nil {
+	if via {
 		f = f.with("via")
 	}
 	return f.digest()

@@ -8,9 +8,10 @@ import (
 	"io"
 	"os/exec"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
+
+	"github.com/convene-go/convene/internal/text/lastline"
 )
 
 // Limits on a command that prints part of a plan.
@@ -31,7 +32,7 @@ func (c Command) output(dir string, within time.Duration) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(welcome, within)
 	defer cancel()
 
-	var complaints tail
+	var complaints lastline.Writer
 	cmd := exec.CommandContext(ctx, c[0], c[1:]...)
 	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = dir, &complaints, &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
@@ -54,30 +55,19 @@ func (c Command) output(dir string, within time.Duration) ([]byte, error) {
 	case len(printed) > maxOutput:
 		return nil, fmt.Errorf("it printed more than %d MiB", maxOutput>>20)
 	case ctx.Err() != nil:
-		return nil, fmt.Errorf("it did not finish within %s%s", formatDuration(within), complaints.lastLine())
+		return nil, fmt.Errorf("it did not finish within %s%s", formatDuration(within), lastWords(&complaints))
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
-		return nil, fmt.Errorf("it failed with %w%s", err, complaints.lastLine())
+		return nil, fmt.Errorf("it failed with %w%s", err, lastWords(&complaints))
 	case len(bytes.TrimSpace(printed)) == 0:
-		return nil, fmt.Errorf("it printed nothing%s", complaints.lastLine())
+		return nil, fmt.Errorf("it printed nothing%s", lastWords(&complaints))
 	}
 	return printed, readErr
 }
 
-// tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(b []byte) (int, error) {
-	const most = 4 << 10
-	*t = append(*t, b...)
-	*t = (*t)[max(len(*t)-most, 0):]
-	return len(b), nil
-}
-
-// lastLine returns the end of a message, or "" if nothing was written.
-func (t *tail) lastLine() string {
-	text := strings.TrimSpace(string(*t))
-	if text == "" {
-		return ""
+// lastWords returns the end of a message, or "" if nothing was written.
+func lastWords(complaints *lastline.Writer) string {
+	if line := complaints.String(); line != "" {
+		return fmt.Sprintf(", and said %.200q", line)
 	}
-	return fmt.Sprintf(", and said %.200q", text[strings.LastIndexAny(text, "\r\n")+1:])
+	return ""
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/text/lastline"
 	"github.com/convene-go/convene/internal/text/phrase"
 )
 
@@ -51,7 +52,7 @@ type connection struct {
 	listener
 	cmd           *exec.Cmd
 	input, output *os.File
-	complaints    lastLine
+	complaints    lastline.Writer
 	exited        chan struct{}
 
 	// watchdog hangs up on a host that makes no progress, until it has been stopped.
@@ -95,7 +96,7 @@ func connect(cmd *exec.Cmd) (*connection, error) {
 func (c *connection) established() {
 	c.connected.Store(true)
 	c.watchdog.Stop()
-	c.complaints.reset()
+	c.complaints.Reset()
 }
 
 func (c *connection) Write(data []byte) (n int, err error) {
@@ -152,7 +153,7 @@ func (c *connection) exitsWithin(limit time.Duration) bool {
 func (c *connection) Why() string {
 	if c.timedOut.Load() {
 		why := fmt.Sprintf("no answer for %v", patience)
-		if said := c.complaints.String(); said != "" {
+		if said := phrase.Printable(c.complaints.String()); said != "" {
 			why += ", after: " + said
 		}
 		return why
@@ -164,33 +165,6 @@ func (c *connection) Why() string {
 	if !c.cmd.ProcessState.Exited() {
 		return ended
 	}
-	return cmp.Or(c.complaints.String(), ended)
+	return cmp.Or(phrase.Printable(c.complaints.String()), ended)
 }
 
-// A lastLine keeps the end of what is written to it.
-type lastLine struct {
-	mu   sync.Mutex
-	text []byte
-}
-
-func (l *lastLine) Write(data []byte) (int, error) {
-	const most = 400
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.text = append(l.text, data...)
-	l.text = slices.Delete(l.text, 0, max(len(l.text)-most, 0))
-	return len(data), nil
-}
-
-func (l *lastLine) reset() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.text = nil
-}
-
-func (l *lastLine) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	text := strings.TrimSpace(string(l.text))
-	return phrase.Printable(text[strings.LastIndexAny(text, "\r\n")+1:])
-}

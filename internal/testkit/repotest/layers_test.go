@@ -23,7 +23,7 @@ var layers = [][]string{
 	{"cluster", "testkit/membertest", "verify/netspec"},
 	{"."},
 	{"algo/cc", "algo/wire", "hypergraph/format", "hypergraph/matching", "show/trace"},
-	{"algo/token", "verify/spec", "schedule", "text/hostrange", "text/lookalike", "text/textfile", "text/phrase", "text/natsurl"},
+	{"algo/token", "verify/spec", "schedule", "text/hostrange", "text/lookalike", "text/textfile", "text/phrase", "text/natsurl", "text/lastline"},
 	{"hypergraph", "elect", "examples", "backend", "result", "joblog", "verify/check/search", "testkit/proctest", "testkit/repotest", "testkit/seeded", "testkit/mutant"},
 }
 
