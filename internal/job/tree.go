@@ -171,5 +171,5 @@ func (t *tree) explainWait(own, doubtful []process, now Instant) {
 	}
 	t.explained = true
 	go t.output.log.write(note(text))
-	go os.Stderr.Write(note(text)) //nolint:errcheck // nobody may be reading
+	go os.Stderr.Write(note(text)) // nobody may be reading
 }

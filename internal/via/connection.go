@@ -167,4 +167,3 @@ func (c *connection) Why() string {
 	}
 	return cmp.Or(phrase.Printable(c.complaints.String()), ended)
 }
-
