@@ -228,13 +228,7 @@ func (c *Client) look(ctx context.Context, committees ...string) (*rollCall, *Sn
 	if err != nil {
 		return nil, nil, err
 	}
-	var snap *Snapshot
-	if filled := c.glance(ctx, s, committees); filled != nil {
-		c.cache, c.origin = filled, ""
-		snap, err = c.finish(ctx, s)
-	} else {
-		snap, err = c.gather(ctx, s, Brief)
-	}
+	snap, err := c.glanceAt(ctx, s, committees)
 	return s, snap, err
 }
 
