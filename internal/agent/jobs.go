@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"context"
 	"slices"
+	"time"
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/job"
@@ -16,22 +18,38 @@ import (
 // openJobs gets ready to run jobs, on this machine or on the members' hosts, and says in c how.
 func (a *Agent) openJobs(c *runner.Config) (err error) {
 	p := a.plan
-	c.MaxProcesses = p.MaxProcesses
-	if p.Via != nil {
-		a.hosts, err = via.Open(via.Config{
-			Plan: p, StateDir: a.config.StateDir, Log: a.config.Log, Fail: a.stop,
-			Tell: func(members []string, r result.Reach) { a.node.Reach(members, r) },
-		})
-		c.Start, c.Confirm = func(spec job.Spec) runner.Job { return a.hosts.Start(spec) }, a.hosts.Confirm
-		return err
+	var room int
+	var limit string
+	if p.Via == nil {
+		room, limit = job.Capacity()
+		a.supervisor, err = job.NewSupervisor()
+		c.Start = func(spec job.Spec) runner.Job { return a.supervisor.Start(spec) }
+		c.ReadFlag = func(_, path string, heard uint64) (job.Flag, error) { return job.ReadFlag(path, heard) }
+	} else if a.hosts, err = via.Open(via.Config{
+		Plan: p, StateDir: a.config.StateDir, Log: a.config.Log, Fail: a.stop,
+		Tell: func(members []string, r result.Reach) { a.node.Reach(members, r) },
+	}); err == nil {
+		room, limit = a.hosts.Capacity(), "ulimit -n"
+		c.Start = func(spec job.Spec) runner.Job { return a.hosts.Start(spec) }
+		c.Confirm, c.ReadFlag = a.hosts.Confirm, a.hosts.ReadFlag
 	}
-	if room, limit := job.Capacity(); room < min(p.MaxProcesses, len(a.local.in(p.Graph))) {
-		c.MaxProcesses = room
+	c.MaxProcesses = min(p.MaxProcesses, room)
+	if err == nil && room < min(p.MaxProcesses, len(a.local.in(p.Graph))) {
 		a.config.Log.Warn("running fewer commands at once than the plan allows; raise '"+limit+"' for more", "at_once", room)
 	}
-	a.supervisor, err = job.NewSupervisor()
-	c.Start = func(spec job.Spec) runner.Job { return a.supervisor.Start(spec) }
 	return err
+}
+
+// fairStart is how long a plan with priorities waits for its first connections. Otherwise the
+// hosts that answer first would go first.
+const fairStart = 5 * time.Second
+
+func (a *Agent) awaitHosts(p *plan.Plan) {
+	if a.hosts != nil && p.HasPriorities() {
+		ctx, cancel := context.WithTimeout(a.working, fairStart)
+		defer cancel()
+		a.hosts.AwaitFirstTries(ctx)
+	}
 }
 
 // reachHosts connects to those on which the first plan has work left.

@@ -61,6 +61,7 @@ func (a *Agent) serve() (clean bool) {
 // that is all of it.
 func (a *Agent) waitToJoin() {
 	p, _ := a.current()
+	a.awaitHosts(p)
 	wait := time.Until(a.heldUntil)
 	if wait > 0 {
 		a.config.Log.Info("the last process did not shut down cleanly; holding until its jobs are gone", "for", wait.Round(100*time.Millisecond))

@@ -5,6 +5,8 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"github.com/convene-go/convene/internal/job"
 )
 
 // Signals holds the process's signals from its start to its end.
@@ -45,7 +47,11 @@ func (s *Signals) Steer(a *Agent) {
 		caught := <-s.stop
 		if caught == syscall.SIGTERM {
 			a.Drain()
-			a.config.Log.Info("draining: jobs under way will finish; a second SIGTERM stops them")
+			text := "draining: jobs under way will finish; a second SIGTERM stops them"
+			if job.InAllocation() {
+				text = "starting no more jobs; if Slurm is ending the allocation, those under way are interrupted"
+			}
+			a.config.Log.Info(text)
 			for drained := time.Now(); caught == syscall.SIGTERM && time.Since(drained) < echo; {
 				caught = <-s.stop
 			}

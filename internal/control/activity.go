@@ -31,7 +31,7 @@ type Activity struct {
 	Phase  Phase     `json:"phase"`
 	Since  time.Time `json:"since,omitzero"`
 
-	// Reason says why its host is unreachable or, if it is paused, how its cleanup failed.
+	// Reason says why its host is unreachable or, if it is paused, why its last job may still be at work.
 	Reason string `json:"reason,omitempty"`
 
 	// In a meeting:

@@ -240,7 +240,7 @@ func (c *composer) member(m hypergraph.MemberID) {
 	switch a.Phase {
 	case Paused:
 		a.Reason = pause.Reason
-	case Unreachable:
+	case Unreachable, Meeting:
 		a.Reason = c.ledger.Note(result.Unreachable, name).Reason
 	}
 }

@@ -158,22 +158,35 @@ func TestTheEndOfAnAllocationIsNoFailure(t *testing.T) {
 	r.expect(r.wait(running), "stopped: Slurm ended the allocation")
 }
 
-func TestAFailedCleanupWithholdsJobsUntilItIsAcknowledged(t *testing.T) {
+func TestAFailedCleanupLeavesAFlagUntilItHasBeenHeardOf(t *testing.T) {
 	r := newRig(t)
 	spec := r.spec("exec " + sleeper)
-	spec.Cleanup, spec.Flag = Shell("echo busy; exit 9"), r.path("flags/a")
+	spec.Cleanup, spec.Flag, spec.Meeting = Shell("echo busy; exit 9"), r.path("flags/a"), 7
 	j := r.sup.Start(spec)
 	r.hear()
 	j.Stop("")
-	const failure = "exit status 9: busy"
-	if o := r.wait(j); o.CleanupFailure != failure {
+	want := Flag{7, "cleanup failed: exit status 9: busy"}
+	if o := r.wait(j); o.Unclean != want.Why {
 		t.Errorf("got %#v", o)
 	}
-	spec.Command = Shell("echo ran") // as after the death of the agent that should have heard
-	next := r.sup.Start(spec)
-	if o := r.wait(next); o.Stopped != Withheld || o.CleanupFailure != failure || o.Tail != "" {
+	for _, step := range []struct {
+		heard uint64
+		want  Flag
+	}{{0, want}, {6, want}, {7, Flag{}}, {0, Flag{}}} {
+		if got, err := ReadFlag(spec.Flag, step.heard); got != step.want || err != nil {
+			t.Errorf("having heard of %d: %+v, %v", step.heard, got, err)
+		}
+	}
+}
+
+func TestASupervisorThatCrashesIsAShortage(t *testing.T) {
+	t.Setenv("GOTRACEBACK", "none")
+	r := newRig(t)
+	j := r.start("exec " + sleeper)
+	pid := r.hearPID()
+	r.check(syscall.Kill(r.supervisorPID(), syscall.SIGQUIT))
+	if o := r.wait(j); o.Stopped != Shortage {
 		t.Errorf("got %#v", o)
 	}
-	next.Acknowledge()
-	r.expect(r.wait(r.sup.Start(spec)), "exit status 0")
+	r.expectGone(pid)
 }

@@ -11,11 +11,11 @@ import (
 // A Job is a command that has been handed to a [Supervisor] or a [Remote]. Its methods
 // may be called from any goroutine, also after its end.
 type Job struct {
-	owner   starter
-	link    *link // nil if the job never reached a supervisor
+	start   func(work) *Job // hands another job to the same supervisor
+	link    *link           // nil if the job never reached a supervisor
 	mark    mark
 	work    work
-	output  func([]byte) // takes the output of a job that streams it, and must not block
+	output  func([]byte) // takes the output of a job that streams it
 	handed  time.Time
 	done    chan struct{}
 	outcome Outcome
@@ -27,14 +27,8 @@ type Job struct {
 	probe     *Job // shares the deadline
 }
 
-// A starter is what a job has been handed to.
-type starter interface {
-	start(w work) *Job
-	lowerFlag(path string)
-}
-
-func newJob(owner starter, w work) *Job {
-	return &Job{owner: owner, work: w, handed: time.Now(), deadline: w.Deadline, done: make(chan struct{})}
+func newJob(start func(work) *Job, w work) *Job {
+	return &Job{start: start, work: w, handed: time.Now(), deadline: w.Deadline, done: make(chan struct{})}
 }
 
 // Refused returns a job that is over, because its host cannot be reached.
@@ -88,13 +82,6 @@ func (j *Job) Renew(deadline Instant) {
 	}
 }
 
-// Acknowledge says that the outcome's CleanupFailure has been recorded: see [Spec.Flag].
-func (j *Job) Acknowledge() {
-	if j.work.Flag != "" {
-		j.owner.lowerFlag(j.work.Flag)
-	}
-}
-
 func (j *Job) finish(o Outcome) {
 	j.outcome = o
 	close(j.done)
@@ -143,7 +130,7 @@ func (j *Job) Ready(ctx context.Context, probe Command) error {
 func (j *Job) startProbe(probe Command) *Job {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.probe = j.owner.start(work{Probe: true, Spec: Spec{
+	j.probe = j.start(work{Probe: true, Spec: Spec{
 		Command: probe, Dir: j.work.Dir, Env: j.work.Env, Meeting: j.work.Meeting,
 		Deadline: j.deadline, StopWithin: j.work.tenths(1),
 	}})

@@ -166,6 +166,11 @@ func TestStopFitsInItsTime(t *testing.T) {
 	if k := stopped(Spec{}, 500*s); k.cause != Lapsed || k.main.killAt != 108*s {
 		t.Errorf("after a suspend, KILL is due at %d", k.main.killAt)
 	}
+	late := stopped(Spec{}, 0)
+	late.stop(Requested, "", 500*s)
+	if late.main.killAt != 108*s {
+		t.Errorf("if a stop is read first after a freeze, KILL is due at %d", late.main.killAt)
+	}
 	k := stopped(Spec{Cleanup: Shell("")}, 100*s)
 	k.main.killedAt = k.main.killAt
 	if k.main.killAt != 105*s || k.cleanupDue(106*s-1) || !k.cleanupDue(106*s) {

@@ -69,7 +69,7 @@ func (w *leaseWorld) stepAgent() {
 		w.send(&w.down, delayed{request: request{Deadline: l.deadline()}})
 	}
 	if w.upTo(l.beat()) < leaseStep {
-		w.send(&w.down, delayed{request: request{Beat: 1}})
+		w.send(&w.down, delayed{request: request{Question: 1}})
 	}
 	if l.told != 0 && w.IntN(40) == 0 {
 		spec := Spec{Deadline: l.deadline(), StopWithin: l.stopWithin, Cleanup: Command{"x"}[:w.IntN(2)]}
@@ -86,7 +86,7 @@ func (w *leaseWorld) stepHost() (alive int) {
 	}
 	for _, m := range w.due(&w.down, w.downCut) {
 		switch {
-		case m.Beat != 0:
+		case m.Question != 0:
 			w.send(&w.up, delayed{clock: now})
 		case m.Start != nil:
 			m.Start.Deadline = w.stamp(w, m.Start.Deadline)

@@ -22,7 +22,6 @@ const (
 	HostLost                    // its host went out of reach: likewise
 	Cancelled                   // Slurm ended the allocation
 	Shortage                    // convene itself lacks descriptors, processes or room on the disk
-	Withheld                    // an earlier cleanup failed: see Spec.Flag
 )
 
 // An Outcome is how a job ended.
@@ -37,8 +36,8 @@ type Outcome struct {
 	Stopped    Cause
 	Reason     string // as given to Job.Stop; or how the host was lost, or what is lacking
 
-	// CleanupFailure says how this job's cleanup failed or, if it was withheld, the earlier one.
-	CleanupFailure string
+	// Unclean says why the job may still be at work, as when its cleanup has failed.
+	Unclean string
 
 	Tail    string             // the end of the output, as from [Tail]
 	Numbers map[string]float64 // from $CONVENE_RESULT; all finite
@@ -74,8 +73,6 @@ func (o Outcome) String() string {
 		return "stopped: Slurm ended the allocation"
 	case o.Stopped == Shortage:
 		return "convene cannot run jobs: " + o.Reason
-	case o.Stopped == Withheld:
-		return "not started: an earlier cleanup failed"
 	case o.Signal != "":
 		return "killed by " + o.Signal
 	}

@@ -65,11 +65,7 @@ func openLog(spec *Spec) (*joblog.Writer, error) {
 }
 
 // A preparation is what the disk says of a job before it starts.
-type preparation struct {
-	main, cleanup program
-	flag          string // what its [Spec.Flag] holds, if it is there
-	flagged       bool
-}
+type preparation struct{ main, cleanup program }
 
 // A program is a command, and where its file is or why it cannot start.
 type program struct {
@@ -103,9 +99,6 @@ func (s *server) prepare(t *task) {
 				go log.Close()
 			case err != nil:
 				s.postpone(t, err)
-			case p.flagged:
-				t.sink = log
-				t.stop(Withheld, p.flag, Now())
 			default:
 				t.sink, t.main.program, t.cleanup.program = log, p.main, p.cleanup
 				s.queue = append(s.queue, t)
@@ -118,10 +111,6 @@ func prepare(w *work) preparation {
 	p := preparation{main: locate(w.Command, w.Dir)}
 	if len(w.Cleanup) > 0 {
 		p.cleanup = locate(w.Cleanup, w.Dir)
-	}
-	if w.Flag != "" {
-		text, err := os.ReadFile(w.Flag)
-		p.flag, p.flagged = string(text), err == nil
 	}
 	if w.Result != "" {
 		os.Remove(w.Result) // left by an agent that died

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/convene-go/convene/internal/testkit/proctest"
 )
 
 // daemon leaves an orphan in a session of its own, with an empty environment.
@@ -74,10 +76,14 @@ func (r *rig) older(meeting uint64) *Job {
 func TestUnmarkedOrphanHoldsEveryJobThatCouldHaveMadeIt(t *testing.T) {
 	r := newRigWithoutCgroups(t)
 	other := r.older(0)
-	j, orphan := r.unmarkedOrphan(asItIs)
+	flag := r.path("flag")
+	j, orphan := r.unmarkedOrphan(func(s *Spec) { s.Flag, s.Meeting, s.StopWithin = flag, 7, 10*time.Millisecond })
 	r.outlive(orphan)
 	r.release()
 	r.expectRunning(j)
+	if !proctest.Eventually(patience, func() bool { f, _ := ReadFlag(flag, 0); return f.Meeting == 7 }) {
+		t.Error("an agent that had lost this supervisor would take the job for dead")
+	}
 	if !r.alive(orphan) {
 		t.Error("it was killed while a job ran that may have made it")
 	}
@@ -86,6 +92,24 @@ func TestUnmarkedOrphanHoldsEveryJobThatCouldHaveMadeIt(t *testing.T) {
 	r.expect(r.wait(j), "exit status 0")
 	r.expectGone(orphan)
 	r.wait(other)
+	if f, _ := ReadFlag(flag, 0); f != (Flag{}) {
+		t.Errorf("the flag stays: %+v", f)
+	}
+}
+
+func TestAnOrphanThatMayBeKeptIsNeitherKilledNorForgotten(t *testing.T) {
+	r := newRigWithoutCgroups(t)
+	keep := func(s *Spec) { s.KeepLeftovers = true }
+	other := r.older(0)
+	j, orphan := r.unmarkedOrphan(keep)
+	r.release()
+	if o := r.wait(j); o.Unclean != "" {
+		t.Errorf("the job that succeeded: %#v", o)
+	}
+	other.Stop("")
+	if o := r.wait(other); !strings.Contains(o.Unclean, fmt.Sprintf("(pid %d)", orphan)) || !r.alive(orphan) {
+		t.Errorf("the other job that could have made it: %#v", o)
+	}
 }
 
 // outlive waits until the system's clock for births has moved on from a process's.

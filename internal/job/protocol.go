@@ -34,8 +34,10 @@ type request struct {
 	Written  int     // so many more bytes of its output are in the log
 
 	// Only to a relay.
-	Beat  uint64 // asks for its clock
-	Lower string // a [Spec.Flag]
+	Arrived  bool   // one more piece of output has
+	Question uint64 // asks for its clock, and for what [ReadFlag] makes of Flag and Heard
+	Flag     string
+	Heard    uint64
 }
 
 // A reply tells that a process has begun, what it has printed, or that a job is over.
@@ -46,9 +48,11 @@ type reply struct {
 	Outcome *Outcome
 
 	// Only from a relay.
-	Beat    uint64
-	Clock   Instant
-	Closing string // why it takes no more jobs
+	Question uint64
+	Clock    Instant
+	Faults   uint64 // counts the deaths of its supervisor and the lapses of its lease
+	Flag     Flag
+	Closing  string // why it takes no more jobs
 }
 
 // A link leads to one supervisor or relay.

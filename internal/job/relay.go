@@ -9,7 +9,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"strconv"
-	"sync"
 	"syscall"
 	"time"
 )
@@ -18,21 +17,23 @@ import (
 type Site struct {
 	Dir   string // their working folder
 	Flags string // a folder that outlasts the relay, for [Spec.Flag]
-	// Patience is how long the relay stays without word from its agent.
-	Patience time.Duration
+	Lease time.Duration
 }
 
 // A relay stands in for the agent on a host. So the supervisor there is the same as a local
-// one, and each of the two ends the jobs if the other dies.
+// one, and each of the two ends the jobs if the other dies. One goroutine owns it.
 type relay struct {
 	Site
 	supervisor *Supervisor
 	replies    *outbox[reply]
-	results    string // a folder for $CONVENE_RESULT
-	running    sync.WaitGroup
+	pacer      pacer
+	news       chan reply // the jobs' output and outcomes
+	results    string     // a folder for $CONVENE_RESULT
 
-	mu   sync.Mutex
-	jobs map[mark]*Job // by the agent's mark
+	jobs     map[mark]*Job // by the agent's mark
+	deadline Instant
+	lapses   uint64
+	closing  bool
 }
 
 // Relay runs jobs for the [Remote] at the other end of a connection. It returns when that is
@@ -51,63 +52,84 @@ func Relay(requests io.Reader, replies io.WriteCloser, site Site) error {
 	if err != nil {
 		return err
 	}
-	r := &relay{Site: site, supervisor: supervisor, replies: newOutbox[reply](replies), results: results, jobs: map[mark]*Job{}}
-	incoming := inbox(requests)
-	reason := r.serve(incoming, signals)
-	r.replies.send(reply{Closing: reason})
-
-	// The agent must go on hearing from this host, or it would give up on the outcomes.
-	go func() {
-		for request := range incoming {
-			r.handle(request)
-		}
-	}()
-	supervisor.close(reason)
-	r.mu.Lock() // no further job is counted
-	defer r.mu.Unlock()
-	r.running.Wait()
+	defer supervisor.Close()
+	r := &relay{Site: site, supervisor: supervisor, replies: newOutbox[reply](replies), news: make(chan reply, 64), results: results, jobs: map[mark]*Job{}}
+	r.pacer = pacer{send: r.replies.send, target: site.Lease / 12, window: firstWindow}
+	r.serve(inbox(requests), signals)
 	r.replies.close()
 	select {
 	case <-r.replies.sent:
-	case <-time.After(site.Patience):
+	case <-time.After(site.Lease):
 	}
 	return nil
 }
 
-// serve returns why it has ended.
-func (r *relay) serve(requests <-chan request, signals <-chan os.Signal) string {
-	silence := time.NewTimer(r.Patience)
+// serve goes on answering while it closes, or the agent would give up on the outcomes.
+func (r *relay) serve(requests <-chan request, signals <-chan os.Signal) {
+	patience := 2 * r.Lease
+	silence, thaw := time.NewTimer(patience), time.NewTicker(longestNap)
 	defer silence.Stop()
-	for {
+	defer thaw.Stop()
+	for !r.closing || len(r.jobs) > 0 || requests != nil && len(r.pacer.backlogs) > 0 {
+		var thawing <-chan time.Time
+		if len(r.jobs) > 0 {
+			thawing = thaw.C
+		}
 		select {
 		case request, ok := <-requests:
-			if !ok {
-				return "the connection to convene was lost"
+			if ok {
+				r.handle(request)
+				silence.Reset(patience)
+			} else {
+				requests = nil
+				r.close("the connection to convene was lost")
 			}
-			r.handle(request)
-			silence.Reset(r.Patience)
+		case said := <-r.news:
+			if said.Outcome != nil {
+				delete(r.jobs, said.Job)
+			}
+			if requests != nil || said.Outcome != nil {
+				r.pacer.add(Now(), said)
+			}
+		case <-thawing: // a frozen supervisor would miss its deadlines
+			r.supervisor.thaw()
 		case <-silence.C:
-			return fmt.Sprintf("the host heard nothing from convene for %v", r.Patience)
+			requests = nil
+			r.close(fmt.Sprintf("the host heard nothing from convene for %v", patience))
 		case <-signals:
-			if os.Getenv("SLURM_JOB_ID") != "" {
-				return "Slurm ended the step"
+			if InAllocation() {
+				r.close("Slurm ended the step")
 			}
-			return "convene's process on the host was told to stop"
+			r.close("convene's process on the host was told to stop")
 		}
 	}
 }
 
+func (r *relay) close(reason string) {
+	if r.closing {
+		return
+	}
+	r.closing = true
+	r.replies.send(reply{Closing: reason})
+	for _, j := range r.jobs {
+		j.Stop(reason)
+	}
+}
+
 func (r *relay) handle(req request) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	if r.deadline != 0 && Now() >= r.deadline {
+		r.deadline = 0
+		r.lapses++
+	}
 	switch j := r.jobs[req.Job]; {
-	case req.Beat != 0:
-		r.replies.send(reply{Beat: req.Beat, Clock: Now()})
-	case req.Lower != "":
-		go os.Remove(r.flag(req.Lower))
+	case req.Arrived:
+		r.pacer.arrived(Now())
+	case req.Question != 0:
+		r.answer(req)
 	case req.Start != nil:
 		r.start(req.Job, *req.Start)
 	case req.Job == 0:
+		r.deadline = req.Deadline
 		for _, j := range r.jobs {
 			j.Renew(req.Deadline)
 		}
@@ -119,7 +141,26 @@ func (r *relay) handle(req request) {
 	}
 }
 
+func (r *relay) answer(req request) {
+	answer := reply{Question: req.Question, Clock: Now(), Faults: r.lapses + r.supervisor.deaths.Load()}
+	if req.Flag == "" {
+		r.replies.send(answer)
+		return
+	}
+	go func() {
+		flag, err := ReadFlag(r.flag(req.Flag), req.Heard)
+		if answer.Flag = flag; err != nil {
+			answer = reply{Closing: err.Error()}
+		}
+		r.replies.send(answer)
+	}()
+}
+
 func (r *relay) start(m mark, w work) {
+	if r.closing {
+		r.replies.send(reply{Job: m, Outcome: new(unstarted(HostLost, "it takes no more jobs"))})
+		return
+	}
 	w.Dir = r.Dir
 	if w.Stream {
 		w.Result = filepath.Join(r.results, strconv.FormatUint(uint64(m), 10))
@@ -127,18 +168,10 @@ func (r *relay) start(m mark, w work) {
 	if w.Flag != "" {
 		w.Flag = r.flag(w.Flag)
 	}
-	j := newJob(r.supervisor, w)
-	j.output = func(output []byte) { r.replies.send(reply{Job: m, Output: output}) }
+	j := newJob(r.supervisor.start, w)
+	j.output = func(output []byte) { r.news <- reply{Job: m, Output: output} }
 	r.jobs[m] = r.supervisor.hand(j, false)
-	r.running.Add(1)
-	go func() {
-		o := j.Wait()
-		r.replies.send(reply{Job: m, Outcome: &o})
-		r.running.Done()
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		delete(r.jobs, m)
-	}()
+	go func() { r.news <- reply{Job: m, Outcome: new(j.Wait())} }()
 }
 
 // flag returns this host's file for a path on the agent's machine.

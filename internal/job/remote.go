@@ -1,6 +1,7 @@
 package job
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -24,13 +25,15 @@ type Remote struct {
 
 	mu sync.Mutex
 	link
-	logs     map[mark]*transcript
-	last     mark
-	lease    lease
-	asked    uint64 // counts beats
-	answered uint64
-	news     sync.Cond // of an answer, or of the loss
-	loss     *Loss
+	logs    map[mark]*transcript
+	last    mark
+	lease   lease
+	asked   uint64 // counts questions
+	awaited map[uint64]chan<- Flag
+	faults  uint64
+	faultAt time.Time
+	worked  bool
+	loss    *Loss
 }
 
 // A Loss says why a [Remote] takes no more jobs.
@@ -38,22 +41,21 @@ type Loss struct {
 	Reason string
 	// Short says that the host answers, but lacks something that jobs need.
 	Short bool
+	// Worked says that some job had ended there, and Dropped that some was under way.
+	Worked, Dropped bool
 }
-
-func (l *Loss) Error() string { return l.Reason }
 
 // Attach takes a connection over, and returns once the host has answered. Its jobs may go
 // on for term without word from this process, and then have stopWithin to stop.
 func Attach(conn Connection, term, stopWithin time.Duration) (*Remote, error) {
 	r := &Remote{
-		conn: conn, lost: make(chan struct{}), done: make(chan struct{}), logs: map[mark]*transcript{},
+		conn: conn, lost: make(chan struct{}), done: make(chan struct{}), logs: map[mark]*transcript{}, awaited: map[uint64]chan<- Flag{},
 		link:  link{newOutbox[request](conn), map[mark]*Job{}, func() {}},
 		lease: lease{term: term, stopWithin: stopWithin, heardAt: Now()},
 	}
-	r.news.L = &r.mu
 	go r.watch()
 	go r.renew()
-	if err := r.Confirm(); err != nil {
+	if _, err := r.inquire(request{}); err != nil {
 		r.Close()
 		return nil, err
 	}
@@ -65,7 +67,7 @@ func Attach(conn Connection, term, stopWithin time.Duration) (*Remote, error) {
 func (r *Remote) Start(spec Spec) *Job { return r.start(work{Spec: spec}) }
 
 func (r *Remote) start(w work) *Job {
-	j := newJob(r, w)
+	j := newJob(r.start, w)
 	var log *sink
 	if w.Log != "" {
 		file, err := openLog(&w.Spec)
@@ -91,24 +93,62 @@ func (r *Remote) start(w work) *Job {
 	return j
 }
 
-func (r *Remote) lowerFlag(path string) { r.requests.send(request{Lower: path}) }
-
-// Confirm returns nil once the host has answered a question asked now, or else its [*Loss].
-func (r *Remote) Confirm() error {
+// Confirm returns nil once the host has answered a question asked now, unless it has stopped
+// jobs since a moment through no fault of theirs.
+func (r *Remote) Confirm(since time.Time) error {
+	if _, err := r.inquire(request{}); err != nil {
+		return err
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for beat := r.ask(); r.loss == nil; r.news.Wait() {
-		if r.answered >= beat {
-			return nil
-		}
+	if r.faultAt.After(since) {
+		return errors.New("its supervisor died, or its lease ran out")
 	}
-	return r.loss
+	return nil
 }
 
-func (r *Remote) ask() uint64 {
+// ReadFlag is [ReadFlag] on the host.
+func (r *Remote) ReadFlag(path string, heard uint64) (Flag, error) {
+	return r.inquire(request{Flag: path, Heard: heard})
+}
+
+func (r *Remote) inquire(question request) (Flag, error) {
+	answer := make(chan Flag, 1)
+	r.mu.Lock()
+	r.awaited[r.ask(question)] = answer
+	r.mu.Unlock()
+	select {
+	case flag := <-answer:
+		return flag, nil
+	case <-r.lost:
+		return Flag{}, errors.New(r.loss.Reason)
+	}
+}
+
+func (r *Remote) ask(question request) uint64 {
 	r.asked++
-	r.requests.send(request{Beat: r.asked})
+	question.Question = r.asked
+	r.requests.send(question)
 	return r.asked
+}
+
+func (r *Remote) hear(answer reply) {
+	r.lease.hear(Now(), answer.Clock)
+	r.requests.send(request{Deadline: r.lease.deadline()})
+	if answer.Faults > r.faults {
+		r.faults, r.faultAt = answer.Faults, time.Now()
+	}
+	if asker := r.awaited[answer.Question]; asker != nil && r.loss == nil {
+		asker <- answer.Flag
+	}
+	delete(r.awaited, answer.Question)
+}
+
+// Idle reports whether no job is under way.
+func (r *Remote) Idle() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.jobs) == 0
 }
 
 // Lost is closed when the host takes no more jobs.
@@ -117,7 +157,7 @@ func (r *Remote) Lost() <-chan struct{} { return r.lost }
 // Close has the host stop its jobs, and returns when all have their outcomes.
 func (r *Remote) Close() {
 	r.mu.Lock()
-	r.lose(Loss{Reason: "the agent is shutting down"})
+	r.lose(Loss{Reason: shuttingDown})
 	for m := range r.jobs {
 		r.requests.send(request{Job: m, Stop: Requested, Reason: r.loss.Reason})
 	}
@@ -128,9 +168,9 @@ func (r *Remote) Close() {
 
 func (r *Remote) lose(loss Loss) {
 	if r.loss == nil {
+		loss.Worked, loss.Dropped = r.worked, len(r.jobs) > 0
 		r.loss = &loss
 		close(r.lost)
-		r.news.Broadcast()
 	}
 }
 
@@ -154,7 +194,7 @@ func (r *Remote) renew() {
 		if lapsed = r.lease.lapsed(Now()); lapsed {
 			r.lose(Loss{Reason: fmt.Sprintf("no answer for %v", r.lease.term)})
 		} else {
-			r.ask()
+			r.ask(request{})
 		}
 		r.mu.Unlock()
 	}
@@ -170,19 +210,18 @@ func (r *Remote) watch() {
 		switch j := r.jobs[said.Job]; {
 		case said.Closing != "":
 			r.lose(Loss{Reason: said.Closing})
-		case said.Beat != 0:
-			r.lease.hear(Now(), said.Clock)
-			r.requests.send(request{Deadline: r.lease.deadline()})
-			r.answered = said.Beat
-			r.news.Broadcast()
+		case said.Question != 0:
+			r.hear(said)
 		case j == nil:
 		case said.Outcome == nil:
 			r.logs[j.mark].add(said.Output)
+			r.requests.send(request{Arrived: true})
 		default:
 			if o := said.Outcome; o.Stopped == Shortage { // the host's, which the others do not share
-				r.lose(Loss{o.String(), true})
+				r.lose(Loss{Reason: o.String(), Short: true})
 				o.Stopped, o.Reason = HostLost, o.String()
 			}
+			r.worked = r.worked || !j.work.Probe && said.Outcome.Stopped != Lapsed
 			finishing.Go(r.conclude(j, *said.Outcome))
 		}
 		r.hangUpIfIdle()

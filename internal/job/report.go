@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"syscall"
 	"time"
@@ -37,8 +36,9 @@ func (s *server) report(t *task) {
 func (t *task) outcome(end time.Time) Outcome {
 	o := t.main.outcome(end)
 	o.Stopped, o.Reason = t.cause, t.reason
-	if t.cause == Withheld {
-		o.Reason, o.CleanupFailure = "", cmp.Or(phrase.Printable(t.reason), "cause unknown")
+	if suspects := slices.Concat(t.main.suspects, t.cleanup.suspects); suspects != nil {
+		o.Unclean = describe(suspects) + " may be its own, or a leftover that is kept"
+		o.Warnings = append(o.Warnings, "not stopped: "+o.Unclean)
 	}
 	if t.cause == NotStopped {
 		o.noteLeftovers(t.main, "the command", t.work)
@@ -52,7 +52,7 @@ func (t *task) outcome(end time.Time) Outcome {
 			o.noteLeftovers(t.cleanup, "the cleanup", t.work)
 		}
 		if !cleanup.Succeeded() {
-			o.CleanupFailure = cleanup.String() // even if the disk hangs
+			o.Unclean = cleanupFailed + cleanup.String() // even if the disk hangs
 		}
 	}
 	return o.completed(func(o *Outcome) {
@@ -63,8 +63,8 @@ func (t *task) outcome(end time.Time) Outcome {
 		if t.cleanupBy != 0 {
 			cleanup.Tail = t.cleanup.output.finish()
 			o.noteCleanup(cleanup)
-			o.raiseFlag(t.work.Flag)
 		}
+		o.settleFlag(t.work, t.flagged)
 		if t.main.pid != 0 {
 			o.takeNumbers(t.work.Result)
 		}
@@ -132,16 +132,21 @@ func (o *Outcome) noteLeftovers(t *tree, who string, w *work) {
 	o.Warnings = append(o.Warnings, text)
 }
 
+const cleanupFailed = "cleanup failed: "
+
 func (o *Outcome) noteCleanup(cleanup Outcome) {
 	if !cleanup.Succeeded() {
-		o.CleanupFailure = cleanup.brief()
-		o.Warnings = append(o.Warnings, "cleanup failed: "+o.CleanupFailure)
+		o.Unclean = cleanupFailed + cleanup.brief()
+		o.Warnings = append(o.Warnings, o.Unclean)
 	}
 }
 
-func (o *Outcome) raiseFlag(path string) {
-	if o.CleanupFailure != "" && path != "" && os.MkdirAll(filepath.Dir(path), 0o777) == nil {
-		_ = os.WriteFile(path, []byte(o.CleanupFailure), 0o666) // the outcome tells too, if anybody hears it
+// settleFlag leaves a job's flag as its outcome has it.
+func (o *Outcome) settleFlag(w *work, mayBeRaised bool) {
+	if o.Unclean != "" {
+		Flag{w.Meeting, o.Unclean}.raise(w.Flag)
+	} else if mayBeRaised && w.Flag != "" {
+		os.Remove(w.Flag)
 	}
 }
 

@@ -58,7 +58,7 @@ func (s *Supervisor) rescue(c *child, ours marks) {
 			if empty[m] < 2 {
 				return false
 			}
-			go s.conclude(j, began)
+			go s.conclude(j, began, c.crashed)
 			return true
 		})
 	}
@@ -99,7 +99,11 @@ func (c *child) claim(p process, table []process, ours marks) mark {
 // owners returns the jobs that must wait for p, of which claim has said m.
 func (c *child) owners(m mark, p process) (jobs []mark) {
 	for job := range c.jobs {
-		if !p.dead && (job == m&^1 || m < leastMark && c.leaders[job].Born <= p.born) {
+		leader, heard := c.leaders[job]
+		if !heard {
+			leader.Born = c.lastBorn
+		}
+		if !p.dead && (job == m&^1 || m < leastMark && leader.Born <= p.born) {
 			jobs = append(jobs, job)
 		}
 	}
@@ -107,11 +111,14 @@ func (c *child) owners(m mark, p process) (jobs []mark) {
 }
 
 // conclude gives a rescued job its cleanup, under a new supervisor, and its outcome.
-func (s *Supervisor) conclude(j *Job, began Instant) {
+func (s *Supervisor) conclude(j *Job, began Instant, crashed bool) {
 	defer s.open.Done()
 	cgroupOf(j.mark).remove()
 	cgroupOf(j.mark + 1).remove()
 	o := Outcome{Start: j.handed, Exit: -1, Stopped: SupervisorLost}
+	if crashed { // another would only do the same, again and again
+		o.Stopped, o.Reason = Shortage, "its supervisor crashed; if that was for want of processes, raise 'ulimit -u'"
+	}
 	j.mu.Lock()
 	dismissed := j.dismissed
 	j.mu.Unlock()
@@ -125,13 +132,13 @@ func (s *Supervisor) conclude(j *Job, began Instant) {
 		now := Now()
 		w.Timeout = max(time.Duration(w.cleanupBy(began, now)-now), 1)
 		w.Deadline, w.StopWithin = 0, 1 // at the timeout, KILL at once
-		cleanup := newJob(s, w)
+		cleanup := newJob(s.start, w)
 		cleanup.output = j.output
 		o.noteCleanup(s.hand(cleanup, true).Wait())
 	}
 	o.End = time.Now()
 	j.finish(o.completed(func(o *Outcome) {
-		o.raiseFlag(j.work.Flag)
+		o.settleFlag(&j.work, true)
 		if j.work.Stream {
 			j.output(o.notes())
 		} else if j.work.Log != "" {

@@ -71,7 +71,8 @@ func serve() error {
 	s := &server{
 		replies: newOutbox[reply](os.NewFile(repliesFD, "replies")),
 		tasks:   map[mark]*task{}, leaders: map[int]*tree{}, returns: make(chan func()),
-		allocated: os.Getenv("SLURM_JOB_ID") != "",
+		census:    census{unknown: map[int]*stray{}, spared: map[int]process{}},
+		allocated: InAllocation(),
 	}
 	// Jobs die with the thread that forked them. It is not the first, so that the
 	// first one's children are the orphans alone.
@@ -225,9 +226,12 @@ func (s *server) start(t *task, tr *tree) {
 	}
 }
 
-// cancelGrace is how long a failure is kept back in an allocation. The job, or its partner
+// InAllocation reports whether this process belongs to a job of Slurm's.
+func InAllocation() bool { return os.Getenv("SLURM_JOB_ID") != "" }
+
+// CancelGrace is how long a failure is kept back in an allocation. The job, or its partner
 // on another host, may have had Slurm's signal a moment before the supervisor.
-const cancelGrace = 500 * time.Millisecond
+const CancelGrace = 500 * time.Millisecond
 
 // advance starts the cleanups that are due and reports the jobs that are over.
 // It returns when there will next be something to do.
@@ -242,6 +246,7 @@ func (s *server) advance() Instant {
 			t.retryAt = 0
 			s.prepare(t)
 		}
+		s.flagSurvivors(t, now)
 		if t.cleanupDue(now) {
 			if cleaned { // one fork per pass of the loop, as in startNext
 				wake = now
@@ -256,7 +261,7 @@ func (s *server) advance() Instant {
 			continue
 		}
 		if t.reportAt == 0 && s.allocated && t.failed() && !t.work.Probe {
-			t.reportAt = now.Add(cancelGrace)
+			t.reportAt = now.Add(CancelGrace)
 		}
 		if now < t.reportAt && t.cause == NotStopped {
 			wake = min(wake, t.reportAt)

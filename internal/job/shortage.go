@@ -25,16 +25,19 @@ const (
 	processesPerJob, spareProcesses     = 4, 32
 )
 
+// Room returns how many things fit under a limit of this process, beside what is taken already.
+func Room(resource, taken, each int) int {
+	var most unix.Rlimit
+	if unix.Getrlimit(resource, &most) != nil || most.Cur > math.MaxInt32 {
+		return math.MaxInt32
+	}
+	return (int(most.Cur) - taken) / each
+}
+
 // Capacity returns how many jobs this process's limits let it run at once, at least 1, and
 // the command that shows the tightest of them.
 func Capacity() (jobs int, limit string) {
-	room := func(resource, taken, each int) int {
-		var most unix.Rlimit
-		if unix.Getrlimit(resource, &most) != nil || most.Cur > math.MaxInt32 {
-			return math.MaxInt32
-		}
-		return max((int(most.Cur)-taken)/each, 1)
-	}
+	room := func(resource, taken, each int) int { return max(Room(resource, taken, each), 1) }
 	jobs, limit = room(unix.RLIMIT_NOFILE, spareDescriptors, descriptorsPerJob), "ulimit -n"
 	if os.Getuid() == 0 { // root has no limit on processes
 		return jobs, limit

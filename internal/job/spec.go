@@ -40,8 +40,8 @@ type Spec struct {
 	// Cleanup runs after a stopped job, with its folder, environment and log.
 	// It does not run after a job that ended by itself or never started.
 	Cleanup Command
-	// Flag is a file that is written if Cleanup fails, since the agent may be dead by then.
-	// Until [Job.Acknowledge] removes it, a job with the same Flag is [Withheld].
+	// Flag is a file for an agent that does not get the outcome: see [ReadFlag]. It is there
+	// while the job survives KILL, and stays if the outcome is unclean.
 	Flag string
 
 	// StopWithin is the time allowed for a stop. TERM is sent at once and KILL

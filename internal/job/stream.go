@@ -7,8 +7,8 @@ import (
 )
 
 // A job's output may be streamAhead bytes ahead of its log on another machine; then the job
-// waits. That bounds memory, and what a lease's renewal queues behind. A job that is ending
-// must not wait, and loses what passes streamLimit.
+// waits. That bounds memory. A job that is ending must not wait,
+// and loses what passes streamLimit.
 const (
 	streamAhead = 256 << 10
 	streamLimit = 4 * pipeLimit

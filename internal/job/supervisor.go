@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -17,19 +18,24 @@ import (
 type Supervisor struct {
 	watchers sync.WaitGroup
 	first    mark
+	deaths   atomic.Uint64 // of its processes
 
-	mu      sync.Mutex // guards the child's maps too
-	child   *child     // nil from the death of one process to the start of the next
-	last    mark
-	closing string         // why no more jobs are taken
-	open    sync.WaitGroup // jobs without an outcome
+	mu     sync.Mutex // guards the child's jobs too
+	child  *child     // nil from the death of one process to the start of the next
+	last   mark
+	closed bool
+	open   sync.WaitGroup // jobs without an outcome
 }
 
 // A child is one supervisor process.
 type child struct {
 	link
-	cmd     *exec.Cmd
-	leaders map[mark]identity // of the trees that have started
+	cmd *exec.Cmd
+
+	// These belong to watch.
+	leaders  map[mark]identity // of the trees that have started
+	crashed  bool              // it has ended by itself, as Go does when it can have no thread
+	lastBorn int64             // no tree that starts later is older
 }
 
 // children has the ids of this process's supervisors, which a rescue must tell from orphans.
@@ -66,22 +72,22 @@ func (s *Supervisor) Start(spec Spec) *Job {
 	}
 	w.Dir, dirErr = filepath.Abs(spec.Dir)
 	if err := cmp.Or(logErr, dirErr); err != nil {
-		j := newJob(s, w)
+		j := newJob(s.start, w)
 		j.finish(unstarted(Shortage, err.Error()))
 		return j
 	}
 	return s.start(w)
 }
 
-func (s *Supervisor) start(w work) *Job { return s.hand(newJob(s, w), false) }
+func (s *Supervisor) start(w work) *Job { return s.hand(newJob(s.start, w), false) }
 
 // hand gives j to the supervisor process. With rescue set it works even during Close, for
 // the cleanups of a dead supervisor's jobs.
 func (s *Supervisor) hand(j *Job, rescue bool) *Job {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closing != "" && !rescue {
-		j.finish(unstarted(Requested, s.closing))
+	if s.closed && !rescue {
+		j.finish(unstarted(Requested, shuttingDown))
 		return j
 	}
 	if err := s.connect(); err != nil {
@@ -96,21 +102,27 @@ func (s *Supervisor) hand(j *Job, rescue bool) *Job {
 	return j
 }
 
-func (s *Supervisor) lowerFlag(path string) { os.Remove(path) }
+func (s *Supervisor) thaw() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.child != nil {
+		s.child.thaw()
+	}
+}
+
+const shuttingDown = "the agent is shutting down"
 
 // Close stops the jobs that still run, and returns when they have their outcomes
 // and the supervisor process has gone.
-func (s *Supervisor) Close() { s.close("the agent is shutting down") }
-
-func (s *Supervisor) close(reason string) {
+func (s *Supervisor) Close() {
 	s.mu.Lock()
-	if s.closing == "" && s.child != nil {
+	if !s.closed && s.child != nil {
 		for m := range s.child.jobs {
-			s.child.requests.send(request{Job: m, Stop: Requested, Reason: reason})
+			s.child.requests.send(request{Job: m, Stop: Requested, Reason: shuttingDown})
 		}
 		s.child.thaw()
 	}
-	s.closing = reason
+	s.closed = true
 	s.mu.Unlock()
 	s.open.Wait()
 
@@ -166,28 +178,32 @@ func launch() (*child, *os.File, error) {
 	}
 	children.Store(cmd.Process.Pid, true)
 	thaw := func() { _ = cmd.Process.Signal(syscall.SIGCONT) }
-	return &child{link{newOutbox[request](requests), map[mark]*Job{}, thaw}, cmd, map[mark]identity{}}, replies, nil
+	return &child{link: link{newOutbox[request](requests), map[mark]*Job{}, thaw}, cmd: cmd, leaders: map[mark]identity{}}, replies, nil
 }
 
 // watch delivers one process's replies, and cleans up when it has gone.
 func (s *Supervisor) watch(c *child, replies *os.File) {
 	receive(replies, func(r reply) {
 		s.mu.Lock()
-		defer s.mu.Unlock()
-		switch j := c.jobs[r.Job&^1]; {
+		j := c.jobs[r.Job&^1]
+		if r.Outcome != nil {
+			delete(c.jobs, r.Job)
+		}
+		s.mu.Unlock()
+		switch {
 		case j == nil:
 		case r.Leader != nil:
-			c.leaders[r.Job] = *r.Leader
+			c.leaders[r.Job], c.lastBorn = *r.Leader, r.Leader.Born
 		case r.Outcome == nil:
 			j.output(r.Output)
 		default:
 			j.finish(*r.Outcome)
-			delete(c.jobs, r.Job)
 			delete(c.leaders, r.Job)
 			delete(c.leaders, r.Job+1)
 			s.open.Done()
 		}
 	})
+	s.deaths.Add(1)
 	replies.Close()
 	s.mu.Lock()
 	s.child = nil // from here on, c is this goroutine's alone
@@ -199,5 +215,6 @@ func (s *Supervisor) watch(c *child, replies *os.File) {
 	}
 	_ = c.cmd.Wait()
 	children.Delete(c.cmd.Process.Pid)
+	c.crashed = c.cmd.ProcessState.Exited()
 	s.rescue(c, marks{s.first, last + 1})
 }

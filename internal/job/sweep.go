@@ -3,9 +3,7 @@ package job
 import (
 	"cmp"
 	"os"
-	"slices"
 	"sync"
-	"time"
 )
 
 // census is what the supervisor remembers between two looks at the process table.
@@ -13,10 +11,8 @@ type census struct {
 	lookAt Instant // of the next one, if it is needed
 	reaped bool    // a child has exited since the last sweep
 
-	// unknown has the orphans that bear no sign of their job, each with the
-	// newest mark that had started when it was first seen.
-	unknown map[int]mark
-	newest  mark
+	unknown map[int]*stray  // by id
+	newest  mark            // that has started
 	spared  map[int]process // the leftovers that are kept
 }
 
@@ -127,76 +123,3 @@ func (s *server) families() (map[mark][]process, error) {
 		return mark(p.pid)
 	}), nil
 }
-
-// resolve deals with the orphans whose tree is unknown. Each is stopped only once all the
-// trees that could have made it are ending, and until it is gone they all wait. It moves
-// those that can be stopped to a tree's family, and returns what else each tree waits for.
-func (s *server) resolve(families map[mark][]process) map[*tree][]process {
-	doubts := map[*tree][]process{}
-	for root, family := range families {
-		if root >= leastMark {
-			continue
-		}
-		makers := s.makers(family[slices.IndexFunc(family, func(p process) bool { return mark(p.pid) == root })])
-		if len(makers) == 0 || slices.ContainsFunc(makers, func(t *tree) bool { return t.spared }) {
-			s.spare(family)
-			continue
-		}
-		running := map[uint64]bool{} // by meeting
-		for _, t := range makers {
-			if t.killAt == 0 {
-				running[t.meeting] = true
-			}
-		}
-		for _, t := range makers {
-			// A tree that still runs keeps the members of its whole meeting busy.
-			if t.meeting == 0 || !running[t.meeting] {
-				doubts[t] = append(doubts[t], family...)
-			}
-		}
-		if len(running) == 0 {
-			last := slices.MaxFunc(makers, func(a, b *tree) int { return cmp.Or(cmp.Compare(a.killAt, b.killAt), cmp.Compare(a.mark, b.mark)) })
-			families[last.mark] = append(families[last.mark], family...)
-		}
-	}
-	return doubts
-}
-
-// makers returns the live trees that are old enough to have started an orphan.
-func (s *server) makers(orphan process) (makers []*tree) {
-	if s.unknown == nil {
-		s.unknown = map[int]mark{}
-	}
-	newest := cmp.Or(s.unknown[orphan.pid], s.newest)
-	s.unknown[orphan.pid] = newest
-	for t := range s.trees {
-		if t.mark <= newest && t.born <= orphan.born {
-			makers = append(makers, t)
-		}
-	}
-	return makers
-}
-
-func (s *server) spare(family []process) {
-	if s.spared == nil {
-		s.spared = map[int]process{}
-	}
-	for _, p := range family {
-		s.spared[p.pid] = p
-	}
-}
-
-// stillSpared forgets the kept leftovers that have gone, and returns the sessions of the rest.
-func (s *server) stillSpared(table []process) map[int]bool {
-	before, sessions := s.spared, map[int]bool{}
-	s.spared = map[int]process{}
-	for _, p := range table {
-		if old, ok := before[p.pid]; ok && old.born == p.born {
-			s.spared[p.pid], sessions[p.session] = p, true
-		}
-	}
-	return sessions
-}
-
-// killPatience is how long a process may take to die before the log names it.
-const killPatience = 2 * time.Second

@@ -18,6 +18,8 @@ type task struct {
 	reason    string
 	stoppedAt Instant
 
+	flagged, flagging bool // its flag has been raised; that is under way
+
 	cleanup     *tree
 	cleanupBy   Instant // zero until it starts
 	cleanupLate bool
@@ -33,6 +35,9 @@ func (t *task) stop(cause Cause, reason string, at Instant) {
 	if t.cause != NotStopped || t.main.exited || t.main.gone {
 		return
 	}
+	// After a freeze or a suspend the time for a gentle stop may be over, so it counts
+	// from the deadline at the latest.
+	at = min(at, cmp.Or(t.work.Deadline, never))
 	t.cause, t.reason, t.stoppedAt = cause, reason, at
 	t.stream.hurry()
 	switch {
@@ -48,8 +53,6 @@ func (t *task) stop(cause Cause, reason string, at Instant) {
 // expire acts on the time limits that have passed, and begins to deal with any processes
 // that an exited command left behind.
 func (t *task) expire(now Instant) {
-	// After a suspend the time for a gentle stop may be over too, so a lapse
-	// counts from the deadline and not from now.
 	if d := t.work.Deadline; d != 0 && now >= d {
 		t.stop(Lapsed, "", d)
 		if t.main.exited {
@@ -78,11 +81,14 @@ func (t *task) cleanupDue(now Instant) bool {
 	if t.cleanupBy != 0 || !t.wantsCleanup() {
 		return false
 	}
-	patience := t.work.tenths(killToCleanup)
-	return t.main.gone || t.main.killedAt != 0 && now >= t.main.killedAt.Add(patience)
+	return t.main.gone || t.outlastsKill(now)
 }
 
-func (t *task) over() bool { return t.main.gone && !t.cleanup.live() }
+func (t *task) outlastsKill(now Instant) bool {
+	return t.main.killedAt != 0 && now >= t.main.killedAt.Add(t.work.tenths(killToCleanup))
+}
+
+func (t *task) over() bool { return t.main.gone && !t.cleanup.live() && !t.flagging }
 
 // failed reports whether the command has ended by itself, and not well.
 func (t *task) failed() bool { return t.cause == NotStopped && t.main.status != 0 }

@@ -25,7 +25,9 @@ type tree struct {
 	exited bool // the first process has been reaped
 	status syscall.WaitStatus
 	spared bool // what it has left behind is to live on
-	gone   bool // no process is left, or none will start
+	// suspects may be its own, and have been let live since they may be kept leftovers.
+	suspects []process
+	gone     bool // no process is left, or none will start
 
 	killAt    Instant         // zero until the tree is ending
 	killedAt  Instant         // of the first KILL
@@ -154,6 +156,9 @@ func (t *tree) kill(procs []process, hasGroup bool, now Instant) {
 		t.signalled[p.pid] = p
 	}
 }
+
+// killPatience is how long a process may take to die before the log names it.
+const killPatience = 2 * time.Second
 
 // explainWait says once why the tree is not gone long after its KILL.
 func (t *tree) explainWait(own, doubtful []process, now Instant) {

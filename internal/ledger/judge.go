@@ -33,7 +33,7 @@ func (l *Ledger) Judge(c hypergraph.CommitteeID, running bool, b Blocker) Status
 		if pause := l.laterPause(l.byMember[m].pause); pause.On {
 			s.Cause, s.Member, s.Since = Paused, pause.Subject, pause.Since
 			if pause.Reason != "" {
-				s.Cause = CleanupFailed
+				s.Cause = Unclean
 			}
 			// Nobody may be watching, so a plan that runs once ends and says so.
 			if pause.Reason != "" && l.plan.Schedule.Every == 0 {

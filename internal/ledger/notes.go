@@ -129,13 +129,14 @@ func (l *Ledger) Revise(topic result.Topic, subject string, on bool) result.Note
 	return result.Note{Topic: topic, Subject: subject, Version: version, On: on, Since: l.now}
 }
 
-// Paused returns the later of the member's own pause or resumption, and everybody's.
+// Paused returns the later of the member's own pause or resumption, and everybody's. A pause of
+// convene's own ends only by an order that names the member.
 func (l *Ledger) Paused(member string) result.Note {
 	return *l.laterPause(new(l.Note(result.Pause, member)))
 }
 
 func (l *Ledger) laterPause(own *result.Note) *result.Note {
-	if own.Version > l.everybody.pause.Version {
+	if own.Version > l.everybody.pause.Version || own.Reason != "" {
 		return own
 	}
 	return l.everybody.pause

@@ -32,10 +32,10 @@ const (
 	Paused        Cause = "paused"
 	Absent        Cause = "absent" // a member has not been heard yet, is silent, or has left
 	PlansDiffer   Cause = "plans differ"
-	Connecting    Cause = "connecting"  // the first connection to a member's host is being made
-	Unreachable   Cause = "unreachable" // that has failed, or a later one
-	CleanupFailed Cause = "cleanup failed"
-	InDoubt       Cause = "in doubt" // an attempt was interrupted, under on_doubt: fail
+	Connecting    Cause = "connecting"     // the first connection to a member's host is being made
+	Unreachable   Cause = "unreachable"    // that has failed, or a later one
+	Unclean       Cause = "not cleaned up" // a member's last job may still be at work
+	InDoubt       Cause = "in doubt"       // an attempt was interrupted, under on_doubt: fail
 )
 
 // Status is a committee's progress in the current period.

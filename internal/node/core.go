@@ -138,10 +138,12 @@ func (c *Core) Order(notes []result.Note) {
 	}
 }
 
-// Sideline pauses a member whose cleanup has failed, and whose work may so be going on.
-func (c *Core) Sideline(member, failure string) {
-	notes := c.Ledger.PauseOrder(true, []string{member})
-	notes[0].Reason = failure
+// Sideline pauses a member whose job in a meeting may still be at work, and notes that it has
+// been heard of.
+func (c *Core) Sideline(member string, meeting uint64, why string) {
+	notes, heard := c.Ledger.PauseOrder(true, []string{member}), c.Ledger.Revise(result.Unclean, member, true)
+	notes[0].Reason, heard.Meeting = why, meeting
+	c.Ledger.MergeNote(heard)
 	c.Order(notes)
 }
 

@@ -200,8 +200,8 @@ func (n *Node) Order(notes []result.Note) error {
 }
 
 // Sideline is [Core.Sideline], and returns once that is stored.
-func (n *Node) Sideline(member, failure string) error {
-	return n.input(func(c *Core) { c.Sideline(member, failure) }).wait()
+func (n *Node) Sideline(member string, meeting uint64, why string) error {
+	return n.input(func(c *Core) { c.Sideline(member, meeting, why) }).wait()
 }
 
 // Reach notes how the host of some members is reached. It does not wait for the journal.

@@ -95,12 +95,12 @@ func (n *Node) logPauses() {
 
 func sidelined(pause result.Note) string {
 	member := phrase.Printable(pause.Subject)
-	return fmt.Sprintf("%s gets no job, because its cleanup failed (%s); once its work has surely stopped, use %s",
+	return fmt.Sprintf("%s gets no job, because its last one may still be at work (%s); once that has surely stopped, use %s",
 		member, phrase.Printable(pause.Reason), "'convene resume PLAN "+phrase.Command([]string{member})+"'")
 }
 
-// Obstacles says which members get no job because their cleanup has failed or their host is
-// unreachable, and why.
+// Obstacles says which members get no job because their last one may still be at work or their
+// host is unreachable, and why.
 func Obstacles(l *ledger.Ledger) (texts []string) {
 	told := map[string]bool{} // by host
 	for _, name := range l.Plan().Graph.Members() {

@@ -44,6 +44,7 @@ func (c Command) output(dir string, within time.Duration) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot start it: %w", err)
 	}
+	defer context.AfterFunc(ctx, func() { stdout.Close() })() // a daemon of its making may hold the other end
 	printed, readErr := io.ReadAll(io.LimitReader(stdout, maxOutput+1))
 	if len(printed) > maxOutput {
 		_ = cmd.Cancel() // it may have ended already

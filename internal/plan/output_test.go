@@ -38,3 +38,12 @@ func TestACommandThatHangsIsKilledWithItsChildren(t *testing.T) {
 	_, err = io.ReadAll(held) // it ends once the child is gone
 	must(t, err)
 }
+
+func TestADaemonThatHoldsTheOutputIsNoHang(t *testing.T) {
+	dir := t.TempDir()
+	// Job control gives the child a group of its own, which the kill misses.
+	_, err := Command{"bash", "-mc", "(while [ -d \"$PWD\" ]; do sleep 0.1; done) 2>&- & echo a"}.output(dir, 300*time.Millisecond)
+	if err == nil || !strings.Contains(err.Error(), "did not finish within 300ms") {
+		t.Errorf("got %v", err)
+	}
+}

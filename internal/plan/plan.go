@@ -6,6 +6,7 @@
 package plan
 
 import (
+	"slices"
 	"time"
 
 	"github.com/convene-go/convene"
@@ -151,6 +152,11 @@ func (p *Plan) Priority(c hypergraph.CommitteeID) int {
 		return 0
 	}
 	return int(p.priorities[c])
+}
+
+// HasPriorities reports whether some committee has one.
+func (p *Plan) HasPriorities() bool {
+	return slices.ContainsFunc(p.priorities, func(priority int32) bool { return priority != 0 })
 }
 
 // HostOf returns the host that serves a member: the one that Hosts gives, or else

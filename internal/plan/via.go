@@ -98,16 +98,21 @@ var (
 	plainNumber = regexp.MustCompile(`^\d+$`)
 )
 
-// checkReach refuses a host that ssh or srun could not be given.
+// checkReach refuses a host that the way to it could not be given.
 func (p *Plan) checkReach(via value) {
-	if len(p.Via) != 1 || p.Via[0] != ViaSSH && p.Via[0] != ViaSrun {
+	if p.Via == nil {
 		return
 	}
+	known := len(p.Via) == 1 && (p.Via[0] == ViaSSH || p.Via[0] == ViaSrun)
 	for m := range hypergraph.MemberID(p.Graph.NumMembers()) {
 		member := p.Graph.MemberName(m)
 		host, placed := p.HostOf(member), p.hostOf[member] != ""
 		switch {
 		case len(p.Graph.CommitteesOf(m)) == 0:
+		case !known && strings.HasPrefix(host, "-"):
+			via.fail("give the member another host under hosts", "the host of member %q begins with a dash, and would be taken for an option", clip(member))
+			return
+		case !known:
 		case placed && !isHost(host, p.Via[0]):
 			via.fail("correct it under hosts", "%q, the host of member %q, is no host name or address that %s takes", clip(host), clip(member), p.Via[0])
 			return

@@ -26,6 +26,8 @@ const (
 	Pause Topic = "pause"
 	// Unreachable is on while "convene run" has no connection to the member's host.
 	Unreachable Topic = "unreachable"
+	// Unclean names the last meeting whose job, for this member, may have gone on working.
+	Unclean Topic = "unclean"
 	// Next puts first, with new retries, the committee whose identity is the subject.
 	Next Topic = "next"
 )
@@ -45,9 +47,10 @@ type Note struct {
 	Fence  uint64 `cbor:"8,keyasint,omitempty"`
 
 	// Reason is [Reach.Reason] for Unreachable. A Pause that has one is convene's own: it
-	// says how a cleanup failed.
+	// says why the member's last job may still be at work.
 	Reason  string `cbor:"9,keyasint,omitempty"`
 	GivenUp bool   `cbor:"10,keyasint,omitempty"` // for Unreachable
+	Meeting uint64 `cbor:"11,keyasint,omitempty"` // for Unclean
 }
 
 // Reach is how "convene run" stands with a host. The zero value is a good connection.

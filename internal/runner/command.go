@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,15 +51,12 @@ func (a *attempt) launch() *command {
 	id, _ := p.Graph.FindMember(a.name)
 	spec := job.Spec{
 		Command: job.Command(a.role.Command), Dir: p.Dir, Cleanup: job.Command(p.Cleanup), StopWithin: p.StopWithin,
-		Host: p.HostOf(a.name), Meeting: a.key.Meeting, KeepLeftovers: p.KeepLeftovers, MaxLog: p.MaxLog,
+		Host: p.HostOf(a.name), Meeting: a.key.Meeting, KeepLeftovers: p.KeepLeftovers, MaxLog: p.MaxLog, Flag: a.flagFile(),
 		Log: a.logFile(a.name, a.meeting.Committee(), a.number),
 		Env: append(p.Environment(a.committee, id),
 			"CONVENE_MEETING="+strconv.FormatUint(a.key.Meeting, 10),
 			"CONVENE_FENCE="+strconv.FormatUint(a.key.Fence, 10),
 			"CONVENE_ATTEMPT="+strconv.Itoa(a.number)),
-	}
-	if p.Cleanup != nil {
-		spec.Flag = filepath.Join(filepath.Dir(spec.Log), "cleanup-failed")
 	}
 	// A server has no limit of its own, or it would take the blame for a client that hangs.
 	if !a.role.Server {
@@ -81,7 +77,7 @@ func (a *attempt) launch() *command {
 		defer context.AfterFunc(a.halted, func() { j.Stop(context.Cause(a.halted).Error()) })()
 		unready := a.probe(j, c.ready)
 		outcome := j.Wait()
-		c.result, c.err = a.excused(a.resultOf(outcome, unready)), a.follow(j, outcome)
+		c.result, c.err = a.excused(a.resultOf(outcome, unready)), a.follow(outcome)
 		c.result.Log = spec.Log
 		// The member's own goroutine may be in an exchange, which others hold up.
 		if c.result.Outcome != result.Succeeded || a.role.Server && outcome.Stopped != job.Dismissed {
@@ -151,7 +147,7 @@ func (a *attempt) resultOf(o job.Outcome, unready error) result.Result {
 	switch h := haltOf(a.halted); {
 	case o.Stopped == job.HostLost:
 		r.Outcome, r.Cause = result.Interrupted, lost(a.plan.HostOf(a.name), o.Reason)
-	case slices.Contains([]job.Cause{job.Lapsed, job.SupervisorLost, job.Cancelled, job.Shortage, job.Withheld}, o.Stopped):
+	case slices.Contains([]job.Cause{job.Lapsed, job.SupervisorLost, job.Cancelled, job.Shortage}, o.Stopped):
 		r.Outcome, r.Cause = result.Interrupted, o.String()
 	case o.Stopped == job.TimedOut:
 		r.Outcome, r.Step, r.Cause = result.TimedOut, "command", fmt.Sprintf("timed out after %v", a.plan.Timeout)
@@ -167,36 +163,4 @@ func (a *attempt) resultOf(o job.Outcome, unready error) result.Result {
 		r.Outcome, r.Cause = result.Interrupted, o.String()
 	}
 	return r
-}
-
-func lost(host, reason string) string { return "lost " + host + ": " + reason }
-
-// excused turns a failure into an interruption if a host of the meeting has been lost
-// meanwhile. That is the likely cause, and no fault of this member's.
-func (a *attempt) excused(r result.Result) result.Result {
-	if a.config.Confirm == nil || r.Outcome != result.Failed && r.Outcome != result.TimedOut {
-		return r
-	}
-	for _, member := range a.meeting.Members() {
-		host := a.plan.HostOf(member)
-		if err := a.config.Confirm(host, a.began); err != nil {
-			r.Outcome, r.Step, r.Cause = result.Interrupted, "", lost(host, err.Error())
-			break
-		}
-	}
-	return r
-}
-
-// follow does what an outcome asks for besides a record, before the member is free.
-func (a *attempt) follow(j Job, o job.Outcome) error {
-	if o.CleanupFailure != "" {
-		if err := a.config.Node.Sideline(a.name, o.CleanupFailure); err != nil {
-			return err
-		}
-		j.Acknowledge()
-	}
-	if o.Stopped == job.Shortage {
-		return fmt.Errorf("cannot go on, and no member is to blame: %s", o.Reason)
-	}
-	return nil
 }

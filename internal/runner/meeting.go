@@ -34,11 +34,15 @@ func (m *Member) attend(ctx context.Context, meeting convene.Meeting[Message]) e
 		defer release()
 	}
 
+	clean, err := m.isClean()
+	if err != nil {
+		return err
+	}
 	m.refresh()
 	p := m.lineup.plan
 	c, known := p.Graph.FindCommittee(meeting.Committee())
 	var mine Message
-	if t := m.backlog.Task(c); known && t.Ready && admitted && ctx.Err() == nil && slices.Equal(p.Graph.Committee(c).Members, members) {
+	if t := m.backlog.Task(c); known && t.Ready && admitted && clean && ctx.Err() == nil && slices.Equal(p.Graph.Committee(c).Members, members) {
 		mine = Consent(p.Identity(c), m.period, t)
 	}
 	messages, err := meeting.Exchange(context.Background(), mine)

@@ -40,11 +40,12 @@ type Member struct {
 	endpoint Endpoint
 
 	// These belong to Serve.
-	watcher *node.Watcher
-	lineup  *lineup
-	backlog *schedule.Backlog
-	period  int64
-	typical time.Duration // a moving average of the length of its meetings
+	watcher  *node.Watcher
+	lineup   *lineup
+	backlog  *schedule.Backlog
+	period   int64
+	flagRead bool          // see isClean
+	typical  time.Duration // a moving average of the length of its meetings
 
 	mu       sync.Mutex
 	activity control.Activity

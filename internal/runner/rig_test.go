@@ -346,7 +346,6 @@ func (j *fakeJob) Ready(ctx context.Context, _ job.Command) error {
 }
 
 func (j *fakeJob) Stop(string)           { j.end(job.Requested) }
-func (j *fakeJob) Acknowledge()          {}
 func (j *fakeJob) Dismiss()              { j.end(job.Dismissed) }
 func (j *fakeJob) Done() <-chan struct{} { return j.done }
 func (j *fakeJob) Wait() job.Outcome     { <-j.done; return j.outcome }

@@ -28,6 +28,8 @@ type Config struct {
 	// Confirm, if jobs run on other hosts, says why one of them is lost, if it is or has
 	// been since a moment.
 	Confirm func(host string, since time.Time) error
+	// ReadFlag, if set, is [job.ReadFlag] on a member's host.
+	ReadFlag func(host, path string, heard uint64) (job.Flag, error)
 	// MaxProcesses bounds the commands that run at once.
 	MaxProcesses int
 	// LogDir gets the output of every command: see [Event.Log].
@@ -46,7 +48,6 @@ type Job interface {
 	Renew(deadline job.Instant)
 	Stop(reason string)
 	Dismiss()
-	Acknowledge()
 	Done() <-chan struct{}
 	Wait() job.Outcome
 }

@@ -134,7 +134,7 @@ func refusal(said string) *failure {
 	case "damaged":
 		return &failure{text: "the copy of convene in " + detail + " arrived damaged"}
 	}
-	return &failure{text: said}
+	return &failure{said, true} // the relay's own words, as for a full disk
 }
 
 // diagnose adds a remedy to the last words of a command that has ended.

@@ -139,15 +139,20 @@ func (c *connection) Close() error {
 }
 
 func (c *connection) exitsWithin(limit time.Duration) bool {
-	timer := time.NewTimer(limit)
-	defer timer.Stop()
 	select {
 	case <-c.exited:
+	case <-time.After(limit):
+	}
+	select { // both may have been ready
+	case <-c.exited:
 		return true
-	case <-timer.C:
+	default:
 		return false
 	}
 }
+
+// sshFailed is the exit status with which ssh tells its own failures from the shell's.
+const sshFailed = 255
 
 // Why says what has ended the connection.
 func (c *connection) Why() string {
@@ -164,6 +169,9 @@ func (c *connection) Why() string {
 	ended := fmt.Sprintf("%s ended (%v)", filepath.Base(c.cmd.Args[0]), c.cmd.ProcessState)
 	if !c.cmd.ProcessState.Exited() {
 		return ended
+	}
+	if c.noise != "" && c.cmd.ProcessState.ExitCode() != sshFailed { // as from nologin
+		return fmt.Sprintf("%s, after: %s", ended, phrase.Printable(strings.TrimSpace(c.complaints.String()+" "+c.noise)))
 	}
 	return cmp.Or(phrase.Printable(c.complaints.String()), ended)
 }

@@ -41,6 +41,8 @@ func (s speaker) Write(data []byte) (n int, err error) {
 type listener struct {
 	lines  *bufio.Reader
 	unread []byte
+	noise  string // the last other line, until one of ours has come
+	heard  bool
 }
 
 func newListener(r io.Reader) listener { return listener{lines: bufio.NewReaderSize(r, 16<<10)} }
@@ -54,8 +56,12 @@ func (l *listener) hear() (word, detail string, err error) {
 			return "", "", err
 		}
 		if _, said, ok := bytes.Cut(line, []byte(marker)); ok {
+			l.heard, l.noise = true, ""
 			word, detail, _ = strings.Cut(string(bytes.TrimRight(said, "\r\n")), " ")
 			return word, detail, nil
+		}
+		if line = bytes.TrimSpace(line); !l.heard && len(line) > 0 {
+			l.noise = string(line[:min(len(line), 200)])
 		}
 	}
 }

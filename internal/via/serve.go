@@ -21,7 +21,7 @@ const (
 	programPrefix = "convene-"
 	copyPrefix    = "files-"
 	draftPrefix   = "draft-"
-	flagsFolder   = "failed-cleanups"
+	flagsFolder   = "flags"
 )
 
 // A greeting is what a relay is told before any job.
@@ -62,7 +62,7 @@ func serve(cache string) error {
 		return fmt.Errorf("the plan's files did not arrive: %w", err)
 	}
 	orphaned.Stop()
-	site := job.Site{Flags: filepath.Join(cache, flagsFolder), Patience: 2 * g.Lease}
+	site := job.Site{Flags: filepath.Join(cache, flagsFolder), Lease: g.Lease}
 	switch info, err := os.Stat(g.Dir + "/."); {
 	case g.Copy != "":
 		site.Dir = filepath.Join(cache, copyPrefix+g.Copy)

@@ -9,7 +9,10 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/convene-go/convene/internal/job"
@@ -30,10 +33,11 @@ type Config struct {
 
 // Hosts is the connections of one run. It is safe for concurrent use.
 type Hosts struct {
-	config Config
-	build  *build
-	files  []file
-	digest []byte // of the files
+	config   Config
+	build    *build
+	files    []file
+	digest   []byte // of the files
+	capacity int
 
 	dials, uploads chan struct{} // a token for each that is under way
 	open           context.Context
@@ -53,6 +57,11 @@ func Open(config Config) (h *Hosts, err error) {
 			Remedy: "install it on this machine; a program in the plan's folder needs ./ before its name"}
 	}
 	h = &Hosts{config: config, dials: make(chan struct{}, atOnce), uploads: make(chan struct{}, atOnce), byName: map[string]*host{}}
+	hosts := len(p.ViaHosts())
+	needed := spareDescriptors + descriptorsPerHost*hosts
+	if h.capacity = job.Room(syscall.RLIMIT_NOFILE, needed, 1); h.capacity < 1 {
+		return nil, fmt.Errorf("connections to %d hosts need more open files than this process may have; raise 'ulimit -n' to %d or more", hosts, needed+hosts)
+	}
 	if h.files, h.digest, err = readFiles(p, config.StateDir); err != nil {
 		return nil, err
 	}
@@ -62,6 +71,12 @@ func Open(config Config) (h *Hosts, err error) {
 	h.open, h.close = context.WithCancel(context.Background())
 	return h, nil
 }
+
+// A connection takes three pipes and a handle on its process, and a job its log.
+const descriptorsPerHost, spareDescriptors = 4, 24
+
+// Capacity returns how many jobs this process has descriptors for, beside its connections.
+func (h *Hosts) Capacity() int { return h.capacity }
 
 // Serve connects to the hosts that these members have in p, and tries those that it cannot
 // reach until wanted ends. Any other host is not tried again. When it returns, Tell has
@@ -82,10 +97,24 @@ func (h *Hosts) Serve(wanted context.Context, p *plan.Plan, members []string) {
 	}
 	for _, name := range order {
 		if h.byName[name] == nil {
-			fresh := &host{Hosts: h, name: name, assigned: make(chan struct{}, 1), reach: result.Reach{Lost: true}}
+			fresh := &host{Hosts: h, name: name, assigned: make(chan struct{}, 1), tried: make(chan struct{}), reach: result.Reach{Lost: true}}
 			fresh.assign(served[name])
 			h.byName[name] = fresh
 			h.workers.Go(func() { fresh.keep(wanted) })
+		}
+	}
+}
+
+// AwaitFirstTries returns once every host that Serve has named has been reached or has failed
+// to be, or ctx has ended.
+func (h *Hosts) AwaitFirstTries(ctx context.Context) {
+	h.mu.Lock()
+	hosts := slices.Collect(maps.Values(h.byName))
+	h.mu.Unlock()
+	for _, host := range hosts {
+		select {
+		case <-host.tried:
+		case <-ctx.Done():
 		}
 	}
 }
@@ -105,7 +134,16 @@ func (h *Hosts) Confirm(name string, since time.Time) error {
 	if remote == nil || connected.After(since) {
 		return &failure{text: reason}
 	}
-	return remote.Confirm()
+	return remote.Confirm(since)
+}
+
+// ReadFlag is [job.ReadFlag] on a host.
+func (h *Hosts) ReadFlag(name, path string, heard uint64) (job.Flag, error) {
+	remote, _, reason := h.current(name)
+	if remote == nil {
+		return job.Flag{}, &failure{text: reason}
+	}
+	return remote.ReadFlag(path, heard)
 }
 
 // current returns a host's last connection, when that was made, and how the one before was lost.

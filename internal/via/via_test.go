@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/convene-go/convene/internal/job"
+	"github.com/convene-go/convene/internal/result"
 	"github.com/convene-go/convene/internal/testkit/proctest"
 )
 
@@ -146,6 +147,26 @@ func TestAnUnreachableHostIsTriedAgainGivenUpAndTakenBack(t *testing.T) {
 	}
 }
 
+func TestAnAccountWithoutAShellSaysSo(t *testing.T) {
+	r := newRig(t, "echo 'This account is not available.'; exit 1", "").connect()
+	if reach := r.await("a", unreachable); !strings.HasSuffix(reach.Reason, "This account is not available.") {
+		t.Errorf("got %+v", reach)
+	}
+}
+
+func TestAHostThatHasLeftThePlanIsLetGoAfterItsJob(t *testing.T) {
+	r := newRig(t, `echo $$ >"$UP"`, "cluster: {lease: 1s}").connect()
+	relay := r.hearPID()
+	j := r.hosts.Start(r.spec("a", "sleep 3"))
+	r.hosts.Serve(t.Context(), r.plan, nil)
+	if o := j.Wait(); !o.Succeeded() {
+		t.Errorf("got %#v", o)
+	}
+	if !proctest.Eventually(proctest.Patience, func() bool { return syscall.Kill(relay, 0) != nil }) {
+		t.Error("its relay stays")
+	}
+}
+
 func TestALoginThatNeverEndsIsNoHang(t *testing.T) {
 	defer func(before time.Duration) { patience = before }(patience)
 	patience = time.Second
@@ -157,17 +178,31 @@ func TestALoginThatNeverEndsIsNoHang(t *testing.T) {
 }
 
 func TestConnectionsOpenAFewAtATime(t *testing.T) {
-	r := newRig(t, `echo $$ >"$UP"; while [ ! -e go ]; do sleep 0.05; done; exit 1`, "members: n[1-30]").connect()
-	for range atOnce {
-		r.hearPID()
-	}
-	if held := len(r.hosts.dials); held != cap(r.hosts.dials) || held >= 10 {
-		t.Errorf("%d are being opened", held)
-	}
-	r.Write("go", "")
+	const login = `mkdir "in.$CONVENE_HOST"; set -- in.*; echo $# >>counts; sleep 0.3; rmdir "in.$CONVENE_HOST"; echo 'Permission denied (publickey).' >&2; exit 1`
+	r := newRig(t, login, "members: n[1-30]").connect()
 	for i := range 30 {
 		r.await("n"+strconv.Itoa(i+1), unreachable)
 	}
+	most := 0
+	for count := range strings.FieldsSeq(r.Read("counts")) {
+		n, _ := strconv.Atoi(count)
+		most = max(most, n)
+	}
+	if most < 2 || most > atOnce {
+		t.Errorf("%d were being opened at once", most)
+	}
+}
+
+func TestAHostThatSeesNoJobThroughIsGivenUp(t *testing.T) {
+	r := newRig(t, `export RELAY=$$`, "stop_within: 100ms\ncluster: {lease: 1s, absent_after: 2s}").connect()
+	for range mostDrops {
+		if o := r.run("a", `kill -9 $RELAY; sleep 600`); o.Stopped != job.HostLost {
+			t.Fatalf("got %#v", o)
+		}
+	}
+	r.await("a", func(reach result.Reach) bool {
+		return reach.GivenUp && strings.Contains(reach.Reason, "3 times in a row")
+	})
 }
 
 // The link is two cats, which the test can freeze or kill.
@@ -180,9 +215,9 @@ func TestAJobDiesWithItsLeaseAndOnlyThenHasItsOutcome(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, throughCats, "stop_within: 1s\ncluster: {lease: 3s}").connect()
 			link := []int{r.hearPID(), r.hearPID()}
-			spec := r.spec("a", `trap '' TERM HUP; echo working; echo $$ >"$UP"; exec sleep 600`)
+			spec := r.spec("a", `trap '' TERM HUP; echo working; echo $$ >"$UP"; echo $PPID >"$UP"; exec sleep 600`)
 			j := r.hosts.Start(spec)
-			pid := r.hearPID()
+			pid, supervisor := r.hearPID(), r.hearPID()
 			r.Await("state/1", "working")
 			before := time.Now()
 			r.check(r.hosts.Confirm("a", before))
@@ -190,6 +225,7 @@ func TestAJobDiesWithItsLeaseAndOnlyThenHasItsOutcome(t *testing.T) {
 				r.check(syscall.Kill(cat, sig))
 				t.Cleanup(func() { _ = syscall.Kill(cat, syscall.SIGCONT) })
 			}
+			r.check(syscall.Kill(supervisor, syscall.SIGSTOP)) // the relay must wake it
 			o := j.Wait()
 			if o.Stopped != job.HostLost || !strings.HasPrefix(o.Tail, "working") || time.Since(before) < job.HoldOver(3*time.Second, time.Second) {
 				t.Errorf("after %v: %#v", time.Since(before), o)
@@ -211,10 +247,14 @@ func TestEitherProcessOnTheHostEndsTheJobsOfTheOther(t *testing.T) {
 		return r.hosts.Start(spec), r.hearPID(), r.hearPID()
 	}
 	j, supervisor, _ := start()
+	began := time.Now()
 	r.check(syscall.Kill(supervisor, syscall.SIGKILL))
 	r.hearPID()
 	if o := j.Wait(); o.Stopped != job.SupervisorLost || !strings.Contains(r.Read("state/1"), "cleaned\n") {
 		t.Errorf("got %#v, and the log %q", o, r.Read("state/1"))
+	}
+	if r.hosts.Confirm("a", began) == nil {
+		t.Error("a partner that failed meanwhile would be blamed")
 	}
 	j, _, child := start()
 	r.check(syscall.Kill(relay, syscall.SIGKILL))

@@ -190,7 +190,7 @@ func (st *Status) waiting() string {
 	for _, blockage := range []struct {
 		cause, words ledger.Cause
 	}{
-		{ledger.Paused, ledger.Paused}, {ledger.CleanupFailed, "after a failed cleanup"}, {ledger.Absent, "for an absent member"},
+		{ledger.Paused, ledger.Paused}, {ledger.Unclean, "for a member that is not cleaned up"}, {ledger.Absent, "for an absent member"},
 		{ledger.Unreachable, "for an unreachable host"}, {ledger.Connecting, "for a connection"}, {ledger.PlansDiffer, "because plans differ"},
 		{ledger.BackingOff, ledger.BackingOff}, {ledger.OutsideWindow, ledger.OutsideWindow},
 	} {

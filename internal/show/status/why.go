@@ -140,7 +140,14 @@ func (s snapshot) reasons(c hypergraph.CommitteeID, asker hypergraph.MemberID) (
 	name := phrase.Printable(g.CommitteeName(c))
 	switch st.State {
 	case ledger.Running:
-		return []Reason{s.reason("meeting", st.Since, "%s has been meeting{for}.", name)}
+		reasons = []Reason{s.reason("meeting", st.Since, "%s has been meeting{for}.", name)}
+		for _, m := range g.MembersOf(c) {
+			if a := s.Members[m]; a.Reason != "" {
+				reasons = append(reasons, s.reason(string(ledger.Unreachable), time.Time{},
+					"%s is unreachable (%s). Any job there counts as running until it must be dead.", phrase.Printable(s.Plan.HostOf(a.Member)), a.Reason))
+			}
+		}
+		return reasons
 	case ledger.Succeeded:
 		text := "%s succeeded{ago}."
 		if _, next := s.Plan.Schedule.Bounds(s.Taken); !next.IsZero() {
@@ -192,7 +199,7 @@ func (s snapshot) blockage(name string, c *control.Committee) Reason {
 		return s.reason(cause, c.Since, "%s has been paused{for}; see 'convene resume'.", cmp.Or(member, "Everybody"))
 	case ledger.Connecting:
 		return s.reason(cause, c.Since, "convene has been connecting to %s{for}.", phrase.Printable(s.Plan.HostOf(c.Member)))
-	case ledger.Unreachable, ledger.CleanupFailed:
+	case ledger.Unreachable, ledger.Unclean:
 		m, _ := s.Plan.Graph.FindMember(c.Member)
 		r := s.obstacle(c.Cause, s.Members[m], c.Since)
 		r.Text += skipped
@@ -218,7 +225,7 @@ func (s snapshot) blockage(name string, c *control.Committee) Reason {
 	return s.reason(cause, c.Since, "%s has been absent{for}.%s", cmp.Or(member, "A member"), skipped)
 }
 
-// obstacle says that a member's host is unreachable, or that its cleanup has failed.
+// obstacle says that a member's host is unreachable, or that its last job may still be at work.
 func (s snapshot) obstacle(cause ledger.Cause, a control.Activity, since time.Time) Reason {
 	var how string
 	if a.Reason != "" {
@@ -227,7 +234,7 @@ func (s snapshot) obstacle(cause ledger.Cause, a control.Activity, since time.Ti
 	if cause == ledger.Unreachable {
 		return s.reason(string(cause), since, "%s has been unreachable{for}%s.", phrase.Printable(s.Plan.HostOf(a.Member)), how)
 	}
-	return s.reason(string(cause), since, "The cleanup of %s failed{ago}%s. Once its work has surely stopped, see 'convene resume'.", phrase.Printable(a.Member), how)
+	return s.reason(string(cause), since, "%s has been paused{for}, because its last job may still be at work%s. Once that has surely stopped, name it to 'convene resume'.", phrase.Printable(a.Member), how)
 }
 
 // occupation says what keeps member m from a committee; with "", from any.
@@ -248,7 +255,7 @@ func (s snapshot) occupation(m hypergraph.MemberID, committee string) (Reason, b
 		return s.obstacle(ledger.Unreachable, a, a.Since), true
 	case control.Paused:
 		if a.Reason != "" {
-			return s.obstacle(ledger.CleanupFailed, a, a.Since), true
+			return s.obstacle(ledger.Unclean, a, a.Since), true
 		}
 		return s.reason(cause, a.Since, "%s has been paused{for}; see 'convene resume'.", name), true
 	case control.Absent:
