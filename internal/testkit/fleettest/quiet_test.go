@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/convene-go/convene/internal/testkit/jobtest"
 	"github.com/convene-go/convene/internal/testkit/proctest"
 )
 
@@ -82,7 +83,7 @@ func (l *lab) sum(series string) (total int) {
 // bytesSent counts all that the hosts have put on the wire.
 func (l *lab) bytesSent() (total int) {
 	for _, h := range l.hosts {
-		_, row, _ := strings.Cut(read(l.T, fmt.Sprintf("/proc/%d/net/dev", h.pid)), "eth0:")
+		_, row, _ := strings.Cut(read(l.T, fmt.Sprintf("/proc/%d/net/dev", h.PID)), "eth0:")
 		var n int
 		if _, err := fmt.Sscan(strings.Fields(row)[8], &n); err != nil {
 			l.T.Fatal(err)
@@ -96,10 +97,10 @@ func (l *lab) bytesSent() (total int) {
 func TestCICleanStartBeginsWithinTwoSeconds(t *testing.T) {
 	const limit, chances = 2 * time.Second, 5
 	// start returns the time from before the first agent's start to the first job.
-	start := func(l *lab, b *beats, flags ...string) time.Duration {
-		earlier, began := len(b.all()), time.Now()
+	start := func(l *lab, b *jobtest.Beats, flags ...string) time.Duration {
+		earlier, began := len(b.All()), time.Now()
 		agents := l.agents(flags...)
-		if !proctest.Eventually(proctest.Patience, func() bool { return len(b.all()) >= earlier+len(agents) }) {
+		if !proctest.Eventually(proctest.Patience, func() bool { return len(b.All()) >= earlier+len(agents) }) {
 			t.Fatalf("no job began:\n%s", agents[0].Log())
 		}
 		for _, agent := range agents {
@@ -108,14 +109,14 @@ func TestCICleanStartBeginsWithinTwoSeconds(t *testing.T) {
 		for _, agent := range agents {
 			agent.Ends(0, proctest.Counts{Succeeded: 1})
 		}
-		return time.UnixMicro(b.all()[earlier].Start).Sub(began).Round(time.Millisecond)
+		return time.UnixMicro(b.All()[earlier].Start).Sub(began).Round(time.Millisecond)
 	}
 	first, again := time.Hour, time.Hour
 	for i := 0; i < chances && max(first, again) >= limit; i++ { // a busy machine only ever adds time
 		l := newLab(t, 4)
-		b := l.listen()
-		l.calm()
-		l.deploy("plan.yaml", "members: node[01-04]\ncommittees: {combinations: 4}"+beatingJobs+cluster)
+		b := jobtest.Listen(l.Site)
+		b.Calm()
+		l.deploy("plan.yaml", "members: node[01-04]\ncommittees: {combinations: 4}"+jobtest.BeatingJobs+cluster)
 		first, again = min(first, start(l, b)), min(again, start(l, b, "--fresh"))
 	}
 	t.Logf("the first job began after %v with no journal, and %v after a clean shutdown", first, again)

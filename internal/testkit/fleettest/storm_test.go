@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/convene-go/convene/internal/testkit/jobtest"
 	"github.com/convene-go/convene/internal/testkit/proctest"
 )
 
@@ -20,8 +21,6 @@ const (
 	lease      = 1500 * time.Millisecond
 	stopWithin = 2 * time.Second
 	hold       = (2*lease + stopWithin) * 5 / 4
-
-	faultsAtOnce = 3
 )
 
 // A trouble is a kind of fault. It strikes, and returns how to heal, or nil if
@@ -87,7 +86,7 @@ func schedule(seed uint64, n int) (faults []fault) {
 // storm is a lab's agents under faults.
 type storm struct {
 	*lab
-	beats *beats
+	beats *jobtest.Beats
 
 	// A host is the victim of one fault at a time, since an agent and its
 	// supervisor must not fail together. Its lock guards its agent too.
@@ -101,29 +100,14 @@ type storm struct {
 }
 
 // rage deals out the faults, and returns when the last has healed.
-func (s *storm) rage(faults []fault) {
-	queue := make(chan fault, len(faults))
-	for _, f := range faults {
-		queue <- f
-	}
-	close(queue)
-	var dealers sync.WaitGroup
-	for range faultsAtOnce {
-		dealers.Go(func() {
-			for f := range queue {
-				s.deal(f)
-			}
-		})
-	}
-	dealers.Wait()
-}
+func (s *storm) rage(faults []fault) { jobtest.Deal(len(faults), func(i int) { s.deal(faults[i]) }) }
 
 func (s *storm) deal(f fault) {
 	s.turns[f.victim].Lock()
 	defer s.turns[f.victim].Unlock()
 	name, agent := s.hosts[f.victim].name, s.agents[f.victim]
 	// A fault tells most in the middle of a meeting.
-	inJob := proctest.Eventually(hold, func() bool { return s.beats.working(name) || agent.Gone() })
+	inJob := proctest.Eventually(hold, func() bool { return s.beats.Working(name) || agent.Gone() })
 	if agent.Gone() {
 		return
 	}
@@ -264,6 +248,7 @@ func between(from, to []string) string {
 
 // drop has the switch lose the packets that match, so that no sender is told.
 func (s *storm) drop(f fault, matches ...string) (heal func()) {
-	s.hub.shell("nft 'table bridge fault%d { chain lose { type filter hook forward priority 0; %s drop; }; }'", f.number, strings.Join(matches, " drop; "))
-	return func() { s.hub.shell("nft delete table bridge fault%d", f.number) }
+	table := fmt.Sprint("table bridge fault", f.number)
+	s.Must(s.hub.Shell(`nft "$1 { chain lose { type filter hook forward priority 0; $2 drop; }; }"`, table, strings.Join(matches, " drop; ")))
+	return func() { s.Must(s.hub.Shell("nft delete $1", table)) }
 }

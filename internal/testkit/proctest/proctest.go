@@ -38,12 +38,31 @@ func New(t *testing.T) Site { return Site{t, t.TempDir()} }
 // Path returns where a file of the site is.
 func (s Site) Path(name string) string { return filepath.Join(s.Dir, name) }
 
+// Must ends the test at an error.
+func (s Site) Must(err error) {
+	s.T.Helper()
+	if err != nil {
+		s.T.Fatal(err)
+	}
+}
+
+// Keep moves the site's files to where they outlast the test, and returns that folder.
+func (s Site) Keep() string {
+	dir, err := os.MkdirTemp("", "evidence")
+	if err == nil {
+		dir = filepath.Join(dir, "lab")
+		err = os.Rename(s.Dir, dir)
+	}
+	if err != nil {
+		s.T.Log(err)
+	}
+	return dir
+}
+
 // Write makes or replaces a file.
 func (s Site) Write(name, text string) {
 	s.T.Helper()
-	if err := os.WriteFile(s.Path(name), []byte(text), 0o600); err != nil {
-		s.T.Fatal(err)
-	}
+	s.Must(os.WriteFile(s.Path(name), []byte(text), 0o600))
 }
 
 // Read returns nothing for a file that does not exist yet.

@@ -11,9 +11,9 @@ import (
 
 // layers orders the packages, without "internal/". Each imports only from later lines.
 var layers = [][]string{
-	{"cmd/convene", "testkit/fleettest", "verify/sim/waitplot"},
+	{"cmd/convene", "testkit/fleettest", "testkit/viatest", "verify/sim/waitplot"},
 	{"agent", "show/summary", "show/web", "verify/check/election", "verify/netcheck", "verify/netsim", "verify/agentsim"},
-	{"show/progress", "show/metrics", "testkit/reporttest", "verify/check", "verify/sim"},
+	{"show/progress", "show/metrics", "testkit/reporttest", "testkit/jobtest", "verify/check", "verify/sim"},
 	{"runner", "via", "show/report", "show/status", "verify/observe"},
 	{"control"},
 	{"node"},
@@ -24,7 +24,7 @@ var layers = [][]string{
 	{"."},
 	{"algo/cc", "algo/wire", "hypergraph/format", "hypergraph/matching", "show/trace"},
 	{"algo/token", "verify/spec", "schedule", "text/hostrange", "text/lookalike", "text/textfile", "text/phrase", "text/natsurl"},
-	{"hypergraph", "elect", "backend", "result", "joblog", "verify/check/search", "testkit/proctest", "testkit/repotest", "testkit/seeded", "testkit/mutant"},
+	{"hypergraph", "elect", "backend", "result", "joblog", "verify/check/search", "testkit/proctest", "testkit/hostlab", "testkit/repotest", "testkit/seeded", "testkit/mutant"},
 }
 
 // imports maps each package's folder to the import paths in it.

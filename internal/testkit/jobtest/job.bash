@@ -1,7 +1,7 @@
 # A job that says that it is alive, twenty times a second, in the file ../beats.
-# It is as hard to stop as a job may be: it ignores SIGTERM, and a child in a
+# It is as hard to stop as a job may be: it ignores SIGTERM and SIGHUP, and a child in a
 # session of its own does the work. With the argument "cleanup" it beats briefly.
-trap '' TERM
+trap '' TERM HUP
 
 beat() {
 	echo "$1 ${EPOCHREALTIME/[.,]/} $CONVENE_MEETING $CONVENE_FENCE $CONVENE_COMMITTEE $CONVENE_MEMBERS $CONVENE_MEMBER" >> ../beats
