@@ -11,9 +11,9 @@ import (
 
 // Process is one that was alive on a host.
 type Process struct {
-	PID, Parent int    // as the host sees them
-	Name        string // as the kernel has it, cut to 15 bytes
-	Args        []string
+	PID  int    // as the host sees them
+	Name string // as the kernel has it, cut to 15 bytes
+	Args []string
 
 	host *Host
 }
@@ -32,7 +32,6 @@ func (h *Host) Processes() (all []Process) {
 			continue
 		}
 		p.Name, p.Args = field(status, "Name"), strings.Split(strings.TrimRight(p.read("cmdline"), "\x00"), "\x00")
-		p.Parent, _ = strconv.Atoi(field(status, "PPid"))
 		all = append(all, p)
 	}
 	slices.SortFunc(all, func(a, b Process) int { return a.PID - b.PID })
@@ -44,6 +43,17 @@ func (h *Host) Guests() []Process {
 	return slices.DeleteFunc(h.Processes(), func(p Process) bool {
 		return p.PID == 1 || p.IsListener() || slices.Contains([]string{"munged", "slurmd", "slurmctld", "slurmscriptd"}, p.Name)
 	})
+}
+
+// A Kind tells some processes from the rest.
+type Kind func(Process) bool
+
+// Named is the kind of the processes with one name.
+func Named(name string) Kind { return func(p Process) bool { return p.Name == name } }
+
+// Find lists the host's guests of one kind.
+func (h *Host) Find(is Kind) []Process {
+	return slices.DeleteFunc(h.Guests(), func(p Process) bool { return !is(p) })
 }
 
 // IsListener reports whether p is the sshd that accepts connections.

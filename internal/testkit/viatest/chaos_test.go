@@ -1,0 +1,90 @@
+//go:build ci && linux
+
+package viatest
+
+import (
+	"flag"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/convene-go/convene/internal/testkit/hostlab"
+	"github.com/convene-go/convene/internal/testkit/jobtest"
+	"github.com/convene-go/convene/internal/testkit/mutant"
+	"github.com/convene-go/convene/internal/testkit/proctest"
+)
+
+var (
+	seed   = flag.Uint64("seed", 1, "chooses the committees and the faults; when each strikes depends on the machine")
+	faults = flag.Int("faults", len(troubles), "the number of faults")
+)
+
+func TestCIChaosOverSSHBreaksMeetingsButNoPromise(t *testing.T) {
+	t.Parallel()
+	began := time.Now()
+	s := newStorm(t, convene, *faults)
+	s.rage(schedule(*seed, *faults))
+	healed := time.Now()
+	s.beats.Calm()
+	s.run.Ends(0, proctest.Counts{Succeeded: committeesFor(*faults)})
+	finished := time.Now()
+	s.wantNoProcessLeft()
+
+	jobs, r := s.beats.All(), s.report("plan.yaml")
+	if err := jobtest.Overlap(jobs); err != nil {
+		t.Error(err)
+	}
+	jobtest.WantGrowingFences(t, jobs)
+	jobtest.WantNoSuccessForgotten(t, jobs, map[string]string{s.Login.Name: s.run.Log()})
+	jobtest.WantEveryResult(t, s.Login.Name, r, jobs)
+	wantNoFailure(t, r)
+
+	struck, stopped := 0, jobtest.Stopped(jobs)
+	for _, n := range s.struck {
+		struck += n
+	}
+	t.Logf("%d faults in %v, %d of them during a job of the victim: %v", struck, healed.Sub(began).Round(time.Second), s.inJobs, s.struck)
+	t.Logf("%d jobs, %d of them stopped; all had finished %v after healing", len(jobs), stopped, finished.Sub(healed).Round(100*time.Millisecond))
+	if struck < *faults || stopped == 0 {
+		t.Error("the faults have missed the work, so the run shows nothing")
+	}
+}
+
+// The run above must be able to fail. It does if members are free as soon as their host is lost.
+// This builds a second program, and is left out of CI.
+func TestAProgramThatDoesNotHoldIsCaught(t *testing.T) {
+	const rule = "TBD"
+	program, err := proctest.Build(t.TempDir(), "-overlay", mutant.Overlay(t, mutant.Patch{File: "../../job/lease.go", Old: rule, New: rule + "0 * "}))
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	n := max(*faults, 2*len(troubles))
+	s := newStorm(t, program, n)
+	s.rage(schedule(*seed, n))
+	if err := jobtest.Overlap(s.beats.All()); err == nil {
+		t.Error("no overlap was seen")
+	} else {
+		t.Log("caught:", err)
+	}
+}
+
+// committeesFor returns enough for the work to outlast so many faults.
+func committeesFor(faults int) int { return 24 + 2*faults }
+
+// newStorm starts a run of random committees, and returns at its first job.
+func newStorm(t *testing.T, program string, faults int) *storm {
+	s := &storm{lab: newLab(t, hostlab.Config{Program: program, Hosts: stormHosts, SharedHome: true}), struck: map[string]int{}}
+	t.Logf("-seed %d -faults %d", *seed, faults)
+	s.beats = jobtest.Listen(s.home(s.Login))
+	// Two hosts serve a second member.
+	s.Write("committees.txt", jobtest.Committees(*seed, append(s.Names(), "node02b", "node05b"), committeesFor(faults)))
+	s.Write("plan.yaml", fmt.Sprintf(`
+committees: {file: committees.txt}
+hosts: {node02: [node02, node02b], node05: [node05, node05b]}
+stop_within: %v
+cluster: {lease: %v, absent_after: 0}%s`, stopWithin, lease, jobtest.BeatingJobs))
+	s.start()
+	s.await("the first job", func() bool { return len(s.beats.All()) > 0 })
+	return s
+}

@@ -1,0 +1,129 @@
+//go:build ci && linux
+
+package viatest
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/convene-go/convene/internal/show/report"
+	"github.com/convene-go/convene/internal/testkit/hostlab"
+	"github.com/convene-go/convene/internal/testkit/jobtest"
+)
+
+// A way runs the iperf3 example on all of a lab's hosts. It returns a function that
+// waits for an exit status, and returns what the user was shown and the report.
+type way func(lab) (finish func(status int) (shown string, _ report.Report))
+
+func overSSH(l lab) func(int) (string, report.Report) {
+	run := l.convene("run", "iperf3.yaml", "--members", "node[01-06]", "--via", "ssh")
+	return func(status int) (string, report.Report) {
+		run.Exits(status)
+		return run.Output(), l.report("iperf3.yaml")
+	}
+}
+
+func inBatch(l lab) func(int) (string, report.Report) {
+	b := l.sbatch("iperf3.sbatch")
+	return func(status int) (string, report.Report) {
+		b.exits(status)
+		states, _ := filepath.Glob(l.Path(".convene/*" + b.id))
+		if len(states) != 1 {
+			l.T.Fatalf("job %s has the state folders %v\n%s", b.id, states, l.Read("batch.out"))
+		}
+		return l.Read("batch.out"), l.report("iperf3.yaml", "--state", ".convene/"+filepath.Base(states[0]))
+	}
+}
+
+// eachWay runs a test in labs that have the example, and one slow link. Over ssh the
+// hosts share no folder.
+func eachWay(t *testing.T, test func(*testing.T, lab, way)) {
+	t.Parallel()
+	for name, start := range map[string]way{"ssh": overSSH, "sbatch": inBatch} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			slurm := name == "sbatch"
+			l := newLab(t, hostlab.Config{Hosts: 6, Slurm: slurm, SharedHome: slurm, Env: []string{"TEST_SECONDS=1"}})
+			for _, h := range l.Hosts {
+				l.Must(l.Shape(h.Space, h.Name, jobtest.LinkRate(h.Name)))
+			}
+			l.Must(l.Install("iperf3", testdata(t, "iperf3")))
+			l.do("convene", "init", "--example", "iperf3")
+			test(t, l, start)
+			for _, h := range l.Hosts {
+				if overlaps := l.home(h).Read("overlaps"); overlaps != "" {
+					t.Fatalf("a host was in two tests at once:\n%s", overlaps)
+				}
+			}
+		})
+	}
+}
+
+func TestCIIperf3NamesTheSlowHost(t *testing.T) {
+	eachWay(t, func(t *testing.T, l lab, start way) {
+		measure := func() (shown string) {
+			ran := func() int { return strings.Count(l.home(l.Hosts[0]).Read("tests"), "node01") }
+			before := ran()
+			shown, r := start(l)(0)
+			jobtest.WantBandwidths(t, r, 30)
+			if ran() < before+10 || len(r.Problems) > 0 {
+				t.Errorf("iperf3 ran %d times with node01, want 10 or more; the problems are %q", ran()-before, r.Problems)
+			}
+			l.wantNoProcessLeft()
+			return shown
+		}
+		measure()
+		if l.Read("batch.out") == "" {
+			return
+		}
+		// A second allocation must not take the first one's results for its own.
+		if shown := measure(); !strings.Contains(shown, "node05 stands out") {
+			t.Errorf("the batch script does not name the slow host:\n%s", shown)
+		}
+	})
+}
+
+// lostHost is not the first, which runs a batch script.
+const lostHost = "node03"
+
+func TestCIIperf3NamesAHostThatIsDown(t *testing.T) {
+	eachWay(t, func(t *testing.T, l lab, start way) {
+		l.loseHostsSoon()
+		l.Must(l.Cut(lostHost))
+		shown, r := start(l)(1)
+		wantLostHostNamed(t, shown, r)
+		if r.Skipped != 10 {
+			t.Errorf("%d committees were skipped, want 10", r.Skipped)
+		}
+	})
+}
+
+func TestCIIperf3NamesAHostThatIsCutOff(t *testing.T) {
+	eachWay(t, func(t *testing.T, l lab, start way) {
+		l.loseHostsSoon()
+		finish := start(l)
+		l.await("a test on "+lostHost, func() bool { return len(l.Hosts[2].Find(hostlab.Named("iperf3"))) > 0 })
+		l.Must(l.Cut(lostHost))
+		shown, r := finish(1)
+		wantLostHostNamed(t, shown, r)
+		if left := l.Hosts[2].Find(hostlab.Named("iperf3")); len(left) > 0 {
+			t.Errorf("these have outlived their lease: %v", left)
+		}
+	})
+}
+
+// loseHostsSoon spares the test the two minutes for which the example waits for a host.
+func (l lab) loseHostsSoon() {
+	plan, _, _ := strings.Cut(l.Read("iperf3.yaml"), "\ncluster:")
+	l.Write("iperf3.yaml", plan+"\ncluster: {absent_after: 20s}\n")
+}
+
+func wantLostHostNamed(t *testing.T, shown string, r report.Report) {
+	t.Helper()
+	wantOnlyUnreachable(t, r, lostHost)
+	if problem := problemOf(r, lostHost); !strings.Contains(shown, problem) {
+		t.Errorf("the user was not told %q:\n%s", problem, shown)
+	}
+	jobtest.WantBandwidths(t, r, 30-r.Skipped)
+}
