@@ -35,7 +35,7 @@ func output(c *exec.Cmd) (string, error) {
 	return string(out), err
 }
 
-// withConvene builds the command in a temporary folder, for as long as use runs.
+// withConvene builds the command, stripped like a release, in a temporary folder, for as long as use runs.
 func withConvene(ctx context.Context, use func(convene string) error) error {
 	dir, err := os.MkdirTemp("", "convene-bench-")
 	if err != nil {
@@ -43,7 +43,7 @@ func withConvene(ctx context.Context, use func(convene string) error) error {
 	}
 	defer os.RemoveAll(dir)
 	convene := filepath.Join(dir, "convene")
-	if _, err := output(command(ctx, "go", "build", "-o", convene, "./cmd/convene")); err != nil {
+	if _, err := output(command(ctx, "go", "build", "-ldflags=-s -w", "-o", convene, "./cmd/convene")); err != nil {
 		return err
 	}
 	return use(convene)

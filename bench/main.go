@@ -43,6 +43,8 @@ var parts = []part{
 	{"makespan", makespan},
 	{"hand-over", handOver},
 	{"run", runAllPairs},
+	{"ssh", sshRate},
+	{"hosts", hostCost},
 	{"thousand", atScale(scale.Bench.Run)},
 	{"wide", atScale(scale.Bench.Wide)},
 	{"idle", atScale(scale.Bench.Idle)},

@@ -78,7 +78,7 @@ func (b bench) interleave(ctx context.Context, trials []trial) ([]result, error)
 			rate, share, frames = append(rate, r.rate), append(share, r.share), append(frames, r.frames)
 			cpu, delay = append(cpu, r.cpu), append(delay, r.delay)
 		}
-		medians[i] = result{median(rate), slices.Min(share), median(frames), median(cpu), median(delay)}
+		medians[i] = result{Median(rate), slices.Min(share), Median(frames), Median(cpu), Median(delay)}
 	}
 	return medians, nil
 }

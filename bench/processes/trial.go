@@ -152,12 +152,12 @@ func summarise(g *hypergraph.Graph, outcomes []outcome, d, serverCPU time.Durati
 	}
 	return result{
 		rate: meetings / d.Seconds(), share: float64(len(met)) / float64(g.NumMembers()),
-		frames: frames / meetings, cpu: cpu.Seconds() * 1e6 / meetings, delay: median(delays),
+		frames: frames / meetings, cpu: cpu.Seconds() * 1e6 / meetings, delay: Median(delays),
 	}
 }
 
-// median returns NaN for no values.
-func median(values []float64) float64 {
+// Median returns NaN for no values.
+func Median(values []float64) float64 {
 	if len(values) == 0 {
 		return math.NaN()
 	}
