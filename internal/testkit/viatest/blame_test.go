@@ -66,9 +66,9 @@ func wantNoFailure(t *testing.T, r report.Report) {
 }
 
 func describe(c report.Committee, a report.Attempt) string {
-	text := fmt.Sprintf("attempt %d of %s is %s", a.Number, c.Name, a.Outcome)
+	parts := []string{fmt.Sprintf("attempt %d of %s is %s", a.Number, c.Name, a.Outcome)}
 	for _, j := range a.Jobs {
-		text += fmt.Sprintf("; %s %s %q", j.Member, j.Summary, j.Output)
+		parts = append(parts, fmt.Sprintf("%s %s %q", j.Member, j.Summary, j.Output))
 	}
-	return text
+	return strings.Join(parts, "; ")
 }
