@@ -61,6 +61,9 @@ type Node struct {
 	closing  bool
 }
 
+// StateDir returns the process's state folder.
+func (n *Node) StateDir() string { return n.config.StateDir }
+
 // flush is one pass of the driver.
 type flush struct {
 	done  chan struct{}
@@ -194,6 +197,20 @@ func (n *Node) Tally() ledger.Tally {
 // Order takes an operator's orders, and returns once they are stored.
 func (n *Node) Order(notes []result.Note) error {
 	return n.input(func(c *Core) { c.Order(notes) }).wait()
+}
+
+// Sideline is [Core.Sideline], and returns once that is stored.
+func (n *Node) Sideline(member, failure string) error {
+	return n.input(func(c *Core) { c.Sideline(member, failure) }).wait()
+}
+
+// Reach notes how the host of some members is reached. It does not wait for the journal.
+func (n *Node) Reach(members []string, r result.Reach) {
+	n.input(func(c *Core) {
+		for _, member := range members {
+			c.Ledger.Reach(member, r)
+		}
+	})
 }
 
 // SetPlan is [Core.SetPlan], for a plan that the core accepts.

@@ -9,13 +9,12 @@ package runner
 import (
 	"context"
 	"log/slog"
-	"path/filepath"
-	"strconv"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/convene-go/convene/internal/control"
 	"github.com/convene-go/convene/internal/job"
 	"github.com/convene-go/convene/internal/node"
 	"github.com/convene-go/convene/internal/plan"
@@ -26,6 +25,9 @@ import (
 type Config struct {
 	Node  *node.Node
 	Start func(job.Spec) Job
+	// Confirm, if jobs run on other hosts, says why one of them is lost, if it is or has
+	// been since a moment.
+	Confirm func(host string, since time.Time) error
 	// MaxProcesses bounds the commands that run at once.
 	MaxProcesses int
 	// LogDir gets the output of every command: see [Event.Log].
@@ -44,6 +46,7 @@ type Job interface {
 	Renew(deadline job.Instant)
 	Stop(reason string)
 	Dismiss()
+	Acknowledge()
 	Done() <-chan struct{}
 	Wait() job.Outcome
 }
@@ -108,7 +111,6 @@ func (r *Runner) count(meeting uint64, delta int) int {
 	return n
 }
 
-// logFile has a folder for each member, so hosts that share LogDir never collide.
 func (r *Runner) logFile(member, committee string, attempt int) string {
-	return filepath.Join(r.config.LogDir, plan.FileName(member), plan.FileName(committee)+"."+strconv.Itoa(attempt)+".log")
+	return control.LogFile(r.config.LogDir, member, committee, attempt)
 }
