@@ -53,7 +53,7 @@ func TestCIChaosOverSSHBreaksMeetingsButNoPromise(t *testing.T) {
 // The run above must be able to fail. It does if members are free as soon as their host is lost.
 // This builds a second program, and is left out of CI.
 func TestAProgramThatDoesNotHoldIsCaught(t *testing.T) {
-	const rule = "TBD"
+	const rule = "func HoldOver(term, stopWithin time.Duration) time.Duration { return "
 	program, err := proctest.Build(t.TempDir(), "-overlay", mutant.Overlay(t, mutant.Patch{File: "../../job/lease.go", Old: rule, New: rule + "0 * "}))
 	if err != nil {
 		t.Fatal(err)
