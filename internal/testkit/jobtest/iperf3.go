@@ -10,7 +10,8 @@ import (
 	"github.com/convene-go/convene/internal/verify/spec"
 )
 
-const slowHost, slow, fast = "node05", 20, 200
+// The rates are low, so that the links limit them and the processors do not.
+const slowHost, slow, fast = "node05", 10, 50
 
 // LinkRate returns the Mbit/s that WantBandwidths expects of a host's link. One is slow.
 func LinkRate(host string) int {

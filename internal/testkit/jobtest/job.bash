@@ -27,7 +27,8 @@ work)
 	# their hold keeps them from starting anew while it is still being stopped.
 	IFS=, read -r -a members <<< "$CONVENE_MEMBERS"
 	lengths=(4 60 100 140)
-	dice=$((10#${CONVENE_MEETING: -4}))
+	id=000$CONVENE_MEETING # short and consecutive under "convene run"
+	dice=$((10#${id: -4} * 7919 % 10000))
 	if [[ ${members[dice % ${#members[@]}]} == "$CONVENE_MEMBER" ]]; then
 		live alive "${lengths[dice / 6 % 4]}"
 	else

@@ -37,9 +37,8 @@ func inBatch(l lab) func(int) (string, report.Report) {
 }
 
 // eachWay runs a test in labs that have the example, and one slow link. Over ssh the
-// hosts share no folder.
+// hosts share no folder. Other tests wait meanwhile, since their load would spoil the figures.
 func eachWay(t *testing.T, test func(*testing.T, lab, way)) {
-	t.Parallel()
 	for name, start := range map[string]way{"ssh": overSSH, "sbatch": inBatch} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -96,7 +96,7 @@ func (s *storm) deal(number int, f fault) {
 	var inJob bool
 	// Another fault may have taken away what this one is to strike.
 	for tries := 0; heal == nil; tries++ {
-		if tries == 10 {
+		if tries == 10 || s.over() {
 			return
 		}
 		// A fault tells most in the middle of a meeting.
@@ -120,6 +120,15 @@ func (s *storm) note(number int, f fault, inJob bool) {
 	}
 	s.Write("faults", s.Read("faults")+fmt.Sprintf("%s %d: %s, for %s, for %v\n",
 		time.Now().Format("15:04:05.000"), number, f.name, s.Hosts[f.victim].Name, f.lasts.Round(time.Millisecond)))
+}
+
+// over reports whether convene has ended by itself.
+func (s *storm) over() bool {
+	if !s.turn.TryLock() {
+		return false // it is under a fault
+	}
+	defer s.turn.Unlock()
+	return s.run.Gone()
 }
 
 func (s *storm) start() {
