@@ -52,8 +52,10 @@ func (l *Lab) addHost(name, address string) (*Host, error) {
 // Command returns the command line with which the user runs argv in Work on the login
 // node. Like a command at a terminal it leads a process group. Signal it as a [Process].
 func (l *Lab) Command(argv ...string) []string {
+	// The shell stays in between, since nsenter would freeze with its child. It says nothing itself.
+	const lead = `exec 3>&2 2>/dev/null; (exec setsid "$@" 2>&3 3>&-); exit $?`
 	return l.Login.Enter(slices.Concat(
-		[]string{"setsid", "--fork", "--wait", "setpriv", "--reuid", l.user(), "--regid", l.user(), "--clear-groups"},
+		[]string{"sh", "-c", lead, "sh", "setpriv", "--reuid", l.user(), "--regid", l.user(), "--clear-groups"},
 		[]string{"env", "--ignore-environment", "--chdir", Work, searchPath + ":/run/bin", "HOME=" + Home, "USER=" + l.user(), slurmConf},
 		l.config.Env, argv)...)
 }
