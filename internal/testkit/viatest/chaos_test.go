@@ -25,7 +25,7 @@ func TestCIChaosOverSSHBreaksMeetingsButNoPromise(t *testing.T) {
 	s := newStorm(t, convene, *faults)
 	s.rage(schedule(*seed, *faults))
 	healed := time.Now()
-	s.beats.Calm()
+	s.finish()
 	s.run.Ends(0, proctest.Counts{Succeeded: committeesFor(*faults)})
 	finished := time.Now()
 	s.wantNoProcessLeft()
@@ -44,7 +44,8 @@ func TestCIChaosOverSSHBreaksMeetingsButNoPromise(t *testing.T) {
 		struck += n
 	}
 	t.Logf("%d faults in %v, %d of them during a job of the victim: %v", struck, healed.Sub(began).Round(time.Second), s.inJobs, s.struck)
-	t.Logf("%d jobs, %d of them stopped; all had finished %v after healing", len(jobs), stopped, finished.Sub(healed).Round(100*time.Millisecond))
+	t.Logf("%d jobs, %d of them stopped, and %d members resumed; all had finished %v after healing",
+		len(jobs), stopped, s.resumed, finished.Sub(healed).Round(100*time.Millisecond))
 	if struck < *faults || stopped == 0 {
 		t.Error("the faults have missed the work, so the run shows nothing")
 	}

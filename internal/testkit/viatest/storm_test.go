@@ -75,8 +75,10 @@ type storm struct {
 	beats *jobtest.Beats
 	turns [stormHosts]sync.Mutex // a host is the victim of one fault at a time
 
-	turn sync.Mutex // so is convene
-	run  *proctest.Process
+	turn    sync.Mutex // so is convene
+	run     *proctest.Process
+	read    int // bytes of its log
+	resumed int // members
 
 	mu     sync.Mutex
 	struck map[string]int // by trouble
@@ -96,7 +98,7 @@ func (s *storm) deal(number int, f fault) {
 	var inJob bool
 	// Another fault may have taken away what this one is to strike.
 	for tries := 0; heal == nil; tries++ {
-		if tries == 10 || s.over() {
+		if tries == 10 || !s.attend() {
 			return
 		}
 		// A fault tells most in the middle of a meeting.
@@ -120,18 +122,4 @@ func (s *storm) note(number int, f fault, inJob bool) {
 	}
 	s.Write("faults", s.Read("faults")+fmt.Sprintf("%s %d: %s, for %s, for %v\n",
 		time.Now().Format("15:04:05.000"), number, f.name, s.Hosts[f.victim].Name, f.lasts.Round(time.Millisecond)))
-}
-
-// over reports whether convene has ended by itself.
-func (s *storm) over() bool {
-	if !s.turn.TryLock() {
-		return false // it is under a fault
-	}
-	defer s.turn.Unlock()
-	return s.run.Gone()
-}
-
-func (s *storm) start() {
-	s.run = s.convene("run", "plan.yaml", "--via", "ssh", "--json", "--log-format", "json")
-	s.coordinator()
 }

@@ -17,7 +17,7 @@ func (s *storm) killConvene(h *hostlab.Host) (heal func()) {
 		return nil
 	}
 	s.run.Wait()
-	return func() { s.start(); s.turn.Unlock() }
+	return func() { s.start(); s.coordinator(); s.turn.Unlock() }
 }
 
 func (s *storm) freezeConvene(h *hostlab.Host) (heal func()) {
