@@ -73,7 +73,7 @@ func TestCIIperf3NamesTheSlowHost(t *testing.T) {
 			return shown
 		}
 		measure()
-		if l.Read("batch.out") == "" {
+		if !l.slurm {
 			return
 		}
 		// A second allocation must not take the first one's results for its own.

@@ -26,6 +26,7 @@ func TestMain(m *testing.M) { proctest.Main(m, &convene) }
 type lab struct {
 	*hostlab.Lab
 	proctest.Site
+	slurm bool
 }
 
 func newLab(t *testing.T, config hostlab.Config) lab {
@@ -40,7 +41,7 @@ func newLab(t *testing.T, config hostlab.Config) lab {
 	hosts, err := hostlab.New(config)
 	files.Must(err)
 	t.Cleanup(hosts.Close)
-	return lab{hosts, proctest.Site{T: t, Dir: hosts.WorkDir()}}
+	return lab{hosts, proctest.Site{T: t, Dir: hosts.WorkDir()}, config.Slurm}
 }
 
 // home returns the user's on a host.
