@@ -1,7 +1,7 @@
 # A job that says that it is alive, twenty times a second, in the file ../beats.
-# It is as hard to stop as a job may be: it ignores SIGTERM, and a child in a
+# It is as hard to stop as a job may be: it ignores SIGTERM and SIGHUP, and a child in a
 # session of its own does the work. With the argument "cleanup" it beats briefly.
-trap '' TERM
+trap '' TERM HUP
 
 beat() {
 	echo "$1 ${EPOCHREALTIME/[.,]/} $CONVENE_MEETING $CONVENE_FENCE $CONVENE_COMMITTEE $CONVENE_MEMBERS $CONVENE_MEMBER" >> ../beats
@@ -27,7 +27,8 @@ work)
 	# their hold keeps them from starting anew while it is still being stopped.
 	IFS=, read -r -a members <<< "$CONVENE_MEMBERS"
 	lengths=(4 60 100 140)
-	dice=$((10#${CONVENE_MEETING: -4}))
+	id=000$CONVENE_MEETING # short and consecutive under "convene run"
+	dice=$((10#${id: -4} * 7919 % 10000))
 	if [[ ${members[dice % ${#members[@]}]} == "$CONVENE_MEMBER" ]]; then
 		live alive "${lengths[dice / 6 % 4]}"
 	else
