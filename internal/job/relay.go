@@ -39,7 +39,7 @@ type relay struct {
 // Relay runs jobs for the [Remote] at the other end of a connection. It returns when that is
 // gone or silent, or this process is told to end, and no job is left.
 func Relay(requests io.Reader, replies io.WriteCloser, site Site) error {
-	rename("job-relay")
+	settle("job-relay")
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)

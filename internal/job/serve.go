@@ -66,7 +66,7 @@ func serve() error {
 	if err := adoptOrphans(); err != nil {
 		return fmt.Errorf("cannot adopt orphans: %w", err)
 	}
-	rename("job-supervisor")
+	settle("job-supervisor")
 	go removeSpentCgroups()
 	s := &server{
 		replies: newOutbox[reply](os.NewFile(repliesFD, "replies")),
@@ -85,6 +85,13 @@ func serve() error {
 	}()
 	<-ended
 	return nil
+}
+
+// settle readies a process that serves jobs. One goroutine does nearly all its work, and
+// further threads would only take processor time, and the user's process slots, from the jobs.
+func settle(name string) {
+	rename(name)
+	runtime.GOMAXPROCS(1)
 }
 
 // run returns when the agent has gone, and every job after it.
