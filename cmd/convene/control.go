@@ -27,9 +27,9 @@ func resumeCommand() *cobra.Command {
 	return controlCommand(&cobra.Command{
 		Use:   "resume PLAN [MEMBER...]",
 		Short: "End a pause",
-		Long:  `Resume ends the pause of the members named. With none, it ends every pause but
+		Long: `Resume ends the pause of the members named. With none, it ends every pause but
 those that convene itself has made, as after a failed cleanup.`,
-		Args:  takes(1, math.MaxInt),
+		Args: takes(1, math.MaxInt),
 	}, func(ctx context.Context, c *control.Client, members []string) (*control.Receipt, error) {
 		return c.Pause(ctx, false, members...)
 	})
