@@ -18,9 +18,9 @@ import (
 // report sends the outcome of a task that is over, once its output has reached the log.
 func (s *server) report(t *task) {
 	t.stream.hurry()
-	end := time.Now()
+	end, peak := time.Now(), s.peak
 	s.errand(func() func() {
-		o := t.outcome(end)
+		o := t.outcome(end, peak)
 		cgroupOf(t.main.mark).remove()
 		if t.cleanup.pid != 0 {
 			cgroupOf(t.cleanup.mark).remove()
@@ -33,7 +33,7 @@ func (s *server) report(t *task) {
 	})
 }
 
-func (t *task) outcome(end time.Time) Outcome {
+func (t *task) outcome(end time.Time, peak int) Outcome {
 	o := t.main.outcome(end)
 	o.Stopped, o.Reason = t.cause, t.reason
 	if suspects := slices.Concat(t.main.suspects, t.cleanup.suspects); suspects != nil {
@@ -69,7 +69,7 @@ func (t *task) outcome(end time.Time) Outcome {
 			o.takeNumbers(t.work.Result)
 		}
 		if t.failed() && t.work.Result != "" {
-			if err := diskShortage(t.work.Result); err != nil {
+			if err := diskShortage(t.work.Result, peak); err != nil {
 				o.Stopped, o.Reason = Shortage, err.Error()
 			}
 		}

@@ -44,6 +44,7 @@ type server struct {
 	queue   []*task // prepared and not yet started, oldest first
 	leaders map[int]*tree
 	given   marks
+	peak    int // the most tasks there have been at once
 
 	// errands counts the goroutines that work for the loop, and returns takes their last steps.
 	errands int
@@ -160,6 +161,7 @@ func (s *server) handle(r request) {
 			s.given.first = r.Job
 		}
 		s.tasks[r.Job], s.given.last = t, r.Job+1
+		s.peak = max(s.peak, len(s.tasks))
 		s.prepare(t)
 	case t == nil: // the job has ended, and its outcome is on the way
 	case r.Stop != NotStopped:

@@ -2,9 +2,12 @@ package job
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -93,12 +96,20 @@ func (s *server) reliefInSight() bool {
 	return false
 }
 
-// diskShortage returns why no result could have been written to path, if the disk is the reason.
-func diskShortage(path string) error {
-	err := os.WriteFile(path, []byte{'\n'}, 0o600)
-	os.Remove(path)
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		return err
+// diskShortage returns why a job may have been unable to write its result to path, if the
+// disk is the reason. The other jobs' results may have filled it then and be gone now, so
+// there must be room for as many results as there have been jobs at once.
+func diskShortage(path string, jobs int) error {
+	var fs unix.Statfs_t
+	if unix.Statfs(filepath.Dir(path), &fs) == nil && fs.Bavail > uint64(jobs) && (fs.Files == 0 || fs.Ffree > uint64(jobs)) {
+		jobs = 1 // only a quota can be in the way
+	}
+	for i := range jobs {
+		trial := path + "." + strconv.Itoa(i)
+		defer os.Remove(trial)
+		if err := os.WriteFile(trial, []byte{'\n'}, 0o600); errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+			return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+		}
 	}
 	return nil
 }
