@@ -25,7 +25,8 @@ const (
 )
 
 // followMap refreshes the map when that is due, when a gate has said no, and when another
-// agent's differs. It also lets go of the members that were kept only while they were down.
+// agent's differs. It also lets go of the members that were kept only while they were down,
+// and adds the retests.
 func (a *Agent) followMap() {
 	var asked, failed bool
 	for last := time.Now(); ; {
@@ -49,6 +50,9 @@ func (a *Agent) followMap() {
 		case <-a.node.Disputed():
 			asked = true
 		case <-a.reloaded:
+			continue
+		case <-a.node.Outgrown():
+			a.takeRetests()
 			continue
 		case <-beat:
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/convene-go/convene/internal/node"
 	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
 )
 
 // Reload reads the plan's file again, with the same flags. Jobs under way finish as they
@@ -36,6 +37,9 @@ func (a *Agent) reload() (*plan.Plan, error) {
 	p, err := old.Reload()
 	if err == nil {
 		p, err = p.Retaining(a.kept())
+	}
+	if err == nil { // the ledger would bring them back, but their members must not lose them meanwhile
+		p, err = p.Retesting(slices.DeleteFunc(slices.Clone(old.Retests()), func(r result.Retest) bool { return !p.Fits(r) }))
 	}
 	if err == nil {
 		err = a.adopt(p)
@@ -121,6 +125,8 @@ func (a *Agent) needsRestart(old, p *plan.Plan) string {
 		return "via"
 	case !slices.Equal(p.Files, old.Files):
 		return "files"
+	case !slices.EqualFunc(p.Expect, old.Expect, func(a, b plan.Bound) bool { return a.Number == b.Number }):
+		return "the numbers under expect"
 	case p.MaxProcesses != old.MaxProcesses:
 		return "max_processes"
 	case (a.network != nil || p.Via != nil) && p.StopWithin != old.StopWithin:

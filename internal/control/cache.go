@@ -54,7 +54,7 @@ func modified(path string) time.Time {
 // fetch gets from each process the records of its own members, and of those for
 // which nobody answers.
 func (c *Client) fetch(ctx context.Context, s *rollCall) {
-	ask := request{Op: recordsOp, Detail: c.detail, Also: s.absent(c.plan)}
+	ask := request{Op: recordsOp, Detail: c.detail, Numbers: c.plan.Expect != nil, Also: s.absent(c.plan)}
 	if len(ask.Also) > maxAlso {
 		ask.Also, ask.Others = nil, true
 	}
@@ -133,7 +133,7 @@ func (c *Client) readJournal(path string) error {
 	}
 	var records []*result.Record
 	contents, err := journal.Read(path, func(r *result.Record) {
-		c.detail.trim(r)
+		c.detail.trim(r, c.plan.Expect != nil)
 		records = append(records, r)
 	})
 	if err != nil {

@@ -227,6 +227,7 @@ func (c *Client) catchUp(ctx context.Context) (*rollCall, error) {
 	s, err := c.callRoll(ctx)
 	if err == nil {
 		c.follow(s)
+		err = c.takeRetests(s)
 	}
 	return s, err
 }
@@ -253,6 +254,8 @@ func (c *Client) gather(ctx context.Context, s *rollCall, d Detail) (*Snapshot, 
 	if origin != c.origin || d == Full && c.detail == Brief {
 		c.origin, c.detail = origin, d
 		c.cache = newCache(c.plan)
+	} else if c.ledger.Plan() != c.plan { // it has other retests
+		c.ledger.SetPlan(c.plan)
 	}
 	c.fetch(ctx, s)
 	return c.finish(ctx, s)

@@ -202,7 +202,7 @@ func (c *composer) history(id hypergraph.CommitteeID) []History {
 		h := &all[i]
 		var parts []*result.Record
 		attended := false // by a member whose process answers, and would have said if it had lost the attempt
-		for place, key := range h.keys(c.ledger.Plan().Identity(id), c.plan.Graph, id) {
+		for place, key := range h.Keys(c.plan, id) {
 			if r := c.records[key]; r != nil {
 				parts, attended = append(parts, r), attended || c.serving[c.plan.Graph.MembersOf(id)[place]] != nil
 			}

@@ -99,7 +99,7 @@ func (c *Client) glance(ctx context.Context, s *rollCall, named []hypergraph.Com
 	}
 	if askEach(s.sources, func(src source) error {
 		for ids := wanted[src.Boot]; len(ids) > 0; {
-			a, err := src.call(ctx, &request{Op: committeesOp, Layout: c.plan.Layout(), Committees: ids[:min(len(ids), pageCommittees)]})
+			a, err := src.call(ctx, &request{Op: committeesOp, Layout: c.plan.Layout(), Numbers: c.plan.Expect != nil, Committees: ids[:min(len(ids), pageCommittees)]})
 			if err != nil {
 				return err
 			}

@@ -6,7 +6,7 @@ import (
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/node"
-	"github.com/convene-go/convene/internal/result"
+	"github.com/convene-go/convene/internal/plan"
 )
 
 // Snapshot returns this process's own view, from memory. Only its members' committees have a
@@ -43,28 +43,58 @@ func (s *Server) Snapshot() *Snapshot {
 	return snap
 }
 
-// Explain reads from the journal the Parts of the failed committees in a snapshot of this server's.
+// Explain completes a snapshot of this server's from the journal. It gives the failed committees
+// their Parts and, if the plan is a test and the process has everybody's results, sets Fleet.
 func (s *Server) Explain(snap *Snapshot) error {
-	g := snap.Plan.Graph
-	for id, c := range snap.Committees {
-		if c.State != ledger.Failed {
-			continue
+	s.node.Inspect(func(c *node.Core) {
+		if c.KnowsAll() && snap.Plan.IsTest() && c.Ledger.Plan() == snap.Plan {
+			snap.Fleet = fleetOf(c.Ledger)
 		}
-		identity := snap.Plan.Identity(hypergraph.CommitteeID(id))
-		for i := range c.Attempts {
-			records, err := s.node.Records(c.Attempts[i].keys(identity, g, hypergraph.CommitteeID(id)))
-			if err != nil {
+	})
+	for id, c := range snap.Committees {
+		if c.State == ledger.Failed {
+			if err := s.attach(snap.Plan, hypergraph.CommitteeID(id), c.Attempts, Full); err != nil {
 				return err
 			}
-			c.Attempts[i].attach(records)
+		}
+	}
+	for id := 0; snap.Fleet != nil && id < len(snap.Fleet.Committees); id++ {
+		if err := s.attach(snap.Plan, hypergraph.CommitteeID(id), snap.Fleet.Committees[id].Attempts, Brief); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (h *History) keys(identity result.Digest, g *hypergraph.Graph, c hypergraph.CommitteeID) (keys []result.Key) {
-	for _, m := range g.MembersOf(c) {
-		keys = append(keys, result.Key{Committee: identity, Meeting: h.Meeting, Fence: h.Fence, Member: g.MemberName(m)})
+// maxExplained is the number of committees beyond which a summary goes without their numbers and
+// times, so that the end of a large run takes little memory.
+const maxExplained = 1 << 16
+
+func fleetOf(l *ledger.Ledger) *Snapshot {
+	fleet := &Snapshot{Plan: l.Plan(), Committees: make([]*Committee, l.Plan().Graph.NumCommittees())}
+	var same alike
+	for id := range hypergraph.CommitteeID(len(fleet.Committees)) {
+		status := l.Judge(id, false, ledger.Blocker{})
+		fleet.Tally.Add(status, 1)
+		if len(fleet.Committees) <= maxExplained {
+			fleet.Committees[id] = &Committee{status, historyOf(l, id)}
+		} else {
+			fleet.Committees[id] = same.with(&ledger.Status{State: status.State, Failures: status.Failures})
+		}
 	}
-	return keys
+	return fleet
+}
+
+func (s *Server) attach(p *plan.Plan, c hypergraph.CommitteeID, attempts []History, d Detail) error {
+	for i := range attempts {
+		records, err := s.node.Records(attempts[i].Keys(p, c))
+		if err != nil {
+			return err
+		}
+		for _, r := range records {
+			d.trim(r, true)
+		}
+		attempts[i].attach(records)
+	}
+	return nil
 }

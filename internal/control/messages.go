@@ -42,6 +42,8 @@ type request struct {
 	Committee string `cbor:"11,keyasint,omitempty"`
 	Attempt   int    `cbor:"12,keyasint,omitempty"`
 	Offset    int64  `cbor:"13,keyasint,omitempty"`
+
+	Numbers bool `cbor:"14,keyasint,omitempty"` // are wanted whatever the Detail
 }
 
 type answer struct {
@@ -89,8 +91,12 @@ const (
 	Full  Detail = true
 )
 
-func (d Detail) trim(r *result.Record) {
+// trim keeps the numbers if asked to. A plan with bounds needs them to tell what has succeeded.
+func (d Detail) trim(r *result.Record, numbers bool) {
 	if d == Brief && r.Outcome == result.Succeeded {
-		r.Output, r.Log, r.Numbers = "", "", nil
+		r.Output, r.Log = "", ""
+		if !numbers {
+			r.Numbers = nil
+		}
 	}
 }

@@ -22,6 +22,11 @@ func Preview(ctx context.Context, cfg node.Config) (*Snapshot, error) {
 	s.alone = s.alone && len(paths) > 0
 	c := &Client{plan: cfg.Plan, description: cfg.Plan.Describe(), stateDir: cfg.StateDir}
 	s.sources = c.callSockets(ctx, paths, s)
+	if !cfg.Fresh {
+		if err := c.takeRetests(s); err != nil {
+			return nil, err
+		}
+	}
 	snap, err := c.gather(ctx, s, Brief)
 	if err != nil {
 		return nil, err

@@ -33,7 +33,7 @@ func (s *Server) page(r *request, a *answer) error {
 			serials, keys = append(serials, serial), append(keys, slices.DeleteFunc(c.Ledger.Keys(id), unwanted))
 		}
 	})
-	read, err := s.read(keys, r.Detail, a)
+	read, err := s.read(keys, r, a)
 	if err == nil && read < len(keys) {
 		a.Upto, a.More = serials[read-1], true
 	}
@@ -42,7 +42,7 @@ func (s *Server) page(r *request, a *answer) error {
 
 // read adds the records of some committees to an answer until it is full, and returns how many
 // committees that was.
-func (s *Server) read(keys [][]result.Key, d Detail, a *answer) (read int, err error) {
+func (s *Server) read(keys [][]result.Key, r *request, a *answer) (read int, err error) {
 	s.node.Sync()
 	size := 0
 	for some := range slices.Chunk(keys, 16) {
@@ -51,7 +51,7 @@ func (s *Server) read(keys [][]result.Key, d Detail, a *answer) (read int, err e
 			return read, err
 		}
 		for _, record := range records {
-			d.trim(record)
+			r.Detail.trim(record, r.Numbers)
 			size += 150 + len(record.Output) + len(record.Log) + 32*len(record.Numbers)
 		}
 		a.Records, read = append(a.Records, records...), read+len(some)
@@ -88,7 +88,7 @@ func (s *Server) committees(r *request, a *answer) error {
 	}); err != nil {
 		return err
 	}
-	read, err := s.read(keys, r.Detail, a)
+	read, err := s.read(keys, r, a)
 	a.Upto = uint64(read)
 	return err
 }

@@ -40,6 +40,9 @@ type Snapshot struct {
 	Stale    time.Time // since when some process has started no job, for want of a fresh map
 	Draining []string  // the members whose process starts no more jobs, and will end
 
+	// Fleet is from [Server.Explain]. It has only Plan, Tally and Committees, but those of all members.
+	Fleet *Snapshot
+
 	unlisted ledger.Work           // of the attempts that Committees leaves out
 	engaged  map[string][]Activity // by member
 	derived  derived
@@ -106,7 +109,7 @@ func historyOf(l *ledger.Ledger, c hypergraph.CommitteeID) (all []History) {
 }
 
 func (h *History) attach(parts []*result.Record) {
-	h.Parts = parts
+	h.Parts = h.Miss.Apply(parts)
 	for _, r := range parts {
 		h.Number = max(h.Number, r.Number)
 		if h.Began.IsZero() || r.Began.Before(h.Began) {

@@ -19,10 +19,12 @@ type ending struct {
 
 // announce brings the notes on whether the local members have finished up to date.
 func (g *Gossip) announce() {
-	finished := g.ledger.Finished()
+	finished, stamp := g.ledger.Finished(), g.ledger.FollowUpStamp()
 	for _, name := range g.config.Members {
-		if g.ledger.Note(result.Finished, name).On != finished || finished && !g.announced {
-			g.Tell(g.ledger.Revise(result.Finished, name, finished))
+		if old := g.ledger.Note(result.Finished, name); old.On != finished || finished && (!g.announced || old.Fence != stamp) {
+			n := g.ledger.Revise(result.Finished, name, finished)
+			n.Fence = stamp
+			g.Tell(n)
 		}
 	}
 	g.announced = finished
@@ -35,7 +37,7 @@ func (g *Gossip) Needed() bool {
 			return true
 		}
 	}
-	return g.mayResume() || g.seeksKeeper() || g.owesKeepers() || slices.ContainsFunc(g.peers, g.needs)
+	return g.mayResume() || g.awaitsFollowUp() || g.seeksKeeper() || g.owesKeepers() || slices.ContainsFunc(g.peers, g.needs)
 }
 
 // mayResume reports whether a member that has finished may yet take that back, and need this
@@ -52,8 +54,8 @@ func (g *Gossip) mayConverge(l *link) bool {
 
 // seeksKeeper reports whether it is worth waiting to reach a first keeper.
 func (g *Gossip) seeksKeeper() bool {
-	t, servers := g.timing, len(g.ledger.Plan().Cluster.Servers)
-	return servers > 0 && !g.config.Keeper && !g.kept && (g.now <= t.lease || !g.config.WasDone && (t.absent == 0 || g.now <= t.absent))
+	t := g.timing
+	return g.ledger.Plan().HasKeepers() && !g.config.Keeper && !g.kept && (g.now <= t.lease || !g.config.WasDone && (t.absent == 0 || g.now <= t.absent))
 }
 
 // owesKeepers reports whether a keeper that is out of reach would come back to find nobody

@@ -12,6 +12,7 @@
 //	duplicate.go  two agents for one member
 //	bundle.go     which agent takes the frames of which member
 //	spill.go      running jobs that a new plan has given further parties
+//	followup.go   who stays for retests and medians
 //	ending.go     when an agent may leave
 package gossip
 
@@ -56,13 +57,14 @@ type Gossip struct {
 	peers    []*peer          // by MemberID; nil for a local member
 	tenures  map[string]*tenure
 
-	search   repeater       // for keepers, duplicates and pauses, which the plan cannot name
-	searched ticks          // when that began
-	busy     ticks          // when a local member last met
-	probed   ticks          // when a link was last probed
-	rerouted bool           // Routes may have changed
-	awaited  ledger.Blocker // keeps every committee waiting
-	spilling spilling
+	search    repeater       // for keepers, duplicates and pauses, which the plan cannot name
+	searched  ticks          // when that began
+	busy      ticks          // when a local member last met
+	probed    ticks          // when a link was last probed
+	rerouted  bool           // Routes may have changed
+	awaited   ledger.Blocker // keeps every committee waiting
+	spilling  spilling
+	following bool // this keeper sees more follow-ups to come
 	ending
 }
 
@@ -266,7 +268,7 @@ func (g *Gossip) Quiet() bool {
 // tickSearch looks, for a lease, for those whom the plan does not name. Beyond that it goes
 // on only while there is no keeper, or a duplicate.
 func (g *Gossip) tickSearch() {
-	t, servers := g.timing, len(g.ledger.Plan().Cluster.Servers) > 0
+	t, keepers := g.timing, g.ledger.Plan().HasKeepers()
 	early, limit := g.now-g.searched <= t.lease, t.lease/2
 	if g.now-g.searched > t.refresh && len(g.links) > 0 {
 		limit = t.refresh
@@ -277,9 +279,9 @@ func (g *Gossip) tickSearch() {
 	g.sendNames(early)
 	switch {
 	case g.silenced():
-	case servers && (early || !g.kept && !g.config.Keeper):
+	case keepers && (early || !g.kept && !g.config.Keeper):
 		g.send(allKeepers, Frame{Kind: LinkFrame})
-	case !servers && early:
+	case !keepers && early:
 		// With no keeper, nothing else connects the separate parts of a plan.
 		g.send(AllAgents, Frame{Kind: RecallFrame})
 	}

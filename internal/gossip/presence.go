@@ -42,7 +42,7 @@ func (g *Gossip) setKeeps(p *peer, on bool) {
 // ends, and without a keeper nothing else would tell it of a halt.
 func (g *Gossip) knowsAll() bool {
 	p := g.ledger.Plan()
-	return p.Refresh > 0 && (p.Schedule.Every == 0 || p.Rolls()) || p.MaxFailures > 0 && len(p.Cluster.Servers) == 0
+	return p.Refresh > 0 && (p.Schedule.Every == 0 || p.Rolls()) || p.MaxFailures > 0 && !p.HasKeepers()
 }
 
 // Answers reports whether the agent of m, which is not local, does.
@@ -182,7 +182,7 @@ func (g *Gossip) expected(p *peer) bool {
 // watched reports whether it matters to this agent that member m is still there.
 func (g *Gossip) watched(m hypergraph.MemberID) bool {
 	stays := g.config.Keeper || g.ledger.Plan().Refresh > 0 && g.ledger.Finished() // until all have finished
-	return g.ledger.Awaited(m) || g.awaited.Member == g.peers[m].name || stays && g.expected(g.peers[m])
+	return g.ledger.Awaited(m) || g.awaited.Member == g.peers[m].name || stays && g.expected(g.peers[m]) || g.followsUpWith(g.peers[m])
 }
 
 // tickPeer says hello to a peer that has no link, and times its absence.
@@ -191,7 +191,7 @@ func (g *Gossip) tickPeer(p *peer) {
 		return
 	}
 	t, finished := g.timing, g.ledger.Finished()
-	missed := g.ledger.Awaited(p.id) || g.expected(p) || finished && !p.met
+	missed := g.ledger.Awaited(p.id) || g.expected(p) || finished && !p.met || g.followsUpWith(p)
 	limit := t.refresh
 	if missed || finished && g.keeps(p) {
 		limit = t.lease / 2

@@ -162,12 +162,12 @@ func (g *Gossip) sendHistory(l *link, committees []hypergraph.CommitteeID, first
 		})...)
 	}
 	// Epochs say which records are void, and Finished that all have been sent.
-	postNotes(result.Epoch, result.Rerun, result.Pause, result.Next, result.Halt, result.Failure, result.WrittenOff)
+	postNotes(result.Epoch, result.Rerun, result.Pause, result.Next, result.Halt, result.Failure, result.WrittenOff, result.Retesting, result.Median)
 	for _, k := range keys {
 		d := g.post(l)
 		d.keys = append(d.keys, k)
 	}
-	postNotes(result.Down, result.Finished)
+	postNotes(result.Down, result.Finished, result.FollowedUp)
 	d := g.post(l)
 	d.Synced = true
 	if g.committeesDiffer(l) {

@@ -41,7 +41,7 @@ type Outcome struct {
 	Unclean string
 
 	Tail    string             // the end of the output, as from [Tail]
-	Numbers map[string]float64 // from $CONVENE_RESULT; all finite
+	Numbers map[string]float64 // from $CONVENE_RESULT; nan and inf among them
 
 	// Warnings tell of trouble that leaves the verdict as it is: a cleanup that failed,
 	// leftovers that were stopped, a log or a result that could not be written or read.

@@ -138,11 +138,17 @@ func (p *numberParser) pair(line string) {
 func (p *numberParser) add(name, value string) {
 	value = unquote(value)
 	number, err := strconv.ParseFloat(value, 64)
+	if strings.EqualFold(value, "-nan") { // as C's printf may write it
+		number, err = math.NaN(), nil
+	}
+	if err == nil && (math.IsNaN(number) || math.IsInf(number, 0)) { // it is kept, since it fails any bound
+		p.fail(fmt.Sprintf("%s is %.40q, not a plain number such as 1234.5", name, value))
+	}
 	_, known := p.numbers[name]
 	switch {
 	case name == "" || len(name) > maxNameBytes || name != phrase.Printable(name):
 		p.fail(fmt.Sprintf("the name %.40q is not 1 to %d bytes of printable text", name, maxNameBytes))
-	case err != nil || math.IsNaN(number) || math.IsInf(number, 0):
+	case err != nil:
 		p.fail(fmt.Sprintf("%s is %.40q, not a plain number such as 1234.5", name, value))
 	case !known && len(p.numbers) == maxNumbers:
 		p.fail(fmt.Sprintf("more than %d names", maxNumbers))

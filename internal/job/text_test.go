@@ -3,6 +3,7 @@ package job
 import (
 	"fmt"
 	"maps"
+	"math"
 	"strings"
 	"testing"
 	"unicode"
@@ -64,7 +65,7 @@ func TestBadNumbersAreNamedAndTheRestKept(t *testing.T) {
 		"x 1 234":                      `x is "1 234"`,
 		"x=1 y=2":                      `x is "1 y=2"`,
 		"x=":                           `x is ""`,
-		"x=NaN\ny=inf\nz=1e999":        "(and 2 more)",
+		"x=a\ny=b\nz=1e999":            "(and 2 more)",
 		"42":                           "name=number",
 		"=1":                           "the name",
 		"\x1b[2J=1":                    "the name",
@@ -77,6 +78,9 @@ func TestBadNumbersAreNamedAndTheRestKept(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), problem) || !maps.Equal(got, map[string]float64{"ok": 1}) {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}
+	}
+	if got, err := parseNumbers([]byte("a=1\na=NaN\nb=-nan\nc=inf")); err == nil || !math.IsNaN(got["a"]) || !math.IsNaN(got["b"]) || !math.IsInf(got["c"], 1) {
+		t.Errorf("what is no number must be kept to fail a bound, and be warned of: got %v, %v", got, err)
 	}
 	var many []byte
 	for i := range 70 {

@@ -81,24 +81,21 @@ func (l *Ledger) DrawConsequences(tell func(result.Note)) (failed []hypergraph.C
 
 // weighFailure returns the note that tells all agents whether c has failed. Each failure is told once.
 func (l *Ledger) weighFailure(c hypergraph.CommitteeID, fails bool) (n result.Note, news bool) {
-	if !l.countsFailures() {
+	if _, retest := l.plan.Retested(c); retest || !l.countsFailures() {
 		return n, false
 	}
 	old := l.Note(result.Failure, l.plan.Identity(c).String())
 	if !fails {
 		return l.Revise(result.Failure, old.Subject, false), old.On && old.Period == l.calendar.Period
 	}
-	n = l.failureOf(l.plan.Identity(c), l.plan.Graph.CommitteeName(c), l.LastKeys(c)[0].Meeting)
+	n = l.failureOf(l.plan.Identity(c), l.plan.Graph.CommitteeName(c), l.Last(c).Meeting)
 	return n, old.Meeting != n.Meeting
 }
 
-// LastKeys returns those of the records of the latest attempt that has ended, of a committee that has one.
-func (l *Ledger) LastKeys(c hypergraph.CommitteeID) (keys []result.Key) {
+// Last returns the latest attempt that has ended, of a committee that has one.
+func (l *Ledger) Last(c hypergraph.CommitteeID) Attempt {
 	_, last := l.lastOutcome(c)
-	for i := range last.parts {
-		keys = append(keys, l.committees[c].key(last, &last.parts[i]))
-	}
-	return keys
+	return l.attempt(l.committees[c], last)
 }
 
 func (l *Ledger) countFailures() (count int) {

@@ -29,6 +29,7 @@ type Ledger struct {
 	otherWith  map[result.Digest]*entry
 	changeLog  []change // oldest first
 	serial     uint64   // counts changes to records
+	revision   uint64   // counts all else that may change a status
 	earliest   int64    // the first period in which work was due; 0 if unknown
 
 	unwritten result.Batch
@@ -36,6 +37,7 @@ type Ledger struct {
 	stale     Blocker // of every committee
 	notebook
 	tracking
+	following
 }
 
 // entry holds the attempts of one committee.
@@ -77,6 +79,7 @@ func (l *Ledger) SetPlan(p *plan.Plan) (added []hypergraph.CommitteeID) {
 	}
 	maps.DeleteFunc(l.deferrals, func(id result.Digest, _ Deferral) bool { return l.Committee(id) == Unplanned })
 	l.indexNotes()
+	l.following.current = false
 	l.tracking = tracking{running: l.running}
 	return added
 }
@@ -126,6 +129,9 @@ func (l *Ledger) membersOf(e *entry) []hypergraph.MemberID {
 	}
 	return l.plan.Graph.MembersOf(e.c)
 }
+
+// Revision grows whenever the status of any committee may have changed.
+func (l *Ledger) Revision() uint64 { return l.serial + l.revision }
 
 // Plan returns the plan that was last given.
 func (l *Ledger) Plan() *plan.Plan { return l.plan }

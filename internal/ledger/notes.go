@@ -49,6 +49,10 @@ func (l *Ledger) indexNote(n *result.Note) {
 		}
 		return
 	}
+	if n.IsFollowUp() {
+		l.indexFollowUp(n)
+		return
+	}
 	if n.Topic == result.Down {
 		l.indexDown(n)
 		return
@@ -99,8 +103,12 @@ func (l *Ledger) LoadNote(n result.Note) bool {
 	if kept == nil {
 		kept = new(result.Note)
 		l.noteOn[noteKey{n.Topic, n.Subject}], l.notes = kept, append(l.notes, kept)
+		if n.Topic == result.Retesting {
+			l.retestNotes = append(l.retestNotes, kept)
+		}
 	}
 	*kept = n
+	l.revision++
 	l.indexNote(kept)
 	if n.Topic == result.Repeats {
 		l.DueSince(n.Period)
@@ -126,6 +134,8 @@ func (l *Ledger) MergeNote(n result.Note) bool {
 		}
 	case result.Failure:
 		l.recount = true
+	case result.Median:
+		l.ReviewAll()
 	case result.Down:
 		l.reviewMember(n.Subject)
 		for _, name := range slices.Concat(neighboursIn(&old), neighboursIn(&n)) {

@@ -8,6 +8,7 @@ import (
 	"unique"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
 )
 
@@ -26,6 +27,7 @@ type part struct {
 	member           unique.Handle[string]
 	outcome, verdict unique.Handle[result.Outcome]
 	period, began    int64 // in Unix milliseconds, by that member's clock
+	readings         *[]reading
 }
 
 // detail ranks the stages of one record: begun, ended, and concluded.
@@ -93,6 +95,7 @@ func (l *Ledger) Load(r *result.Record) bool {
 	}
 	l.logChange(e)
 	p.outcome, p.verdict = unique.Make(r.Outcome), unique.Make(r.Verdict)
+	p.readings = l.readingsOf(r)
 	a.epoch, a.rerun = max(a.epoch, r.Epoch), max(a.rerun, r.Rerun)
 	a.ended = max(a.ended, cmp.Or(r.Ended, r.Began).UnixNano())
 	if !r.Ended.IsZero() {
@@ -124,10 +127,19 @@ func (l *Ledger) Outcome(k result.Key) result.Outcome {
 	return ""
 }
 
-// outcome takes the parts' own outcomes if all have ended, and else the verdict that some
+// outcome is that of an attempt's commands, unless its numbers fail it.
+func (l *Ledger) outcome(e *entry, a *attempt) result.Outcome {
+	outcome := l.commandsOutcome(e, a)
+	if outcome == result.Succeeded && l.miss(e, a) != nil {
+		return result.Failed
+	}
+	return outcome
+}
+
+// commandsOutcome takes the parts' own outcomes if all have ended, and else the verdict that some
 // member heard. So a command that failed in a meeting that broke is no failure, since
 // the likely cause is the partner's death.
-func (l *Ledger) outcome(e *entry, a *attempt) result.Outcome {
+func (l *Ledger) commandsOutcome(e *entry, a *attempt) result.Outcome {
 	var told, worst result.Outcome
 	ended, doubt := 0, false
 	for _, p := range a.parts {
@@ -156,10 +168,25 @@ type Attempt struct {
 	Period         int64
 	Outcome        result.Outcome // "" while it runs
 	Took           time.Duration  // its longest part, by that member's own clock
+	Miss           *result.Miss   // nil unless only its numbers have failed it
+}
+
+// Keys returns those that the records of an attempt of committee c have, in the committee's order.
+func (a Attempt) Keys(p *plan.Plan, c hypergraph.CommitteeID) (keys []result.Key) {
+	for _, m := range p.Graph.MembersOf(c) {
+		keys = append(keys, result.Key{Committee: p.Identity(c), Meeting: a.Meeting, Fence: a.Fence, Member: p.Graph.MemberName(m)})
+	}
+	return keys
 }
 
 func (l *Ledger) attempt(e *entry, a *attempt) Attempt {
-	return Attempt{a.meeting, a.fence, a.period, l.outcome(e, a), a.took}
+	out := Attempt{Meeting: a.meeting, Fence: a.fence, Period: a.period, Outcome: l.commandsOutcome(e, a), Took: a.took}
+	if out.Outcome == result.Succeeded {
+		if out.Miss = l.miss(e, a); out.Miss != nil {
+			out.Outcome = result.Failed
+		}
+	}
+	return out
 }
 
 // Keys returns those of all the records of committee c.

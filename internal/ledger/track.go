@@ -114,7 +114,7 @@ func (l *Ledger) Busy() bool { return len(l.running) > 0 }
 
 // Finished reports whether a plan that runs once has nothing left for the local members.
 func (l *Ledger) Finished() bool {
-	return l.plan.Schedule.Every == 0 && l.tally.Waiting == 0 && !l.Busy()
+	return l.plan.Schedule.Every == 0 && l.tally.Waiting == 0 && !l.Busy() && !l.Outgrown()
 }
 
 // SetStale says since when the map has been too old for any job to start; with the zero time, that it is not.
@@ -204,6 +204,7 @@ func (l *Ledger) review(e *entry) {
 
 // refresh judges c again, if it is tracked.
 func (l *Ledger) refresh(c hypergraph.CommitteeID) {
+	l.revision++
 	if c == Unplanned || !l.Tracked(c) {
 		return
 	}

@@ -52,6 +52,9 @@ type Core struct {
 
 	starting []uint64 // the meetings of the jobs that count towards --stop-after, and may still have their unit
 
+	followed uint64 // the ledger's revision when follow-ups were last weighed
+	over     bool   // none was to come then
+
 	period int64 // and its tally, when notices were last weighed
 	tally  ledger.Tally
 }
@@ -62,6 +65,8 @@ type Output struct {
 	Batch *result.Batch // nil if there is nothing to store
 	gossip.Output
 	free bool
+	// Outgrown says that the plan must be given the ledger's retests.
+	Outgrown bool
 	// Duplicate, if set, says that the process must end because another serves that member.
 	Duplicate *gossip.Duplicate
 }
@@ -82,7 +87,7 @@ func (c *Core) Flush() (out Output) {
 	if b.Header != nil || len(b.Records)+len(b.Notes)+len(b.Drop) > 0 {
 		out.Batch = &b
 	}
-	c.forget, c.headerChanged = false, false
+	c.forget, c.headerChanged, out.Outgrown = false, false, c.Ledger.Outgrown()
 	out.free = c.Ledger.Finished() && c.Units.Idle() && (c.Gossip == nil || !c.Gossip.Needed())
 	return out
 }
@@ -193,6 +198,7 @@ func (c *Core) SetPlan(p *plan.Plan, members []string) {
 	if c.Gossip != nil {
 		c.Gossip.Replan(members, added)
 	}
+	c.keepIfAsked()
 	c.conclude()
 }
 
@@ -210,7 +216,7 @@ func (c *Core) SetStale(problem string, blocks bool) {
 // KeepAll makes an agent a keeper, as it must be once it embeds a server.
 func (c *Core) KeepAll() {
 	if !c.header.Keeper {
-		c.header.Keeper, c.headerChanged = true, true
+		c.header.Keeper, c.headerChanged, c.over = true, true, false
 		c.Gossip.KeepAll()
 	}
 }

@@ -100,6 +100,9 @@ func (n *Node) carryOut(out Output) error {
 	if slices.ContainsFunc(out.Events, func(e gossip.Event) bool { return e.Kind == gossip.PlansDiffer }) {
 		nudge(n.disputed)
 	}
+	if out.Outgrown {
+		nudge(n.outgrown)
+	}
 	for _, fetch := range out.Fetches {
 		records, err := n.journal.Records(fetch.Keys)
 		if err != nil {

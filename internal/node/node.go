@@ -50,6 +50,7 @@ type Node struct {
 	stopped  chan struct{} // closed when the driver has returned
 	noticed  chan struct{} // see Noticed
 	disputed chan struct{} // see Disputed
+	outgrown chan struct{} // see Outgrown
 	network
 
 	mu       sync.Mutex // never held across I/O
@@ -85,7 +86,8 @@ func Open(config Config) (*Node, error) {
 	n := &Node{
 		config: config, start: Start{Members: config.Members, Fresh: config.Fresh, Keep: config.Keep, Boot: rand.Uint64() | 1},
 		wake: make(chan struct{}, 1), changed: make(chan struct{}, 1), stopped: make(chan struct{}), network: newNetwork(),
-		noticed: make(chan struct{}, 1), disputed: make(chan struct{}, 1), watchers: map[string]*Watcher{}, next: newFlush(),
+		noticed: make(chan struct{}, 1), disputed: make(chan struct{}, 1), outgrown: make(chan struct{}, 1),
+		watchers: map[string]*Watcher{}, next: newFlush(),
 	}
 	n.start.Host, _ = os.Hostname() // it is only shown
 	past := Past{Ledger: ledger.New(config.Plan, time.Now())}
@@ -240,6 +242,15 @@ func (n *Node) SetStale(problem string, blocks bool) {
 
 // Disputed receives when some agent's plan has been found to differ.
 func (n *Node) Disputed() <-chan struct{} { return n.disputed }
+
+// Outgrown receives while the plan lacks some of the ledger's retests, or has others.
+func (n *Node) Outgrown() <-chan struct{} { return n.outgrown }
+
+// Medians is [ledger.Ledger.Medians].
+func (n *Node) Medians() (medians plan.Medians) {
+	n.Inspect(func(c *Core) { medians = c.Ledger.Medians() })
+	return medians
+}
 
 // Noticed receives when a notice has been stored.
 func (n *Node) Noticed() <-chan struct{} { return n.noticed }

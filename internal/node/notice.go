@@ -17,6 +17,10 @@ func (c *Core) conclude() {
 	l := c.Ledger
 	c.haltIfEnough()
 	failed, halted := l.DrawConsequences(c.tell)
+	if c.followUp(); l.Plan().HasRelativeBounds() { // a median may have failed more
+		more, haltedNow := l.DrawConsequences(c.tell)
+		failed, halted = append(failed, more...), halted || haltedNow
+	}
 	if l.Plan().Notify == nil {
 		return
 	}
@@ -38,16 +42,16 @@ func (c *Core) noticeFailure(id hypergraph.CommitteeID) {
 	if first := slices.IndexFunc(members, func(m hypergraph.MemberID) bool { return l.Local(m) || c.Gossip.Answers(m) }); !l.Local(members[first]) {
 		return
 	}
-	committee := p.Graph.Committee(id)
-	c.noticeOnce(committee.Name, committee.Members, l.LastKeys(id))
+	committee, last := p.Graph.Committee(id), l.Last(id)
+	c.noticeOnce(result.Notice{Committee: committee.Name, Members: committee.Members, Keys: last.Keys(p, id), Miss: last.Miss})
 }
 
-// noticeOnce takes the keys of a failed attempt's records.
-func (c *Core) noticeOnce(committee string, members []string, keys []result.Key) {
-	subject := " " + keys[0].Committee.String()
-	if c.Ledger.Note(result.Untold, string(result.CommitteeFailed)+subject).Meeting != keys[0].Meeting {
-		c.notice(result.Note{Meeting: keys[0].Meeting}, subject,
-			result.Notice{Event: result.CommitteeFailed, Committee: committee, Members: members, Keys: keys}, c.Ledger.ShownTally())
+// noticeOnce takes the notice of a failed attempt.
+func (c *Core) noticeOnce(failure result.Notice) {
+	key := failure.Keys[0]
+	subject := " " + key.Committee.String()
+	if failure.Event = result.CommitteeFailed; c.Ledger.Note(result.Untold, string(failure.Event)+subject).Meeting != key.Meeting {
+		c.notice(result.Note{Meeting: key.Meeting}, subject, failure, c.Ledger.ShownTally())
 	}
 }
 
@@ -66,7 +70,7 @@ func (c *Core) weighStray(r result.Record, verdict result.Outcome) {
 			keys[i] = r.Key
 			keys[i].Member = member
 		}
-		c.noticeOnce(job.Committee, members, keys)
+		c.noticeOnce(result.Notice{Committee: job.Committee, Members: members, Keys: keys})
 	}
 }
 
@@ -82,7 +86,7 @@ func (c *Core) noticePeriod() {
 		finish(c.period, c.tally)
 	}
 	c.period, c.tally = l.Calendar().Period, l.ShownTally()
-	if c.tally.Total() > 0 && c.tally.Settled() == c.tally.Total() {
+	if c.tally.Total() > 0 && c.tally.Settled() == c.tally.Total() && !l.Outgrown() {
 		finish(c.period, c.tally)
 	}
 }

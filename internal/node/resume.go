@@ -97,6 +97,7 @@ func Resume(start Start, past Past) (*Core, error) {
 	if start.Members != nil {
 		c.Gossip = gossip.New(l, gossip.Config{Boot: start.Boot, Host: start.Host, Members: start.Members, AnyCommand: start.Keep, WasDone: wasDone})
 	}
+	c.keepIfAsked()
 	return c, nil
 }
 
@@ -155,6 +156,9 @@ func (c *Core) beginRun(fresh, wasDone bool, before result.Header) {
 		if c.members == nil || !crashed {
 			l.MergeNote(l.Revise(result.Rerun, subject, true))
 		}
+	}
+	if fresh {
+		c.forgetMedians()
 	}
 	if before.Used() && (c.members == nil || !crashed) {
 		c.forgive()

@@ -59,6 +59,10 @@ func (n *Node) logOrder(note result.Note) {
 		}
 	case note.Topic == result.WrittenOff && note.On:
 		log.Warn("giving up on a member whose jobs keep failing: skipping its committees", "member", note.Subject)
+	case note.Topic == result.Median && note.On:
+		var failed int
+		n.Inspect(func(c *Core) { failed = c.Ledger.ShownTally().Failed })
+		log.Info("judging by the median", "number", phrase.Printable(note.Subject), "median", phrase.Rounded(note.Value), "failed", failed)
 	case note.Topic == result.Pause, note.Topic == result.Next:
 		n.logOperator(note)
 	}

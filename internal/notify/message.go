@@ -51,10 +51,8 @@ func messageOf(p *plan.Plan, host string, serves []string, note result.Note, rec
 	if note.Period != 0 {
 		m.Period = time.UnixMilli(note.Period).UTC()
 	}
-	for _, r := range records {
-		if r.Outcome.Worse(m.Outcome) && r.Outcome != result.Succeeded {
-			m.Member, m.Outcome, m.Cause, m.Output, m.Log = r.Member, r.Outcome, r.Cause, r.Output, r.Log
-		}
+	if r := result.Culprit(n.Miss.Apply(records)); r != nil {
+		m.Member, m.Outcome, m.Cause, m.Output, m.Log = r.Member, r.Outcome, r.Cause, r.Output, r.Log
 	}
 	m.Text = phrase.Printable(m.text())
 	return m

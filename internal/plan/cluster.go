@@ -137,8 +137,8 @@ func readMetrics(v value) string {
 	return address
 }
 
-// sample quotes the first few names for a message.
-func sample(names []string) string {
+// someOf quotes the first few names for a message.
+func someOf(names []string) string {
 	var quoted []string
 	for _, name := range names[:min(len(names), 3)] {
 		quoted = append(quoted, strconv.Quote(clip(name)))

@@ -21,6 +21,7 @@ type charting struct {
 	kind                string             // the one that gives them
 	membersFrom, from   feed
 	options             format.Options
+	narrowing           narrowing
 }
 
 func (p *Plan) readCharting(members, committees value) charting {
@@ -52,6 +53,7 @@ func (p *Plan) readCharting(members, committees value) charting {
 	p.Refresh = get("refresh").duration(0, 100*time.Millisecond)
 	p.source.live = p.Refresh > 0 || c.kind == "command"
 	p.source.arranged = c.kind == "combinations" || c.kind == "permutations"
+	c.narrowing = p.readNarrowing(get)
 	return c
 }
 
@@ -62,14 +64,15 @@ func (p *Plan) readGraph(c charting) {
 	p.source.externalGraph = p.Graph != nil || c.from.given() || c.membersFrom.given()
 	if p.Graph != nil { // a stored graph lacks only the priorities of a list's entries
 		p.readList(c.get("list"))
+		if p.source.arranged {
+			p.space.Size, p.space.Ordered = len(p.Graph.MembersOf(0)), c.kind == "permutations"
+		}
 		return
 	}
 	names, source := readMembers(c.members, c.membersFrom), c.get(c.kind)
 	switch c.kind {
-	case "combinations":
-		p.Graph = arrange(source, c.members, names, hypergraph.Combinations)
-	case "permutations":
-		p.Graph = arrange(source, c.members, names, hypergraph.Permutations)
+	case "combinations", "permutations":
+		p.Graph = p.arrange(c, names)
 	case "list":
 		p.Graph = p.readList(source)
 	default:
@@ -85,7 +88,9 @@ func (p *Plan) readGraph(c charting) {
 	}
 }
 
-func arrange(v, from value, members []string, every func([]string, int) (*hypergraph.Graph, error)) *hypergraph.Graph {
+// arrange returns the members alone if only some of their committees are wanted: see [Plan.narrow].
+func (p *Plan) arrange(c charting, members []string) *hypergraph.Graph {
+	v, from := c.get(c.kind), c.members
 	if members == nil {
 		v.fail("add a line such as 'members: node[01-16]', or run it with --members", "the plan has no members to choose from")
 	}
@@ -95,16 +100,27 @@ func arrange(v, from value, members []string, every func([]string, int) (*hyperg
 	case alone:
 		v.fail("name more members or, if that is a file of them, write 'members: {file: NAME}'", "the plan's only member is %q", clip(members[0]))
 	}
-	size := v.number(0, 1, len(members))
+	p.space.Size, p.space.Ordered = v.number(0, 1, len(members)), c.kind == "permutations"
 	for _, name := range members {
 		v.admit(name)
 	}
 	if !v.given() {
 		return nil
 	}
-	g, err := every(members, size)
+	if c.narrowing.first.given() {
+		var b hypergraph.Builder
+		for _, name := range members {
+			v.check(b.AddMember(name), "")
+		}
+		return b.Graph()
+	}
+	every := hypergraph.Combinations
+	if p.space.Ordered {
+		every = hypergraph.Permutations
+	}
+	g, err := every(members, p.space.Size)
 	if errors.Is(err, hypergraph.ErrTooLarge) {
-		v.check(err, "use fewer members or smaller committees")
+		v.check(err, "use fewer members or smaller committees, or take a sample with per_member")
 	}
 	v.check(err, "")
 	return g
@@ -225,7 +241,7 @@ func (p *Plan) matchMembers(v value, members []string) {
 		return
 	}
 	if !p.Rolls() { // else findNeighbours says what follows
-		v.warn("in no committee: %s", sample(idle))
+		v.warn("in no committee: %s", someOf(idle))
 	}
 	var b hypergraph.Builder
 	for _, name := range members {

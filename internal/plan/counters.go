@@ -188,10 +188,7 @@ func (p *Plan) built() *admission {
 
 // widened adds to each committee its counters, by the name given, and its neighbours.
 func (p *Plan) widened(name func(Counter) string) *hypergraph.Graph {
-	var b hypergraph.Builder
-	for _, member := range p.Graph.Members() {
-		_ = b.AddMember(member) // a graph has had that name
-	}
+	b := p.withMembers()
 	for c := range hypergraph.CommitteeID(p.Graph.NumCommittees()) {
 		members := p.Graph.MembersOf(c)
 		parties := p.names(members)

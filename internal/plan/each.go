@@ -52,6 +52,7 @@ func (p *Plan) roll(v value) {
 		v.warn("the priorities of the list's entries do not count; give them to each %s under priority", p.Each)
 	}
 	p.source.graph, p.source.arranged, p.priorities = chart, false, nil
+	p.space.Size = 0
 	names := slices.AppendSeq(chart.Members(), maps.Keys(p.hostOf))
 	if p.Each == EachHost {
 		names = p.gatherByHost(v, names)
@@ -147,7 +148,7 @@ func (p *Plan) findNeighbours(v value, chart *hypergraph.Graph) {
 		}
 	}
 	if idle != nil {
-		v.warn("in no committee, and so free to run beside any other %s: %s", p.Each, sample(idle))
+		v.warn("in no committee, and so free to run beside any other %s: %s", p.Each, someOf(idle))
 	}
 	if p.Each == EachHost {
 		p.warnOfSharedHosts(v, chart, holderOf)
@@ -171,6 +172,6 @@ func (p *Plan) warnOfSharedHosts(v value, chart *hypergraph.Graph, holderOf []hy
 		}
 	}
 	if crowded != nil {
-		v.warn("one host, such as %q, has several members of %s; its job takes them all at once", clip(example), sample(crowded))
+		v.warn("one host, such as %q, has several members of %s; its job takes them all at once", clip(example), someOf(crowded))
 	}
 }

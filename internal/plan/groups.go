@@ -26,7 +26,7 @@ func readGroupings(v value) (kinds []grouping) {
 		v.fail(misplaced, "found a list")
 	}
 	for _, e := range v.entries(remedy) {
-		if slices.Contains(committeesKeys, e.name) && e.name != "file" && e.name != "command" && !e.is(yaml.MappingNode) {
+		if slices.Contains(committeesKeys, e.name) && !slices.Contains(feedKeys, e.name) && !e.is(yaml.MappingNode) {
 			e.fail(misplaced, "it is no kind of group")
 		}
 		if !plainHost.MatchString(e.name) || len(e.name) > 64 {
@@ -50,7 +50,7 @@ func readGroupings(v value) (kinds []grouping) {
 	return kinds
 }
 
-// readGroups needs the final graph and hosts.
+// readGroups needs the final members and hosts.
 func (p *Plan) readGroups(kinds []grouping) {
 	if kinds == nil {
 		return
@@ -117,13 +117,13 @@ func (p *Plan) checkGroups(g grouping, unknown []string) {
 	if g.Sets == nil {
 		remedy := fmt.Sprintf("name members as the committees do, such as %q, or their hosts", clip(p.Graph.MemberName(0)))
 		if unknown != nil {
-			remedy += "; it has " + sample(unknown)
+			remedy += "; it has " + someOf(unknown)
 		}
 		g.at.fail(remedy, "no group has a member of the plan")
 		return
 	}
 	if unknown != nil && g.sets.given() {
-		g.sets.warn("ignoring %s: not among the plan's members and hosts", sample(unknown))
+		g.sets.warn("ignoring %s: not among the plan's members and hosts", someOf(unknown))
 	}
 	if g.Limit == 0 && g.LimitAcross == 0 {
 		return
@@ -135,6 +135,6 @@ func (p *Plan) checkGroups(g grouping, unknown []string) {
 		}
 	}
 	if left = slices.DeleteFunc(left, func(name string) bool { return name == "" }); len(left) > 0 {
-		g.at.warn("in no group, and so under no limit of this kind: %s", sample(left))
+		g.at.warn("in no group, and so under no limit of this kind: %s", someOf(left))
 	}
 }

@@ -77,19 +77,19 @@ func (p *Plan) checkPlaces(v value, unknown []string) {
 		v.fail(fmt.Sprintf("write them as the committees do, such as %q", clip(members[0])), "it names none of the plan's members")
 	}
 	if unknown != nil {
-		v.warn("ignoring %s: not among the plan's members", sample(unknown))
+		v.warn("ignoring %s: not among the plan's members", someOf(unknown))
 	}
 	if len(left) == 0 {
 		return
 	}
 	if p.Each == EachHost {
-		v.fail("with 'each: host' every member needs one, or its true host could stop beside a neighbour", "no host is given for %s", sample(left))
+		v.fail("with 'each: host' every member needs one, or its true host could stop beside a neighbour", "no host is given for %s", someOf(left))
 	}
 	outcome := "each needs a host of that name, or an agent started with --as"
 	if p.Via != nil {
 		outcome = "the jobs of each go to a host of that name"
 	}
-	v.warn("no host is given for %s; %s", sample(left), outcome)
+	v.warn("no host is given for %s; %s", someOf(left), outcome)
 }
 
 func (p *Plan) namesMember(v value) bool { return slices.ContainsFunc(p.served(v), p.knows) }

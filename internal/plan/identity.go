@@ -51,8 +51,12 @@ func (p *Plan) Identified(id result.Digest) (hypergraph.CommitteeID, bool) {
 // same layout can name a committee to each other by its number.
 func (p *Plan) Layout() result.Digest { return p.hashed().layout }
 
-// Describe returns the plan's description, which the caller must not change.
-func (p *Plan) Describe() Description { return p.hashed().description }
+// Describe returns the plan's description, which the caller must not change. It leaves out the
+// retests, which reach one agent after another.
+func (p *Plan) Describe() Description {
+	p.hashed()
+	return p.unretested().hashed().description
+}
 
 // hashes takes time in proportion to the graph, so it is worked out once, when first needed.
 type hashes struct {
@@ -218,12 +222,18 @@ func (p *Plan) describe(identities []result.Digest) Description {
 		"cluster.absent_after": formatDuration(p.Cluster.AbsentAfter),
 	}
 	p.describeAdmission(d)
+	var bounds set
+	for i, b := range p.Expect {
+		bounds.add(fields{}.with(strconv.Itoa(i), b.Number, b.String()).digest())
+	}
+	d["expect"], d["retest"] = bounds.String(), strconv.Itoa(p.Retest)
 	return d
 }
 
 // sinceFirstRelease has the keys that partners must honour together, each with its text in a plan that does not use it.
 var sinceFirstRelease = Description{
 	"limits": unset, "limits.member": "1", "each": string(EachCommittee), "lock": unset, "gate": unset, "max_failures": "0",
+	"expect": unset, "retest": "0",
 }
 
 // describeAdmission adds what decides whether a job may start.

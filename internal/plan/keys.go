@@ -13,16 +13,19 @@ var (
 		"timeout", "retries", "backoff", "on_doubt", "cleanup", "stop_within", "leftovers", "max_log",
 		"every", "window", "max_processes", "metrics", "via", "files", "hosts", "cluster",
 		"each", "matrix", "hosts_from", "limits", "groups", "lock",
-		"gate", "gate_every", "max_failures", "give_up_after", "notify",
+		"gate", "gate_every", "max_failures", "give_up_after", "notify", "expect", "retest",
 	}
 	feedKeys       = []string{"file", "command"}
 	limitsKeys     = []string{"member", "host", "total"}
 	groupKeys      = []string{"limit", "limit_across", "sets", "file", "command"}
-	committeesKeys = []string{"combinations", "permutations", "list", "file", "command", "format", "header", "assignment", "refresh"}
-	entryKeys      = []string{"members", "name", "priority", "attributes"}
-	roleKeys       = []string{"name", "command", "order", "ready", "ready_within", "server"}
-	windowKeys     = []string{"from", "to", "zone", "days"}
-	clusterKeys    = []string{
+	committeesKeys = []string{
+		"combinations", "permutations", "list", "file", "command", "format", "header", "assignment", "refresh",
+		"per_member", "seed", "across", "within",
+	}
+	entryKeys   = []string{"members", "name", "priority", "attributes"}
+	roleKeys    = []string{"name", "command", "order", "ready", "ready_within", "server"}
+	windowKeys  = []string{"from", "to", "zone", "days"}
+	clusterKeys = []string{
 		"servers", "key", "url", "credentials", "nkey", "tls_ca", "tls_cert", "tls_key", "lease", "absent_after",
 	}
 )
@@ -44,6 +47,7 @@ var synonyms = map[string]string{
 	"retry": "retries", "start": "from", "end": "to", "timezone": "zone", "tz": "zone",
 	"env": "attributes", "attrs": "attributes", "creds": "credentials", "path": "file",
 	"transport": "via", "launcher": "via", "copy": "files", "upload": "files",
+	"sample": "per_member", "threshold": "expect", "thresholds": "expect", "assert": "expect",
 }
 
 // keyRemedy says what to do about a key that is not among those of its mapping.

@@ -134,13 +134,18 @@ func (p *Plan) read(root value) {
 	}
 	charting := p.readCharting(flags.members(get("members")), get("committees"))
 	hostsFrom, axes := readHostsFeed(get("hosts_from"), get("hosts")), readMatrix(get("matrix"))
+	p.Expect = readExpect(get("expect"))
 	if p.readGraph(charting); root.err != nil {
 		return
 	}
+	p.readRetest(get) // before roll or multiply replaces the committees
 	p.readHosts(get("hosts"), hostsFrom)
 	if get("each").given() && p.Rolls() {
 		p.roll(get("each"))
-	} else if get("matrix").given() {
+	}
+	p.readGroups(groupings)
+	p.narrow(charting.narrowing)
+	if get("matrix").given() && !p.Rolls() {
 		p.multiply(get("matrix"), axes)
 	}
 	if root.err != nil {
@@ -150,7 +155,6 @@ func (p *Plan) read(root value) {
 	p.fitNames(get("committees"))
 	p.fitWork(get("roles"), get("max_processes"))
 	p.readPriorities(get("priority"))
-	p.readGroups(groupings)
 	p.checkReach(via)
 	root.checkVariables(p.Graph)
 }

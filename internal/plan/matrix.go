@@ -63,10 +63,7 @@ func (p *Plan) multiply(v value, axes []axis) {
 	for _, a := range axes {
 		byVariable[variable(a.name)] = a
 	}
-	var b hypergraph.Builder
-	for _, name := range base.Members() {
-		v.check(b.AddMember(name), "")
-	}
+	b := p.withMembers()
 	var priorities []int32
 	attrs := map[string]string{} // reused, since Add copies it
 	for c := hypergraph.CommitteeID(0); int(c) < base.NumCommittees() && v.given(); c++ {
@@ -92,7 +89,8 @@ func (p *Plan) multiply(v value, axes []axis) {
 		}
 	}
 	if v.given() {
-		p.Graph, p.priorities, p.source.graph, p.source.arranged = b.Graph(), priorities, base, false
+		p.Graph, p.priorities, p.source.arranged = b.Graph(), priorities, false
+		p.source.graph, p.source.factors = cmp.Or(p.source.graph, base), base
 	}
 }
 

@@ -42,7 +42,7 @@ func readMembers(v value, from feed) (members []string) {
 		}
 	}
 	if repeated != nil {
-		v.warn("named more than once, and counted once: %s", sample(repeated))
+		v.warn("named more than once, and counted once: %s", someOf(repeated))
 	}
 	if v.given() && members == nil {
 		remedy := "write a range such as node[01-16], a list, or {file: hosts.txt}"

@@ -11,6 +11,8 @@ import (
 
 	"github.com/convene-go/convene"
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/result"
+	"github.com/convene-go/convene/internal/sample"
 )
 
 // Plan is a validated plan, with defaults applied and every path absolute.
@@ -41,6 +43,9 @@ type Plan struct {
 	GiveUpAfter int     // 0 is never
 	StopAfter   int     // the jobs that may start, from --stop-after; 0 is all
 	Notify      Command // may be nil
+
+	Expect []Bound // sorted by the number's name
+	Retest int     // how often a member may be tried again with other partners
 
 	// A plan has either Command and RunOn, or Roles. RoleAt covers both.
 	Command Command
@@ -79,6 +84,8 @@ type Plan struct {
 	neighbours [][]hypergraph.MemberID // per member, ascending; nil with EachCommittee
 	holds      map[string][]string     // with EachHost: each host's members in the map
 	holder     map[string]string       // holds, inverted
+	space      sample.Space            // its Size is 0 unless the committees are generated
+	retests    []result.Retest         // the last committees of Graph
 	hashes     hashes
 	source     source
 }
@@ -88,9 +95,11 @@ type source struct {
 	text          string
 	inputs        inputs
 	externalGraph bool              // the text alone does not give the graph
-	arranged      bool              // it is all combinations or permutations, which have no attributes
+	arranged      bool              // it is combinations or permutations, which have no attributes
 	live          bool              // the committees come from a command, or are refreshed
-	graph         *hypergraph.Graph // before each or matrix replaced it; nil without them
+	graph         *hypergraph.Graph // as read, if across, within, each or matrix has replaced it
+	factors       *hypergraph.Graph // what matrix has multiplied; nil without it
+	unretested    *Plan             // nil if this plan has no retests
 	unretained    *Plan             // nil if this plan retains nothing
 }
 

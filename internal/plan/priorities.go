@@ -54,8 +54,8 @@ func (p *Plan) readPriorities(v value) {
 
 // prioritiseProducts gives a priority to all that the matrix made of the named committee, if there is one.
 func (p *Plan) prioritiseProducts(name string, priority int32) bool {
-	base := p.source.graph
-	if base == nil || p.Rolls() {
+	base := p.source.factors
+	if base == nil {
 		return false
 	}
 	c, ok := base.FindCommittee(name)

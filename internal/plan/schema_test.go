@@ -127,6 +127,8 @@ func TestSchemaAndParserAgree(t *testing.T) {
 		"matrix: {k: [x, 1]}", "matrix: {k: x}", "matrix: {k: []}", "matrix: {k: [x, x]}", "matrix: {}", "matrix: [x]",
 		"groups: {r: {sets: {x: a}}}", "groups: {r: {limit: 1}}", "groups: {r: {sets: {x: a}, file: f}}", "groups: [[a, b]]",
 		"groups: {r: {sets: {x: a}, limit: 0}}", "hosts_from: {}", "hosts_from: f", "hosts_from: {file: f}\nhosts: {h: a}",
+		`expect: {x: ">= 1"}`, `expect: {x: [">1e3", "< 50% of median"]}`, "expect: {x: 80}", "expect: {x: []}", `expect: {x: ">= 9 Gbit"}`, "expect: x",
+		"retest: 0", "retest: 21",
 		"cluster: {nkey: k}", "cluster: {url: a, nkey: k}", "cluster: {url: a, tls_key: k}",
 	} {
 		_, parsed := Parse("plan.yaml", []byte(work+pair+keys))

@@ -49,6 +49,7 @@ type storedCommittee struct {
 // Store saves the plan in a state folder for [Stored], atomically, and readable
 // only by its owner, since a URL may hold a password.
 func (p *Plan) Store(stateDir string) error {
+	p = p.unretested() // the journal has the retests
 	s := storedPlan{Version: storeVersion, Path: p.Path, Text: p.source.text, Warnings: p.Warnings, Inputs: p.source.inputs}
 	if p.source.externalGraph {
 		s.Graph = packGraph(cmp.Or(p.source.graph, p.Graph))

@@ -16,7 +16,7 @@ const (
 	Rerun Topic = "round"
 	// Repeats has in its Period the first whole period for which the member's work was due.
 	Repeats Topic = "repeats"
-	// Finished is on while the member has nothing left to do.
+	// Finished is on while the member has nothing left to do. Its Fence sums up the retests and medians that it knew of.
 	Finished Topic = "finished"
 	// Absent is on while this journal's owner has given up on the member.
 	Absent Topic = "absent"
@@ -46,6 +46,13 @@ const (
 	Started Topic = "started"
 	// Untold is on while this journal's owner has a [Notice] to deliver. The subject names that.
 	Untold Topic = "untold"
+	// Retesting is on while the plan has the note's [Retest], which the subject names. It holds in its
+	// Period, and until the retested member's epoch passes its Epoch.
+	Retesting Topic = "retest"
+	// Median has in its Value, for its Period, the median of the number that is the subject.
+	Median Topic = "median"
+	// FollowedUp is on while the member's agent, a keeper, sees no retest or median still to come.
+	FollowedUp Topic = "followed up"
 )
 
 // HaltReason names what has halted a plan.
@@ -80,6 +87,8 @@ type Note struct {
 	Neighbourhood *Neighbourhood `cbor:"12,keyasint,omitempty"` // for Down
 	Notice        *Notice        `cbor:"13,keyasint,omitempty"` // for Untold
 	Count         int            `cbor:"14,keyasint,omitempty"` // for Started
+	Retest        *Retest        `cbor:"15,keyasint,omitempty"` // for Retesting
+	Value         float64        `cbor:"16,keyasint,omitempty"` // for Median
 }
 
 // Reach is how "convene run" stands with a host. The zero value is a good connection.
@@ -96,8 +105,11 @@ func (n Note) Outranks(old Note) bool {
 
 // IsOrder reports whether every agent must learn of n, which an operator may have given.
 func (n Note) IsOrder() bool {
-	return n.Topic == Pause || n.Topic == Next || n.Topic == Halt || n.Topic == Failure || n.Topic == WrittenOff
+	return n.Topic == Pause || n.Topic == Next || n.Topic == Halt || n.Topic == Failure || n.Topic == WrittenOff || n.IsFollowUp()
 }
+
+// IsFollowUp reports whether n is what a keeper has made of everybody's results.
+func (n Note) IsFollowUp() bool { return n.Topic == Retesting || n.Topic == Median }
 
 // Halts reports whether a note on Halt stops the plan for its failures, and not as --stop-after asks.
 func (n Note) Halts() bool { return n.On && n.Reason != EnoughJobs }

@@ -18,6 +18,7 @@ type Notice struct {
 	Committee string   `cbor:"2,keyasint,omitempty"`
 	Members   []string `cbor:"3,keyasint,omitempty"`
 	Keys      []Key    `cbor:"4,keyasint,omitempty"`
+	Miss      *Miss    `cbor:"12,keyasint,omitempty"`
 
 	Succeeded int  `cbor:"5,keyasint,omitempty"`
 	Failed    int  `cbor:"6,keyasint,omitempty"`

@@ -43,14 +43,14 @@ type Result struct {
 	Outcome Outcome `cbor:"12,keyasint,omitempty"`
 	Idle    bool    `cbor:"13,keyasint,omitempty"` // the member had nothing to run
 	Role    string  `cbor:"14,keyasint,omitempty"`
-	Step    string  `cbor:"15,keyasint,omitempty"` // what failed: "command" or "ready"
+	Step    string  `cbor:"15,keyasint,omitempty"` // what failed: "command" or "ready"; as shown, also [ExpectStep]
 	Exit    int     `cbor:"16,keyasint,omitempty"`
 	Signal  string  `cbor:"17,keyasint,omitempty"` // such as "SIGKILL"; then Exit means nothing
 	Cause   string  `cbor:"18,keyasint,omitempty"` // in a few words, such as "exit status 3"
 	Output  string  `cbor:"19,keyasint,omitempty"` // its end only; any bytes
 	Log     string  `cbor:"20,keyasint,omitempty"` // the file with all of it, on the member's host
 
-	Numbers map[string]float64 `cbor:"21,keyasint,omitempty"` // from $CONVENE_RESULT
+	Numbers map[string]float64 `cbor:"21,keyasint,omitempty"` // from $CONVENE_RESULT; see [IsNumber]
 }
 
 // Interrupt completes the record of a process that died.

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -60,6 +61,9 @@ func (a *attempt) run() (verdict Message, culprit string) {
 		overview := a.assess(messages)
 		if overview.over {
 			verdict = messages[overview.worst]
+			if verdict.Outcome == result.Succeeded {
+				return a.weighNumbers(messages)
+			}
 			if verdict.Outcome == result.Failed || verdict.Outcome == result.TimedOut {
 				culprit = a.members[overview.worst]
 			}
@@ -213,7 +217,29 @@ func (a *attempt) end(r result.Result) {
 	}
 	if r.Outcome != result.Succeeded {
 		a.mine.Cause = a.abridged(r.Cause)
+		return
 	}
+	for i, b := range a.Plan.Expect {
+		if value, wrote := r.Numbers[b.Number]; wrote {
+			a.mine.Written |= 1 << i
+			a.mine.Cause = cmp.Or(a.mine.Cause, a.abridged(b.Miss(value, a.config.Node.Medians())))
+		}
+	}
+}
+
+// weighNumbers is run's result for an attempt whose commands have all succeeded. The ledger will
+// say the same, but only once the partners' records have come.
+func (a *attempt) weighNumbers(messages []Message) (verdict Message, culprit string) {
+	var written uint64
+	for i, said := range messages {
+		if written |= said.Written; said.Cause != "" {
+			return Message{Outcome: result.Failed, Cause: said.Cause}, a.members[i]
+		}
+	}
+	if cause := a.Plan.Unwritten(written); cause != "" {
+		return Message{Outcome: result.Failed, Cause: cause}, ""
+	}
+	return Message{Outcome: result.Succeeded}, ""
 }
 
 // abridged cuts a cause short, since those of all members must fit one frame.

@@ -30,7 +30,8 @@ type Message struct {
 	// In the later ones.
 	Progress progress       `cbor:"5,keyasint,omitempty"`
 	Outcome  result.Outcome `cbor:"6,keyasint,omitempty"`
-	Cause    string         `cbor:"7,keyasint,omitempty"`
+	Cause    string         `cbor:"7,keyasint,omitempty"`  // with a success, why one of its numbers is out of bounds
+	Written  uint64         `cbor:"12,keyasint,omitempty"` // see [plan.Plan.Unwritten]
 }
 
 // Consent returns the first message of a member that is willing to attempt a committee. One

@@ -1,30 +1,25 @@
-package report
+package verdict
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/convene-go/convene/hypergraph"
 )
 
-// A mark is what one committee says of its members.
-type mark int8
-
-const (
-	unmarked mark = iota // nothing: it has not run, or a suspect accounts for it
-	good
-	bad
-)
-
-const (
-	maxSuspects = 32   // past this many, the trouble is not with single members
-	maxChance   = 0.02 // of naming anybody when committees go bad at random
-)
+// maxIntermittent bounds the search for members that go wrong only at times. Past so many, the
+// trouble is not with single members.
+const maxIntermittent = 256
 
 // Suspect is a member whose committees went wrong far more often than the rest.
 type Suspect struct {
 	Member string `json:"member"`
 	// Twins are in just the same committees, so that the evidence fits them as well.
 	Twins []string `json:"twins,omitempty"`
+	// Position, from 1, is set if only the committees that have the member there are counted.
+	Position int    `json:"position,omitempty"`
+	Role     string `json:"role,omitempty"` // of that position
 	// Bad of its Total committees went wrong, and OthersBad of the OthersTotal
 	// without it. Those that an earlier suspect accounts for are not counted.
 	Bad         int `json:"bad"`
@@ -33,159 +28,202 @@ type Suspect struct {
 	OthersTotal int `json:"others_total"`
 	// Committees are the bad ones.
 	Committees []hypergraph.CommitteeID `json:"-"`
+	// Sure says that it is more than the best place to look.
+	Sure bool `json:"-"`
+
+	id hypergraph.MemberID
 }
 
-// tally counts marked committees.
-type tally struct{ bad, total int }
-
-func (t *tally) add(m mark, n int) {
-	if m != unmarked {
-		t.total += n
-	}
-	if m == bad {
-		t.bad += n
-	}
+// seat is a member at one position, counted from 1, or with 0 at any.
+type seat struct {
+	member   hypergraph.MemberID
+	position int
 }
 
-// evidence is the committees' marks, with their counts overall and by member.
-type evidence struct {
-	graph    *hypergraph.Graph
-	marks    []mark
-	all      tally
-	byMember []tally
-}
-
-func weigh(g *hypergraph.Graph, markOf func(hypergraph.CommitteeID) mark) *evidence {
-	e := &evidence{graph: g, marks: make([]mark, g.NumCommittees()), byMember: make([]tally, g.NumMembers())}
-	for c := range hypergraph.CommitteeID(len(e.marks)) {
-		if e.marks[c] = markOf(c); e.marks[c] != unmarked {
-			e.count(c, 1)
-		}
+// Suspects names members, and sets their committees aside: first those that always go wrong,
+// then those that always do at one position, as a host that only sends slowly, and last those that
+// do so more often than chance explains.
+func (e *Evidence) Suspects() []Suspect {
+	found := append([]Suspect{}, e.constant(0)...)
+	if n := e.plan.Positions(); 1 < n && n <= lastPosition {
+		found = append(found, e.constant(n)...)
 	}
-	return e
-}
-
-func (e *evidence) count(c hypergraph.CommitteeID, n int) {
-	e.all.add(e.marks[c], n)
-	for _, m := range e.graph.MembersOf(c) {
-		e.byMember[m].add(e.marks[c], n)
-	}
-}
-
-// suspects names members one at a time. It sets each one's committees aside
-// before it looks for the next, so that a bad host's partners are not blamed.
-//
-// A member is named if chance would hardly give it so many bad committees. Small
-// fleets never offer that much evidence, so it is also named if it is in every
-// bad committee that is left, or if members that never did well are in them all.
-func (e *evidence) suspects() []Suspect {
-	found := []Suspect{}
-	if e.all.bad == 0 {
-		return found
-	}
-	clearCut := e.isClearCut()
-	for len(found) < maxSuspects && e.all.bad < e.all.total {
+	for range maxIntermittent {
 		m, chance := e.leastLikely()
 		if m < 0 {
 			break
 		}
+		// Small fleets never offer enough evidence against chance.
 		t := e.byMember[m]
-		inAll := t.bad == e.all.bad && 2*t.bad >= t.total && t.total < e.all.total
-		if !e.isRare(chance) && !inAll && (!clearCut || t.bad < t.total) {
+		inAll := t.Wrong == e.all.Wrong && 2*t.Wrong >= t.Total && t.Total < e.all.Total
+		if chance >= maxChance && !inAll {
 			break
 		}
-		found = append(found, e.setAside(m))
+		found = append(found, e.name(seat{m, 0}, chance < maxChance))
 	}
 	return found
 }
 
-// isRare reports whether something with this chance for one member would hardly befall any.
-func (e *evidence) isRare(chance float64) bool { return chance*float64(len(e.byMember)) < maxChance }
-
-// isClearCut reports whether every bad committee has a member that was in
-// several bad ones and no good one. When most are bad, that means nothing.
-func (e *evidence) isClearCut() bool {
-	if 3*e.all.bad > 2*e.all.total {
-		return false
+// OnlyInAll is for when all committees went wrong. It names the one member that is in them all, if
+// there is one, as an agent sees of its own.
+func (e *Evidence) OnlyInAll() (s Suspect, ok bool) {
+	m := slices.Index(e.byMember, e.all)
+	if e.all.Wrong < max(e.all.Total, 2) || m < 0 || slices.Contains(e.byMember[m+1:], e.all) {
+		return s, false
 	}
-	for c, k := range e.marks {
-		if k != bad {
+	return e.name(seat{hypergraph.MemberID(m), 0}, false), true
+}
+
+// cleared reports whether a member has passed a retest, which outweighs all else.
+func (e *Evidence) cleared(m hypergraph.MemberID) bool {
+	return e.retests != nil && e.retests[m].Wrong < e.retests[m].Total
+}
+
+// leastLikely returns the member whose wrong committees chance explains worst, or -1.
+func (e *Evidence) leastLikely() (worst hypergraph.MemberID, chance float64) {
+	worst, chance = -1, math.Inf(1)
+	for m := range hypergraph.MemberID(len(e.byMember)) {
+		if p := byChance(e.byMember[m], e.all, len(e.byMember)); p < chance && !e.cleared(m) {
+			worst, chance = m, p
+		}
+	}
+	return worst, chance
+}
+
+// accused is a seat all of whose committees went wrong.
+type accused struct {
+	seat
+	committees []hypergraph.CommitteeID
+	witnesses  int // different partners in those, each of which has done well elsewhere
+}
+
+// constant names the seats that always go wrong: at each of so many positions, or with 0 at any. It
+// weighs them all at once, since many bad members would make each other look like chance.
+func (e *Evidence) constant(positions int) (found []Suspect) {
+	all, seats, sound := e.accuse(positions)
+	rest, counted := e.all, map[hypergraph.CommitteeID]bool{}
+	all = slices.DeleteFunc(all, func(a accused) bool { return a.witnesses < 2 && !e.exhausted(a) })
+	for _, a := range all {
+		for _, c := range a.committees {
+			if !counted[c] {
+				rest.add(Wrong, -1)
+			}
+			counted[c] = true
+		}
+	}
+	// A few committees that all went right do not show that none ever goes wrong.
+	rate := (float64(rest.Wrong) + 0.1) / float64(rest.Total+1)
+	slices.SortStableFunc(all, func(a, b accused) int { return cmp.Compare(b.witnesses, a.witnesses) })
+	named := 0 // so many, if chance would give hardly any of them: the Benjamini-Hochberg rule
+	for i, a := range all {
+		if float64(seats)*math.Pow(rate, float64(a.witnesses)) < maxChance*float64(i+1) && len(all) <= sound {
+			named = i + 1
+		}
+	}
+	for i, a := range all {
+		left := slices.ContainsFunc(a.committees, func(c hypergraph.CommitteeID) bool { return e.marks[c] == Wrong })
+		if left && (i < named || e.exhausted(a)) {
+			found = append(found, e.name(a.seat, positions == 0 || a.witnesses > 2 || e.exhausted(a)))
+		}
+	}
+	return found
+}
+
+// exhausted reports whether a member has failed all the retests that it may have, and not only
+// with partners that are in doubt themselves.
+func (e *Evidence) exhausted(a accused) bool {
+	return e.retests != nil && e.plan.Retest > 0 && e.retests[a.member].Wrong >= e.plan.Retest && a.witnesses > 0
+}
+
+// accuse also counts the seats that have a committee, and the members that have done well.
+func (e *Evidence) accuse(positions int) (all []accused, seats, sound int) {
+	if e.all.Wrong == 0 {
+		return nil, 0, 0
+	}
+	for m := range hypergraph.MemberID(len(e.byMember)) {
+		if e.rightAt[m] != 0 {
+			sound++
+		}
+		for position := min(positions, 1); position <= positions && e.byMember[m].Total > 0; position++ {
+			seats++
+			if s := (seat{m, position}); e.byMember[m].Wrong > 0 && e.rightAt[m]&s.where() == 0 && !e.cleared(m) {
+				a := accused{seat: s, committees: e.committeesAt(s)}
+				a.witnesses = e.witnesses(a)
+				all = append(all, a)
+			}
+		}
+	}
+	return all, seats, sound
+}
+
+func (s seat) where() positions {
+	if s.position == 0 {
+		return anywhere
+	}
+	return at(s.position - 1)
+}
+
+// committeesAt returns those of a seat that are marked.
+func (e *Evidence) committeesAt(s seat) (committees []hypergraph.CommitteeID) {
+	for _, c := range e.graph.CommitteesOf(s.member) {
+		if e.marks[c] != Unmarked && (s.position == 0 || e.graph.MembersOf(c)[s.position-1] == s.member) {
+			committees = append(committees, c)
+		}
+	}
+	return committees
+}
+
+// witnesses counts the committees for which no partner can be blamed, but no more than their partners.
+func (e *Evidence) witnesses(a accused) int {
+	count, partners := 0, map[hypergraph.MemberID]bool{}
+	for _, c := range a.committees {
+		members, blameless := e.graph.MembersOf(c), true
+		for i, m := range members {
+			where := anywhere
+			if a.position > 0 {
+				where = at(i)
+			}
+			blameless = blameless && (m == a.member || e.rightAt[m]&where != 0)
+		}
+		if !blameless {
 			continue
 		}
-		explained := false
-		for _, m := range e.graph.MembersOf(hypergraph.CommitteeID(c)) {
-			t := e.byMember[m]
-			explained = explained || t.bad >= 2 && t.bad == t.total
-		}
-		if !explained {
-			return false
+		count++
+		for _, m := range members {
+			partners[m] = true
 		}
 	}
-	return true
-}
-
-// leastLikely returns the member whose bad committees chance explains worst, or
-// -1 if nobody has two and more than its share.
-func (e *evidence) leastLikely() (worst hypergraph.MemberID, chance float64) {
-	worst, least := -1, math.Inf(1)
-	for m, t := range e.byMember {
-		if t.bad < 2 || t.bad*e.all.total <= e.all.bad*t.total {
-			continue
-		}
-		if p := logChance(t, e.all); p < least {
-			worst, least = hypergraph.MemberID(m), p
-		}
+	if len(partners) > 1 {
+		return min(count, len(partners)-1)
 	}
-	return worst, math.Exp(least)
+	return count
 }
 
-// logChance is the logarithm of the chance that drawing t.total committees from
-// all gives t.bad bad ones or more: Fisher's exact test, one-sided.
-func logChance(t, all tally) float64 {
-	fine := all.total - all.bad
-	first := logChoose(all.bad, t.bad) + logChoose(fine, t.total-t.bad) - logChoose(all.total, t.total)
-	sum, term := 1.0, 1.0
-	for k := t.bad; k < min(t.total, all.bad) && term > 1e-9; k++ {
-		term *= float64(all.bad-k) * float64(t.total-k) / (float64(k+1) * float64(fine-t.total+k+1))
-		sum += term
-	}
-	return first + math.Log(sum)
-}
-
-func logChoose(n, k int) float64 {
-	logFactorial := func(x int) float64 {
-		y, _ := math.Lgamma(float64(x + 1))
-		return y
-	}
-	return logFactorial(n) - logFactorial(k) - logFactorial(n-k)
-}
-
-func (e *evidence) setAside(m hypergraph.MemberID) Suspect {
-	t := e.byMember[m]
-	s := Suspect{
-		Member: e.graph.MemberName(m), Bad: t.bad, Total: t.total,
-		OthersBad: e.all.bad - t.bad, OthersTotal: e.all.total - t.total,
+// name sets the committees of a seat aside. Some of them went wrong.
+func (e *Evidence) name(at seat, sure bool) Suspect {
+	committees := e.committeesAt(at)
+	s := Suspect{Member: e.graph.MemberName(at.member), Position: at.position, Total: len(committees), id: at.member, Sure: sure}
+	if at.position > 0 {
+		s.Role = e.plan.RoleAt(at.position - 1).Name
 	}
 	shared := map[hypergraph.MemberID]int{}
-	for _, c := range e.graph.CommitteesOf(m) {
-		if e.marks[c] == unmarked {
-			continue
-		}
-		if e.marks[c] == bad {
+	for _, c := range committees {
+		if e.marks[c] == Wrong {
 			s.Committees = append(s.Committees, c)
 		}
 		for _, partner := range e.graph.MembersOf(c) {
 			shared[partner]++
 		}
 	}
-	for _, partner := range e.graph.MembersOf(s.Committees[0]) {
-		if partner != m && shared[partner] == t.total && e.byMember[partner] == t {
+	s.Bad = len(s.Committees)
+	s.OthersBad, s.OthersTotal = e.all.Wrong-s.Bad, e.all.Total-s.Total
+	for _, partner := range e.graph.MembersOf(committees[0]) {
+		if partner != at.member && shared[partner] == s.Total && e.byMember[partner].Total == s.Total {
 			s.Twins = append(s.Twins, e.graph.MemberName(partner))
 		}
 	}
-	for _, c := range e.graph.CommitteesOf(m) {
-		e.count(c, -1)
-		e.marks[c] = unmarked
+	for _, c := range committees {
+		e.setAside(c)
 	}
 	return s
 }

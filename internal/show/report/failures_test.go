@@ -2,13 +2,15 @@ package report
 
 import (
 	"io"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/ledger"
+	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/verdict"
 )
 
 func generate(t *testing.T, description string) *hypergraph.Graph {
@@ -30,14 +32,15 @@ func failing(g *hypergraph.Graph, fails func(members []hypergraph.MemberID) bool
 	})
 }
 
-// ending groups committees that end as verdict says.
-func ending(g *hypergraph.Graph, verdict func(hypergraph.CommitteeID) (_ Outcome, cause string)) Failures {
+// ending groups committees that end as end says.
+func ending(g *hypergraph.Graph, end func(hypergraph.CommitteeID) (_ Outcome, cause string)) Failures {
 	var committees []Committee
 	for c := range hypergraph.CommitteeID(g.NumCommittees()) {
-		outcome, cause := verdict(c)
+		outcome, cause := end(c)
 		committees = append(committees, Committee{Name: g.CommitteeName(c), State: string(outcome), Cause: cause})
 	}
-	return groupFailures(g, committees)
+	p := &plan.Plan{Graph: g}
+	return groupFailures(p, verdict.Of(p, func(c hypergraph.CommitteeID) verdict.Mark { return ledger.State(committees[c].State).Mark() }), committees)
 }
 
 func with(hosts ...hypergraph.MemberID) func([]hypergraph.MemberID) bool {
@@ -95,17 +98,10 @@ func TestRandomFailuresSeldomNameAnybody(t *testing.T) {
 	}
 }
 
-func TestChanceIsTheHypergeometricTail(t *testing.T) {
-	// Of the 120 ways to draw 3 of 10, of which 4 are bad, 36 give two bad ones and 4 give three.
-	if got := math.Exp(logChance(tally{2, 3}, tally{4, 10})); math.Abs(got-40.0/120) > 1e-9 {
-		t.Errorf("got %v", got)
-	}
-}
-
 func TestMembersThatAreAlwaysTogetherAreNamedTogether(t *testing.T) {
 	g, _ := hypergraph.FromLists([][]string{{"a", "b", "c"}, {"a", "b", "d"}, {"c", "d"}})
 	want := "a stands out (with b, in the same committees): 2 of its 2 committees failed, against 0 of the 1 without it."
-	if s := failing(g, with(0)).Failed.Suspects; len(s) != 1 || s[0].Sentence("failed") != want {
+	if s := failing(g, with(0)).Failed.Suspects; len(s) != 1 || sentence(s[0], "stands out", "failed") != want {
 		t.Errorf("got %+v", s)
 	}
 }

@@ -1,33 +1,44 @@
 package report
 
 import (
-	"cmp"
 	"maps"
-	"math"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/convene-go/convene/hypergraph"
-)
-
-// A value is an outlier if it is far from the median both by the spread of the
-// rest and in proportion, so that a very even fleet raises no alarm over nothing.
-const (
-	fewestSamples = 5
-	outlierSpread = 3.5 / 0.6745 // median absolute deviations: a modified z-score of 3.5
-	outlierShare  = 0.1          // of the median
+	"github.com/convene-go/convene/internal/control"
+	"github.com/convene-go/convene/internal/ledger"
+	"github.com/convene-go/convene/internal/plan"
+	"github.com/convene-go/convene/internal/result"
+	"github.com/convene-go/convene/internal/verdict"
 )
 
 // Number sums up one name that jobs wrote to $CONVENE_RESULT. Of each committee
 // it counts the last attempt that wrote any number.
 type Number struct {
-	Name     string    `json:"name"`
-	Count    int       `json:"count"`
-	Min      float64   `json:"min"`
-	Median   float64   `json:"median"`
-	Max      float64   `json:"max"`
-	Outliers []Sample  `json:"outliers"`
-	Suspects []Suspect `json:"suspects"` // members that stand out among the outliers
-	Samples  []Sample  `json:"-"`        // in the order of their committees
+	Name     string   `json:"name"`
+	Count    int      `json:"count"`
+	Min      float64  `json:"min"`
+	Median   float64  `json:"median"`
+	Max      float64  `json:"max"`
+	Expect   []string `json:"expect,omitempty"`
+	Worse    Side     `json:"worse,omitempty"` // if known
+	Outliers []Sample `json:"outliers"`
+	// Suspects stand out among the outliers, unless on the better side: those are the Leaders.
+	Suspects []Outlier `json:"suspects"`
+	Leaders  []Outlier `json:"leaders"`
+	// Missing counts the committees that wrote nan, or succeeded without it, and Silent stand out among those.
+	Missing int       `json:"missing"`
+	Silent  []Suspect `json:"silent"`
+
+	Samples []Sample `json:"-"` // in the order of their committees
+}
+
+// Outlier is a member that stands out on one side.
+type Outlier struct {
+	Suspect
+	Side Side `json:"side"`
 }
 
 // Sample is one value of a number.
@@ -41,108 +52,149 @@ type Sample struct {
 	attempt int // index in the committee's
 }
 
-// Side says on which side of the median an outlier lies. It is empty for others.
-type Side string
+// Side says on which side of the usual values an outlier lies.
+type Side = verdict.Side
 
 // The sides.
 const (
-	Low  Side = "low"
-	High Side = "high"
+	Low  = verdict.Low
+	High = verdict.High
 )
 
-func gatherNumbers(g *hypergraph.Graph, committees []Committee) []Number {
+func gatherNumbers(s *control.Snapshot) []Number {
 	byName := map[string][]Sample{}
-	for id, c := range committees {
-		for i, attempt := range slices.Backward(c.Attempts) {
-			wrote := false
-			for _, job := range attempt.Jobs {
-				for name, value := range job.Numbers {
-					sample := Sample{Committee: c.Name, Member: job.Member, Value: value, ID: hypergraph.CommitteeID(id), attempt: i}
-					byName[name], wrote = append(byName[name], sample), true
+	for id, c := range s.Committees {
+		for i, h := range slices.Backward(c.Attempts) {
+			if !slices.ContainsFunc(h.Parts, func(r *result.Record) bool { return len(r.Numbers) > 0 }) {
+				continue
+			}
+			committee := s.Plan.Graph.CommitteeName(hypergraph.CommitteeID(id))
+			for _, r := range h.Parts {
+				for name, value := range r.Numbers {
+					byName[name] = append(byName[name], Sample{Committee: committee, Member: r.Member, Value: value, ID: hypergraph.CommitteeID(id), attempt: i})
 				}
 			}
-			if wrote {
-				break
-			}
+			break
 		}
 	}
 	numbers := []Number{}
 	for _, name := range slices.SortedFunc(maps.Keys(byName), hypergraph.CompareNames) {
-		numbers = append(numbers, newNumber(g, name, byName[name]))
+		written := byName[name]
+		if samples := slices.DeleteFunc(slices.Clone(written), func(s Sample) bool { return !result.IsNumber(s.Value) }); len(samples) > 0 {
+			n := newNumber(s.Plan, name, samples)
+			n.findMissing(s, written)
+			numbers = append(numbers, n)
+		}
 	}
 	return numbers
 }
 
-func newNumber(g *hypergraph.Graph, name string, samples []Sample) Number {
-	sorted := slices.SortedFunc(slices.Values(samples), func(a, b Sample) int { return cmp.Compare(a.Value, b.Value) })
-	values := make([]float64, len(samples))
-	for i, s := range sorted {
-		values[i] = s.Value
+func newNumber(p *plan.Plan, name string, samples []Sample) Number {
+	values, xs := make([]verdict.Value, len(samples)), make([]float64, len(samples))
+	for i, s := range samples {
+		values[i], xs[i] = verdict.Value{Committee: s.ID, X: s.Value}, s.Value
 	}
 	n := Number{
-		Name: name, Count: len(values), Min: values[0], Median: median(values), Max: values[len(values)-1],
-		Outliers: []Sample{}, Suspects: []Suspect{}, Samples: samples,
+		Name: name, Count: len(xs), Min: slices.Min(xs), Median: verdict.Median(xs), Max: slices.Max(xs), Worse: worseSide(p, name),
+		Outliers: []Sample{}, Suspects: []Outlier{}, Leaders: []Outlier{}, Silent: []Suspect{}, Samples: samples,
 	}
-	if n.Count < fewestSamples {
-		return n
-	}
-	for i, x := range values {
-		values[i] = math.Abs(x - n.Median)
-	}
-	margin := outlierShare * math.Abs(n.Median)
-	usual := max(outlierSpread*median(values), margin)
-	least := firstOfTheRest(g, sorted, margin)
-	slices.Reverse(sorted)
-	most := firstOfTheRest(g, sorted, margin)
-	for i, s := range samples {
-		if math.Abs(s.Value-n.Median) <= usual && least <= s.Value && s.Value <= most {
-			continue
+	for _, b := range p.Expect {
+		if b.Number == name {
+			n.Expect = append(n.Expect, b.String())
 		}
-		samples[i].Side = High
-		if s.Value < n.Median {
-			samples[i].Side = Low
-		}
-		n.Outliers = append(n.Outliers, samples[i])
 	}
-	if len(n.Outliers) > 1 {
-		n.Suspects = weighSamples(g, samples, n.Outliers).suspects()
+	spread := verdict.Compare(p, values, verdict.NumberMargin)
+	for i, side := range spread.Sides {
+		if samples[i].Side = side; side != "" {
+			n.Outliers = append(n.Outliers, samples[i])
+		}
+	}
+	for _, side := range []Side{Low, High} {
+		list := &n.Suspects
+		if n.Worse != "" && n.Worse != side {
+			list = &n.Leaders
+		}
+		for _, s := range spread.Suspects[side] {
+			*list = append(*list, Outlier{s, side})
+		}
 	}
 	return n
 }
 
-// firstOfTheRest returns the first of the sorted values, unless they begin with all those of one
-// member's committees and then leap by more than margin: then the value after the leap. In a small
-// fleet one member is in nearly half of the committees, which widens the spread until it hides them.
-func firstOfTheRest(g *hypergraph.Graph, sorted []Sample, margin float64) float64 {
-	for _, m := range g.MembersOf(sorted[0].ID) {
-		own := func(s Sample) bool { _, found := slices.BinarySearch(g.CommitteesOf(m), s.ID); return found }
-		k := slices.IndexFunc(sorted[:(len(sorted)+1)/2], func(s Sample) bool { return !own(s) })
-		if k < 0 || math.Abs(sorted[k].Value-sorted[k-1].Value) <= margin || slices.ContainsFunc(sorted[k:], own) {
-			continue
-		}
-		if e := weighSamples(g, sorted, sorted[:k]); e.isRare(math.Exp(logChance(e.byMember[m], e.all))) {
-			return sorted[k].Value
+// findMissing passes over a number that only a few committees are meant to write.
+func (n *Number) findMissing(s *control.Snapshot, written []Sample) {
+	if len(written) == n.Count && 4*n.Count < s.Tally.Succeeded {
+		return
+	}
+	marks := make([]verdict.Mark, len(s.Committees))
+	for id, c := range s.Committees {
+		if c.State == ledger.Succeeded {
+			marks[id] = verdict.Wrong
 		}
 	}
-	return sorted[0].Value
+	for _, sample := range n.Samples {
+		marks[sample.ID] = verdict.Right
+	}
+	for _, sample := range written {
+		if !result.IsNumber(sample.Value) {
+			marks[sample.ID] = verdict.Wrong
+		}
+	}
+	e := verdict.Weigh(s.Plan, func(c hypergraph.CommitteeID) verdict.Mark { return marks[c] })
+	n.Missing, n.Silent = e.All().Wrong, e.Suspects()
 }
 
-// weighSamples counts the committees that have one of all, and as bad those that have one of odd.
-func weighSamples(g *hypergraph.Graph, all, odd []Sample) *evidence {
-	marks := make([]mark, g.NumCommittees())
-	for _, s := range all {
-		marks[s.ID] = good
-	}
-	for _, s := range odd {
-		marks[s.ID] = bad
-	}
-	return weigh(g, func(c hypergraph.CommitteeID) mark { return marks[c] })
+// The words in a number's name that say which side is worse. The first list that has one decides.
+var sideWords = []struct {
+	worse Side
+	words []string
+}{
+	{High, []string{"latency", "errors", "retransmits", "loss"}},
+	{Low, []string{"per_s", "per_sec", "per_second", "bps", "kbps", "mbps", "gbps", "mbit", "gbit", "iops", "gflops", "tflops", "bandwidth", "throughput"}},
+	{High, []string{"seconds", "ms", "us", "ns"}},
 }
 
-// median sorts values.
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return values[(len(values)-1)/2]/2 + values[len(values)/2]/2
+// worseSide goes by the number's bounds, or else by its name. It returns "" if neither tells.
+func worseSide(p *plan.Plan, name string) Side {
+	var relations string
+	for _, b := range p.Expect {
+		if b.Number == name {
+			relations += b.Relation
+		}
+	}
+	switch floor, ceiling := strings.Contains(relations, ">"), strings.Contains(relations, "<"); {
+	case floor && !ceiling:
+		return Low
+	case ceiling && !floor:
+		return High
+	case relations != "":
+		return ""
+	}
+	words := "_" + strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) }), "_") + "_"
+	for _, list := range sideWords {
+		if slices.ContainsFunc(list.words, func(word string) bool { return strings.Contains(words, "_"+word+"_") }) {
+			return list.worse
+		}
+	}
+	return ""
+}
+
+// timeMargin is wide, since starting a job takes a while that varies.
+var timeMargin = verdict.Margin{Share: 0.5, Least: 0.2}
+
+// findSlow returns the members whose committees took far longer to succeed than the rest.
+func findSlow(s *control.Snapshot) []Suspect {
+	var times []verdict.Value
+	for id, c := range s.Committees {
+		if n := len(c.Attempts); c.State == ledger.Succeeded && n > 0 && c.Attempts[n-1].Outcome == result.Succeeded {
+			times = append(times, verdict.Value{Committee: hypergraph.CommitteeID(id), X: c.Attempts[n-1].Took.Seconds()})
+		}
+	}
+	if times == nil {
+		return []Suspect{}
+	}
+	slow := verdict.Compare(s.Plan, times, timeMargin).Suspects[High]
+	return slices.DeleteFunc(append([]Suspect{}, slow...), func(s Suspect) bool { return !s.Sure })
 }
 
 // place names where a job's number stands in a report.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +17,8 @@ import (
 	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/result"
 	"github.com/convene-go/convene/internal/show/cause"
+	"github.com/convene-go/convene/internal/text/phrase"
+	"github.com/convene-go/convene/internal/verdict"
 )
 
 // Report is a plan's results at one moment. Its JSON form is "convene report --json".
@@ -26,15 +27,15 @@ type Report struct {
 	Taken time.Time `json:"taken"`
 	Live  bool      `json:"live"` // some process of the plan was running
 	ledger.Tally
-	Halted       bool        `json:"halted"`                  // by max_failures
-	StoppedAfter int         `json:"stopped_after,omitempty"` // by --stop-after
-	Down         []string    `json:"down"`
-	Lacking      []string    `json:"lacking"` // the members whose results could not be had
-	Problems     []string    `json:"problems"`
-	Failures     Failures    `json:"failures"`
-	Flaky        []Suspect   `json:"flaky"` // among committees that succeeded only when tried again
-	Numbers      []Number    `json:"numbers"`
-	Committees   []Committee `json:"committees"` // by hypergraph.CommitteeID
+	Halted       bool      `json:"halted"`                  // by max_failures
+	StoppedAfter int       `json:"stopped_after,omitempty"` // by --stop-after
+	Down         []string  `json:"down"`
+	Lacking      []string  `json:"lacking"` // the members whose results could not be had
+	Problems     []string  `json:"problems"`
+	Failures     Failures  `json:"failures"`
+	Flaky        []Suspect `json:"flaky"` // among committees that succeeded only when tried again
+	Assessment
+	Committees []Committee `json:"committees"` // by hypergraph.CommitteeID
 
 	standstill    []string // sentences on a halt, and on who is down
 	failedAndGone int      // committees, which Problems names
@@ -46,7 +47,8 @@ type Committee struct {
 	Members  []string  `json:"members"`
 	State    string    `json:"state"` // succeeded, failed, skipped, running or waiting
 	Cause    string    `json:"cause,omitempty"`
-	Attempts []Attempt `json:"attempts"` // oldest first
+	Retest   string    `json:"retest_of,omitempty"` // the member for whose sake it was added
+	Attempts []Attempt `json:"attempts"`            // oldest first
 
 	keptBack bool
 }
@@ -110,18 +112,21 @@ func (r *Report) Next(earlier, s *control.Snapshot) *Report {
 	return conclude(s, committees)
 }
 
-// sameHistory compares records by address, since nobody changes a snapshot's.
+// sameHistory compares records by address, since nobody changes a snapshot's. One that has missed
+// a bound is a new copy each time.
 func sameHistory(a, b control.History) bool {
+	same := func(r, s *result.Record) bool {
+		return r == s || r.Step == result.ExpectStep && r.Key == s.Key && r.Cause == s.Cause
+	}
 	return a.Number == b.Number && a.Meeting == b.Meeting && a.Outcome == b.Outcome &&
-		a.Began.Equal(b.Began) && a.Ended.Equal(b.Ended) && slices.Equal(a.Parts, b.Parts)
+		a.Began.Equal(b.Began) && a.Ended.Equal(b.Ended) && slices.EqualFunc(a.Parts, b.Parts, same)
 }
 
 func conclude(s *control.Snapshot, committees []Committee) *Report {
-	g := s.Plan.Graph
 	r := &Report{
 		Plan: s.Plan.Name, Taken: s.Taken, Live: s.Live, Tally: s.Tally,
 		Lacking: append([]string{}, s.Lacking...), Problems: append([]string{}, s.Problems...),
-		Committees: committees, Halted: s.Halted(), Down: append([]string{}, s.Down...), failedAndGone: len(s.FailedAndGone),
+		Assessment: Assess(s), Committees: committees, Halted: s.Halted(), Down: append([]string{}, s.Down...), failedAndGone: len(s.FailedAndGone),
 	}
 	if s.Stopped() {
 		r.StoppedAfter = s.Plan.StopAfter
@@ -132,10 +137,9 @@ func conclude(s *control.Snapshot, committees []Committee) *Report {
 	if down := cause.Down(s); down != nil {
 		r.standstill = append(r.standstill, strings.Join(down, " "))
 	}
-	r.Failures = groupFailures(g, r.Committees)
+	r.Failures = groupFailures(s.Plan, r.verdict, r.Committees)
 	r.Failures.KeptBack = keptBack(s, r.Committees)
-	r.Flaky = weigh(g, func(c hypergraph.CommitteeID) mark { return retried(s.Committees[c]) }).suspects()
-	r.Numbers = gatherNumbers(g, r.Committees)
+	r.Flaky = verdict.Weigh(s.Plan, func(c hypergraph.CommitteeID) verdict.Mark { return retried(s.Committees[c]) }).Suspects()
 	return r
 }
 
@@ -144,14 +148,14 @@ func (r *Report) AllWell() bool {
 	return !r.Halted && r.Failed+r.failedAndGone+r.Skipped == 0 && len(r.Lacking) == 0
 }
 
-func retried(c *control.Committee) mark {
+func retried(c *control.Committee) verdict.Mark {
 	switch {
 	case c.State != ledger.Succeeded:
-		return unmarked
+		return verdict.Unmarked
 	case c.Failures > 0:
-		return bad
+		return verdict.Wrong
 	}
-	return good
+	return verdict.Right
 }
 
 func newCommittee(s *control.Snapshot, id hypergraph.CommitteeID) Committee {
@@ -173,27 +177,35 @@ func newCommittee(s *control.Snapshot, id hypergraph.CommitteeID) Committee {
 	case c.Cause != "":
 		out.Cause, out.keptBack = cause.Of(s, id), isKeptBack(s, id)
 	case c.State == ledger.Failed && len(out.Attempts) > 0:
-		out.Cause = out.Attempts[len(out.Attempts)-1].cause()
+		out.Cause = blame(c.Attempts[len(c.Attempts)-1])
+	}
+	if m, ok := s.Plan.Retested(id); ok {
+		out.Retest = s.Plan.Graph.MemberName(m)
 	}
 	return out
 }
 
-// cause blames the job that went wrong first.
-func (a Attempt) cause() string {
-	var first *Job
-	for i, job := range a.Jobs {
-		if job.wentWrong() && (first == nil || job.Ended.Before(first.Ended)) {
-			first = &a.Jobs[i]
+// blame names the member that the progress has named, and then any other whose job went wrong.
+func blame(h control.History) string {
+	culprit := result.Culprit(h.Parts)
+	if culprit == nil || !wentWrong(culprit.Outcome) {
+		return string(cmp.Or(h.Outcome, Running))
+	}
+	var others []string
+	for _, r := range h.Parts {
+		if r != culprit && wentWrong(r.Outcome) {
+			others = append(others, r.Member)
 		}
 	}
-	if first == nil {
-		return string(a.Outcome)
+	text := culprit.Member + ": " + cmp.Or(culprit.Cause, string(culprit.Outcome))
+	if others != nil {
+		text += " (" + phrase.First(others, 3) + " failed too)"
 	}
-	return first.Member + ": " + cmp.Or(first.cause, first.Summary)
+	return text
 }
 
-func (j Job) wentWrong() bool {
-	return j.Outcome == result.Failed || j.Outcome == result.TimedOut || j.Outcome == result.Aborted
+func wentWrong(o result.Outcome) bool {
+	return o == result.Failed || o == result.TimedOut || o == result.Aborted
 }
 
 func newSpan(began, ended time.Time) Span {
@@ -209,7 +221,7 @@ func newJob(r *result.Record, attempt result.Outcome) Job {
 		Member: r.Member, Role: r.Role, Outcome: r.Outcome, Span: newSpan(r.Began, r.Ended),
 		Step: r.Step, Signal: r.Signal, Numbers: maps.Clone(r.Numbers), Output: r.Output, Log: r.Log, cause: r.Cause,
 	}
-	maps.DeleteFunc(j.Numbers, func(_ string, x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
+	maps.DeleteFunc(j.Numbers, func(_ string, x float64) bool { return !result.IsNumber(x) })
 	if j.Outcome == "" {
 		j.Outcome = result.Interrupted
 		if attempt == Running {
@@ -247,9 +259,8 @@ const (
 	theyFailed      = "failed"
 	theyWereSkipped = "were skipped"
 	theyWereRetried = "needed another attempt"
+	theyWereSlow    = "took far longer than usual"
 )
-
-func theyHadOutliers(n Number) string { return "had an outlier of " + n.Name }
 
 // Finding is a sentence that a reader should not miss, and the member that it
 // names, if any.
@@ -261,23 +272,13 @@ func (r *Report) Findings() []Finding {
 	for _, text := range slices.Concat(r.caveats(), r.standstill) {
 		found = append(found, Finding{Text: text})
 	}
-	add := func(suspects []Suspect, what string) {
-		for _, s := range suspects {
-			found = append(found, Finding{s.Sentence(what), s.Member})
-		}
-	}
-	add(r.Failures.Failed.Suspects, theyFailed)
-	add(r.Failures.Skipped.Suspects, theyWereSkipped)
+	found = slices.Concat(found, findings(r.Failures.Failed.Suspects, theyFailed), findings(r.Failures.Skipped.Suspects, theyWereSkipped))
 	for _, k := range r.Failures.KeptBack[:min(len(r.Failures.KeptBack), listed)] {
 		if k.Cause != ledger.Halted {
 			found = append(found, Finding{k.sentence(), k.Member})
 		}
 	}
-	add(r.Flaky, theyWereRetried)
-	for _, n := range r.Numbers {
-		add(n.Suspects, theyHadOutliers(n))
-	}
-	return found
+	return slices.Concat(found, findings(r.Flaky, theyWereRetried), r.standouts())
 }
 
 // caveats are the reasons why the report may not be the whole truth.

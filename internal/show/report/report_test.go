@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
 	"github.com/convene-go/convene/internal/testkit/reporttest"
 )
@@ -75,9 +76,9 @@ func TestEveryFormatHasEachAttemptWithItsEnding(t *testing.T) {
 
 func TestAFailingASlowAndAFlakyHostAreEachNamed(t *testing.T) {
 	for want, result := range map[string]results{
-		"failed":                 {reporttest.Failure},
-		"had an outlier of gbps": {reporttest.Measured("gbps", 0.9)},
-		"needed another attempt": {reporttest.Failure, reporttest.Measured("gbps", 9.4)},
+		"failed":                                 {reporttest.Failure},
+		"had an outlier of gbps on the low side": {reporttest.Measured("gbps", 0.9)},
+		"needed another attempt":                 {reporttest.Failure, reporttest.Measured("gbps", 9.4)},
 	} {
 		jitter := 0.0
 		r := allPairs(t, nine, func(m []string) results {
@@ -134,10 +135,10 @@ func TestASlowHostAmongFewIsNamedThoughTheRestVary(t *testing.T) {
 	healthy := []float64{45.1, 48.4, 48.6, 39.4, 48.6, 48.6, 39.2, 48.7, 48.6, 48.5, 48.6, 48.6}
 	for name, c := range map[string]struct {
 		own  []float64
-		want int // outliers
+		want int // outliers, which then include those two
 	}{
-		"apart":              {[]float64{9.35, 9.7, 10, 8, 8.25, 9.77, 10.1, 10}, 8},
-		"apart, above":       {[]float64{61, 60, 62, 61, 63, 60, 61, 62}, 8},
+		"apart":              {[]float64{9.35, 9.7, 10, 8, 8.25, 9.77, 10.1, 10}, 10},
+		"apart, above":       {[]float64{61, 60, 62, 61, 63, 60, 61, 62}, 10},
 		"within 10%":         {[]float64{36, 37, 36, 37, 36, 37, 36, 37}, 0},
 		"once like the rest": {[]float64{30, 31, 30, 31, 30, 31, 30, 44}, 0},
 	} {
@@ -147,7 +148,7 @@ func TestASlowHostAmongFewIsNamedThoughTheRestVary(t *testing.T) {
 			own := slices.Contains(g.MembersOf(id), 3)
 			samples, left[own] = append(samples, Sample{ID: id, Value: left[own][0]}), left[own][1:]
 		}
-		n := newNumber(g, "x", samples)
+		n := newNumber(&plan.Plan{Graph: g}, "x", samples)
 		named := len(n.Suspects) == 1 && n.Suspects[0].Member == nine[3]
 		if len(n.Outliers) != c.want || named != (c.want > 0) {
 			t.Errorf("%s: the outliers are %v, and the suspects %+v", name, n.Outliers, n.Suspects)

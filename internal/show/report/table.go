@@ -32,10 +32,13 @@ func (r *Report) WriteTable(w io.Writer) error {
 	r.writeNumbers(&t)
 	t.gap()
 	r.Failures.write(&t)
-	for _, s := range r.Flaky {
-		t.line("%s", s.Sentence(theyWereRetried))
-	}
+	t.findings(slices.Concat(findings(r.Flaky, theyWereRetried), findings(r.Slow, theyWereSlow)))
 	t.gap()
+	if r.Judges && r.Succeeded+r.Failed > 0 {
+		for _, f := range r.Verdict() {
+			t.line("%s", f.Text)
+		}
+	}
 	for _, sentence := range slices.Concat(r.caveats(), r.standstill) {
 		t.line("%s", sentence)
 	}
@@ -62,7 +65,7 @@ func (r *Report) writeAttempts(t *text) {
 					member += " (" + job.Role + ")"
 				}
 				row := []string{c.Name, strconv.Itoa(a.Number), member, job.Began.Local().Format(time.DateTime), took(job.Span), job.Summary, strings.Join(numbers, " ")}
-				if !job.wentWrong() {
+				if !wentWrong(job.Outcome) {
 					rows = append(rows, append(row, lastLines(spaces.ReplaceAllString(job.Output, " "), 1, cellLength)...))
 					continue
 				}
@@ -99,29 +102,33 @@ func (r *Report) writeNumbers(t *text) {
 	if len(r.Numbers) == 0 {
 		return
 	}
-	rows := [][]string{{"NUMBER", "COUNT", "MIN", "MEDIAN", "MAX", "OUTLIERS"}}
+	rows := [][]string{{"NUMBER", "COUNT", "MIN", "MEDIAN", "MAX", "OUTLIERS", "", ""}}
 	for _, n := range r.Numbers {
-		rows = append(rows, []string{n.Name, strconv.Itoa(n.Count), figure(n.Min, ""), figure(n.Median, ""), figure(n.Max, ""), strconv.Itoa(len(n.Outliers))})
+		row := []string{n.Name, strconv.Itoa(n.Count), figure(n.Min, ""), figure(n.Median, ""), figure(n.Max, ""), strconv.Itoa(len(n.Outliers)), "", strings.Join(n.Expect, ", ")}
+		if n.Missing > 0 || n.Expect != nil {
+			rows[0][6], row[6] = "MISSING", strconv.Itoa(n.Missing)
+		}
+		if n.Expect != nil {
+			rows[0][7] = "EXPECT"
+		}
+		rows = append(rows, row)
 	}
 	t.table("", rows)
 	for _, n := range r.Numbers {
-		if len(n.Outliers) == 0 {
-			continue
-		}
 		var outliers []string
 		for _, s := range n.Outliers {
 			outliers = append(outliers, s.Committee+" "+figure(s.Value, ""))
 		}
 		t.gap()
-		t.line("Outliers of %s: %s", n.Name, phrase.First(outliers, listed))
-		for _, s := range n.Suspects {
-			t.line("%s", s.Sentence(theyHadOutliers(n)))
+		if outliers != nil {
+			t.line("Outliers of %s: %s", n.Name, phrase.First(outliers, listed))
 		}
+		t.findings(n.standouts())
 	}
 }
 
 func figure(x float64, side Side) string {
-	s := strconv.FormatFloat(x, 'g', 6, 64)
+	s := phrase.Rounded(x)
 	if side != "" {
 		s += " (" + strings.ToUpper(string(side)) + ")"
 	}

@@ -28,6 +28,16 @@ func (t *text) line(format string, args ...any) {
 	t.b.WriteByte('\n')
 }
 
+// findings writes the first few.
+func (t *text) findings(found []Finding) {
+	for _, f := range found[:min(len(found), 2*listed)] {
+		t.line("%s", f.Text)
+	}
+	if more := len(found) - 2*listed; more > 0 {
+		t.line("and %d more, which 'convene report --json' lists", more)
+	}
+}
+
 // gap ends a paragraph, if one is open.
 func (t *text) gap() {
 	if s := t.b.String(); s != "" && !strings.HasSuffix(s, "\n\n") {

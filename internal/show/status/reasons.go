@@ -219,10 +219,8 @@ func lastFailure(c *control.Committee) string {
 		if h.Outcome == "" || h.Outcome == result.Interrupted {
 			continue
 		}
-		for _, r := range h.Parts {
-			if r.Outcome != "" && r.Outcome != result.Succeeded && r.Outcome != result.Stopped {
-				return phrase.Printable(cmp.Or(r.Cause, string(r.Outcome))) + " on " + phrase.Printable(r.Member)
-			}
+		if r := result.Culprit(h.Parts); r != nil && r.Outcome != result.Stopped {
+			return phrase.Printable(cmp.Or(r.Cause, string(r.Outcome))) + " on " + phrase.Printable(r.Member)
 		}
 		return string(h.Outcome)
 	}

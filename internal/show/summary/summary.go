@@ -39,9 +39,14 @@ type Summary struct {
 	Failures *report.Failures `json:"failures,omitempty"`
 	Problems []string         `json:"problems,omitempty"` // unreachable hosts and failed cleanups
 
-	sample *sample
-	halt   string
-	down   []string
+	// Verdicts are those of a plan that is a test, from a process that has everybody's results.
+	Verdicts *report.Verdicts `json:"verdicts,omitempty"`
+
+	assessment *report.Assessment
+	referral   string // the command that has the verdict, if this process has not
+	sample     *sample
+	halt       string
+	down       []string
 }
 
 // sample is the end of one failed command's output, which often explains them all.
@@ -57,6 +62,12 @@ func Of(snapshot *control.Snapshot, interrupted bool, took time.Duration, logs s
 	}
 	if snapshot.Stopped() {
 		s.StoppedAfter = snapshot.Plan.StopAfter
+	}
+	if fleet := snapshot.Fleet; fleet != nil && fleet.Tally.Succeeded+fleet.Tally.Failed > 0 {
+		s.assessment = new(report.Assess(fleet))
+		s.Verdicts = &s.assessment.Verdicts
+	} else if fleet == nil && snapshot.Plan.IsTest() {
+		s.referral = snapshot.Hint("report")
 	}
 	if t.Failed+t.Skipped == 0 {
 		return s
@@ -78,7 +89,7 @@ func sampleOf(c report.Committee) *sample {
 	if report.Outcome(c.State) != report.Failed || len(c.Attempts) == 0 {
 		return nil
 	}
-	last := c.Attempts[len(c.Attempts)-1]
+	last := c.Attempts[len(c.Attempts)-1] // its first job with that outcome is the one that is named
 	for _, job := range last.Jobs {
 		if job.Outcome == last.Outcome && strings.TrimSpace(job.Output) != "" {
 			return &sample{c.Name, job.Member, job.Output}
@@ -129,6 +140,15 @@ func (s Summary) WriteText(w io.Writer) error {
 	fmt.Fprintf(&b, "Logs are in %s\n", phrase.Printable(phrase.Nearby(s.Logs)))
 	if s.Failed+s.Skipped+s.Waiting > 0 {
 		b.WriteString("Running the plan again does only what has not succeeded.\n")
+	}
+	if s.referral != "" {
+		fmt.Fprintf(&b, "For the verdict on the whole fleet, run this on a host that has all results: %s\n", s.referral)
+	}
+	if s.assessment != nil {
+		b.WriteByte('\n')
+		if err := s.assessment.WriteVerdict(&b); err != nil {
+			return err
+		}
 	}
 	_, err := io.WriteString(w, b.String())
 	return err

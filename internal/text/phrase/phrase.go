@@ -3,6 +3,7 @@ package phrase
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -82,4 +83,20 @@ func Nearby(path string) string {
 		return short
 	}
 	return path
+}
+
+// Number writes x exactly, and with an exponent only if it is very large or small.
+func Number(x float64) string {
+	if size := math.Abs(x); size >= 1e15 || size < 1e-6 {
+		return strconv.FormatFloat(x, 'g', -1, 64)
+	}
+	return strconv.FormatFloat(x, 'f', -1, 64)
+}
+
+// Rounded is [Number] to six digits, but drops none before the point.
+func Rounded(x float64) string {
+	if size := math.Abs(x); 1e5 <= size && size < 1e15 {
+		return Number(math.Round(x))
+	}
+	return strconv.FormatFloat(x, 'g', 6, 64)
 }

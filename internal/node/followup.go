@@ -1,0 +1,43 @@
+package node
+
+import (
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/ledger"
+	"github.com/convene-go/convene/internal/result"
+)
+
+// KnowsAll reports whether this process has everybody's results.
+func (c *Core) KnowsAll() bool { return c.Gossip == nil || c.header.Keeper }
+
+// followUp writes the medians and retests that are due. It looks again only after some news.
+func (c *Core) followUp() {
+	l := c.Ledger
+	if !l.Plan().FollowsUp() || c.followed == l.Revision() && c.over {
+		return
+	}
+	for _, n := range l.VoidRetests() {
+		c.tell(n)
+	}
+	switch c.over = true; {
+	case c.Gossip == nil:
+		c.over = l.FollowUp(func(hypergraph.MemberID) ledger.Presence { return ledger.Working }, c.tell)
+	case c.KnowsAll():
+		c.over = l.FollowUp(c.Gossip.PresenceOf, c.tell)
+		c.Gossip.SetFollowedUp(c.over)
+	}
+	c.followed = l.Revision()
+}
+
+// forgetMedians is for a process that starts over, whose new results they must not judge.
+func (c *Core) forgetMedians() {
+	for _, n := range c.Ledger.Notes(func(n result.Note) bool { return n.Topic == result.Median && n.On }) {
+		c.Ledger.MergeNote(c.Ledger.Revise(n.Topic, n.Subject, false))
+	}
+}
+
+// keepIfAsked makes an agent a keeper if the plan has no others, and needs some.
+func (c *Core) keepIfAsked() {
+	if c.Gossip != nil && c.Ledger.Plan().KeptBy(c.members) {
+		c.KeepAll()
+	}
+}

@@ -1,0 +1,155 @@
+package verdict
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/plan"
+)
+
+// A value is an outlier if it is far from the median both by the spread of the
+// rest and in proportion, so that a very even fleet raises no alarm over nothing.
+const (
+	fewestValues  = 5
+	outlierSpread = 3.5 / 0.6745 // median absolute deviations: a modified z-score of 3.5
+	widestLeaps   = 3            // are tried as the edge of the usual values
+	maxLevels     = 4            // of members that lie apart
+)
+
+// Value is a number that a committee's job wrote, or the time that it took.
+type Value struct {
+	Committee hypergraph.CommitteeID
+	X         float64
+}
+
+// Side says on which side of the usual values an outlier lies. It is empty for others.
+type Side string
+
+// The sides.
+const (
+	Low  Side = "low"
+	High Side = "high"
+)
+
+// Margin is the least distance of an outlier from the usual values.
+type Margin struct {
+	Share float64 // of those
+	Least float64
+}
+
+// NumberMargin is that of the numbers that jobs write.
+var NumberMargin = Margin{Share: 0.1}
+
+func (m Margin) at(usual float64) float64 { return max(m.Share*math.Abs(usual), m.Least) }
+
+// Spread is how the values of one number lie.
+type Spread struct {
+	Sides    []Side  // beside the values
+	Usual    float64 // their median, without the committees of members that lie apart
+	Suspects map[Side][]Suspect
+}
+
+// Compare finds the outliers among some values, of which there is at least one, and the members behind them.
+func Compare(p *plan.Plan, values []Value, margin Margin) Spread {
+	s := Spread{Sides: make([]Side, len(values)), Suspects: map[Side][]Suspect{}}
+	usual := make([]int, len(values)) // indexes values, in ascending order of those
+	for i := range usual {
+		usual[i] = i
+	}
+	slices.SortFunc(usual, func(a, b int) int { return cmp.Compare(values[a].X, values[b].X) })
+	for range maxLevels {
+		apart, side, suspects := lieApart(p, values, usual, margin)
+		if apart == nil {
+			break
+		}
+		for _, i := range apart {
+			s.Sides[i] = side
+		}
+		s.Suspects[side] = append(s.Suspects[side], suspects...)
+		usual = slices.DeleteFunc(usual, func(i int) bool { return s.Sides[i] != "" })
+	}
+
+	xs := make([]float64, len(usual))
+	for k, i := range usual {
+		xs[k] = values[i].X
+	}
+	if s.Usual = Median(xs); len(usual) < fewestValues {
+		return s
+	}
+	for k, x := range xs {
+		xs[k] = math.Abs(x - s.Usual)
+	}
+	far, odd := max(outlierSpread*Median(xs), margin.at(s.Usual)), map[Side][]int{}
+	for _, i := range usual {
+		if x := values[i].X; x < s.Usual-far {
+			s.Sides[i], odd[Low] = Low, append(odd[Low], i)
+		} else if x > s.Usual+far {
+			s.Sides[i], odd[High] = High, append(odd[High], i)
+		}
+	}
+	for side, some := range odd {
+		for _, suspect := range weighValues(p, values, usual, some).Suspects() {
+			if suspect.Sure || len(usual) == len(values) { // beside those that lie apart, a hunch would mislead
+				s.Suspects[side] = append(s.Suspects[side], suspect)
+			}
+		}
+	}
+	return s
+}
+
+// lieApart looks for a leap in the sorted values, beyond which lie just those of a few members. In a
+// small fleet those members are in half of the committees or more, and so would set the median.
+func lieApart(p *plan.Plan, values []Value, sorted []int, margin Margin) (apart []int, _ Side, _ []Suspect) {
+	x := func(k int) float64 { return values[sorted[k]].X }
+	width := func(k int) float64 { return (x(k) - x(k-1)) / (math.Abs(x(k)) + math.Abs(x(k-1))) }
+	var leaps []int
+	for k := 1; k < len(sorted) && len(sorted) >= fewestValues; k++ {
+		if x(k)-x(k-1) > min(margin.at(x(k)), margin.at(x(k-1))) {
+			leaps = append(leaps, k)
+		}
+	}
+	slices.SortStableFunc(leaps, func(a, b int) int { return cmp.Compare(width(b), width(a)) })
+	for _, k := range leaps[:min(len(leaps), widestLeaps)] {
+		explain := func(apart, rest []int) []Suspect {
+			leap, span := x(k)-x(k-1), values[rest[len(rest)-1]].X-values[rest[0]].X
+			if leap <= margin.at(values[rest[len(rest)/2]].X) {
+				return nil
+			}
+			e := weighValues(p, values, sorted, apart)
+			_, chance := e.leastLikely()
+			suspects := e.Suspects()
+			if e.all.Wrong > 0 || chance >= maxChance && leap <= span || slices.ContainsFunc(suspects, func(s Suspect) bool { return !s.Sure || s.Bad < s.Total }) {
+				return nil
+			}
+			return suspects
+		}
+		// That one member sends faster can also be put as that all others send slower.
+		switch low, high := explain(sorted[:k], sorted[k:]), explain(sorted[k:], sorted[:k]); {
+		case low != nil && (high == nil || len(low) <= len(high)):
+			return slices.Clone(sorted[:k]), Low, low
+		case high != nil:
+			return slices.Clone(sorted[k:]), High, high
+		}
+	}
+	return nil, "", nil
+}
+
+// weighValues counts the committees that have one of all, and as wrong those that have one of odd.
+func weighValues(p *plan.Plan, values []Value, all, odd []int) *Evidence {
+	marks := make([]Mark, p.Graph.NumCommittees())
+	for _, i := range all {
+		marks[values[i].Committee] = Right
+	}
+	for _, i := range odd {
+		marks[values[i].Committee] = Wrong
+	}
+	return Weigh(p, func(c hypergraph.CommitteeID) Mark { return marks[c] })
+}
+
+// Median sorts xs.
+func Median(xs []float64) float64 {
+	slices.Sort(xs)
+	return xs[(len(xs)-1)/2]/2 + xs[len(xs)/2]/2
+}
