@@ -18,7 +18,9 @@ func (g *Gossip) PresenceOf(m hypergraph.MemberID) ledger.Presence {
 	switch n := g.ledger.Note(result.Finished, p.name); {
 	case p.absent || p.left || p.link != nil && p.link.dispute != nil && p.link.dispute.givenUp:
 		return ledger.Departed
-	case p.answers() && p.link.synced && n.On && n.Fence == g.ledger.FollowUpStamp():
+	case p.link == nil || !p.link.synced:
+		return ledger.Unheard
+	case p.answers() && n.On && n.Fence == g.ledger.FollowUpStamp():
 		return ledger.Idle
 	}
 	return ledger.Working

@@ -23,9 +23,20 @@ type following struct {
 	stamp       uint64
 	current     bool // live and stamp are
 
-	// For FollowUp:
-	unsettled hypergraph.CommitteeID // where it last stopped
-	told      plan.Medians           // what it last found
+	unsettled hypergraph.CommitteeID // where FollowUp last stopped
+	told      told
+}
+
+// told is what FollowUp has said in this period. It says nothing twice, or two keepers that differ in
+// their results or their clocks would overrule each other for ever.
+type told struct {
+	medians plan.Medians
+	retests map[toldRetest]bool
+}
+
+type toldRetest struct {
+	subject string
+	epoch   uint64
 }
 
 func (l *Ledger) indexFollowUp(n *result.Note) {
@@ -106,9 +117,10 @@ type Presence uint8
 
 // The presences.
 const (
-	Working  Presence = iota // or it is still waited for
-	Idle                     // it knows of all follow-ups, and has nothing left to do
-	Departed                 // it is absent, or has left for good
+	Working  Presence = iota
+	Unheard           // by this process, which still waits for it
+	Idle              // it knows of all follow-ups, and has nothing left to do
+	Departed          // it is absent, or has left for good
 )
 
 // FollowUp is for a process that has everybody's results. It passes to tell, which must merge
@@ -120,36 +132,47 @@ func (l *Ledger) FollowUp(presence func(hypergraph.MemberID) Presence, tell func
 	if l.Halt().On {
 		return true
 	}
-	// Only a change of its own mind is told, or two that differ would overrule each other for ever.
-	if medians := l.findMedians(); !maps.Equal(medians, l.told) {
-		l.told = medians
-		for _, name := range slices.Sorted(maps.Keys(medians)) {
-			if old, known := l.Medians()[name]; !known || old != medians[name] {
-				n := l.Revise(result.Median, name, true)
-				n.Period, n.Value = l.calendar.Period, medians[name]
-				tell(n)
-			}
-		}
-		if !l.allDone(presence) { // some have failed by them, and have retries
-			return false
+	if l.tellMedians(tell) && !l.allDone(presence) { // some have failed by them, and have retries
+		return false
+	}
+	if l.plan.Retest > 0 {
+		l.tellRetests(presence, tell)
+	}
+	return !l.Outgrown()
+}
+
+func (l *Ledger) tellMedians(tell func(result.Note)) (news bool) {
+	medians := l.findMedians()
+	for _, name := range slices.Sorted(maps.Keys(medians)) {
+		old, n := l.Note(result.Median, name), l.Revise(result.Median, name, true)
+		n.Period, n.Value = l.calendar.Period, medians[name]
+		if before, told := l.told.medians[name]; !old.On || (!told || before != n.Value) && (old.Period != n.Period || old.Value != n.Value) {
+			tell(n)
+			news = true
 		}
 	}
-	if l.plan.Retest == 0 {
-		return true
+	l.told.medians = medians
+	return news
+}
+
+func (l *Ledger) tellRetests(presence func(hypergraph.MemberID) Presence, tell func(result.Note)) {
+	if l.told.retests == nil {
+		l.told.retests = map[toldRetest]bool{}
 	}
+	// A pause of everybody only delays the retests. A member that is paused by name is left out.
 	available := func(m hypergraph.MemberID) bool {
 		on := l.byMember[m]
-		return presence(m) != Departed && !l.laterPause(on.pause).On && !on.reach.GivenUp && (!on.writeOff.On || on.writeOff.Period != l.calendar.Period)
+		paused, writtenOff := on.pause.On && l.laterPause(on.pause).On, on.writeOff.On && on.writeOff.Period == l.calendar.Period
+		return presence(m) != Departed && !paused && !writtenOff && !on.reach.GivenUp
 	}
 	for _, r := range verdict.Retests(l.plan, func(c hypergraph.CommitteeID) verdict.Mark { return l.Judge(c, false, Blocker{}).State.Mark() }, available) {
 		n := l.Revise(result.Retesting, r.Layout.String()+" "+plan.RetestName(r), true)
-		old := l.Note(n.Topic, n.Subject)
-		n.Period, n.Epoch, n.Retest = l.calendar.Period, max(l.epochOf(r), old.Epoch), &r
-		if !old.On || old.Period < n.Period { // else a keeper's clock is ahead of ours
+		n.Period, n.Epoch, n.Retest = l.calendar.Period, max(l.epochOf(r), l.Note(n.Topic, n.Subject).Epoch), &r
+		if key := (toldRetest{n.Subject, n.Epoch}); !l.told.retests[key] {
+			l.told.retests[key] = true
 			tell(n)
 		}
 	}
-	return !l.Outgrown()
 }
 
 // allDone begins where it last stopped, and so costs little while the work goes on.
@@ -175,17 +198,16 @@ func (l *Ledger) isDone(c hypergraph.CommitteeID, presence func(hypergraph.Membe
 			return false
 		}
 	}
-	if s.State == Skipped || s.State.Settled() && l.hasAllParts(c) {
-		return true
-	}
-	idle := true
+	idle, heard := true, true
 	for _, m := range l.plan.Attendance().MembersOf(c) {
-		if presence(m) == Departed {
-			return s.Cause != Paused && s.Cause != OutsideWindow
+		is := presence(m)
+		if is == Departed {
+			return s.State.Settled() || s.Cause != Paused && s.Cause != OutsideWindow
 		}
-		idle = idle && (presence(m) == Idle || l.local[m])
+		idle, heard = idle && (is == Idle || l.local[m]), heard && is != Unheard
 	}
-	return idle
+	// A failure may be from an earlier run, and be tried again by a member that starts.
+	return idle || s.State == Skipped || (s.State == Succeeded || s.State == Failed && heard) && l.hasAllParts(c)
 }
 
 // hasAllParts reports whether every member's numbers in the last attempt are known.

@@ -12,7 +12,7 @@ func (c *Core) KnowsAll() bool { return c.Gossip == nil || c.header.Keeper }
 // followUp writes the medians and retests that are due. It looks again only after some news.
 func (c *Core) followUp() {
 	l := c.Ledger
-	if !l.Plan().FollowsUp() || c.followed == l.Revision() && c.over {
+	if !l.Plan().FollowsUp() || c.freed || c.followed == l.Revision() && c.over {
 		return
 	}
 	for _, n := range l.VoidRetests() {

@@ -16,7 +16,7 @@ var (
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first schedule")
 	schedules = flag.Uint64("schedules", 150, "how many schedules to run; with 1, all that happens is printed")
 	promise   = flag.String("promise", "", "look only for a schedule that breaks this promise")
-	kind      = flag.String("kind", "", "skip the seeds whose plan is not of this kind: plain, limited or rolling")
+	kind      = flag.String("kind", "", "skip the seeds whose plan is not of this kind: plain, limited or rolling; those from 1000000000 on are testing")
 	survey    = flag.Bool("survey", false, "go on after a schedule has failed")
 )
 
@@ -54,7 +54,7 @@ func soak(t *testing.T, first, n uint64) {
 	workers.Wait()
 	t.Logf("%d schedules: %+v", min(next.Load(), n), sum)
 	for field, total := range reflect.ValueOf(sum).Fields() {
-		if total.IsZero() && n >= 2000 && *kind == "" && !t.Failed() {
+		if total.IsZero() && n >= 2000 && *kind == "" && (field.Name == "Retests") == (KindOf(first) == Testing) && !t.Failed() {
 			t.Errorf("the schedules had no %s, so they show too little", field.Name)
 		}
 	}
@@ -67,6 +67,8 @@ func TestNoScheduleBreaksAPromise(t *testing.T) {
 		t.Error(v)
 	}
 }
+
+func TestFollowUpsSurviveFaults(t *testing.T) { soak(t, FirstTestingSeed, 50) }
 
 // Each of these has shown a fault that fewer than one schedule in a thousand shows. A change to how
 // schedules are drawn gives them other stories.

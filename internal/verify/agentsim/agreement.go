@@ -23,7 +23,7 @@ func (w *world) catchUp() {
 }
 
 // spreads has the promise for which the notes on a topic must reach every agent.
-var spreads = map[result.Topic]Promise{result.Pause: PauseHolds, result.Halt: HaltHolds, result.Failure: HaltHolds}
+var spreads = map[result.Topic]Promise{result.Pause: PauseHolds, result.Halt: HaltHolds, result.Failure: HaltHolds, result.Retesting: FollowedUp, result.Median: FollowedUp}
 
 // lacking names something that one running agent has and that a partner or a keeper lacks.
 func (w *world) lacking() (Promise, string) {
@@ -69,14 +69,7 @@ func (w *world) compareJournals(in *plan.Plan) {
 	}
 	states := map[hypergraph.CommitteeID]ledger.State{}
 	for _, h := range w.hosts {
-		l := ledger.New(in, h.wall())
-		for _, r := range h.disk.records {
-			l.Load(r)
-		}
-		for _, n := range h.disk.Notes {
-			l.LoadNote(n)
-		}
-		l.Track(h.members)
+		l := w.reread(h, in)
 		for c := range hypergraph.CommitteeID(in.Graph.NumCommittees()) {
 			if !h.keeper && !l.Tracked(c) {
 				continue
@@ -98,7 +91,7 @@ func (w *world) compareJournals(in *plan.Plan) {
 					}
 				}
 			}
-			if (s.Cause != ledger.InDoubt || in.Rolls()) && (s.State != ledger.Succeeded || !truly && !w.doubled) {
+			if (s.Cause != ledger.InDoubt || in.Rolls()) && w.kind != Testing && (s.State != ledger.Succeeded || !truly && !w.doubled) {
 				w.violated(WorkGetsDone, "%s has %s as %s; it has truly succeeded: %v", h.name, name, s.State, truly)
 			}
 		}

@@ -40,7 +40,7 @@ var variants = map[Kind][]variant{Plain: {
 	{"a partner that is out of reach is owed nothing", "gossip/ending.go", "p.link != nil && p.link.owes())", "p.link != nil && p.link.owes() && !WEAK)", StaysIfNeeded},
 	{"a keeper leaves when it has finished", "gossip/ending.go", "(g.config.Keeper || p.owed ||", "(g.config.Keeper && !WEAK || p.owed ||", StaysIfNeeded},
 	{"a keeper that is stopped is not expected back", "gossip/presence.go", "p.link == nil && !early", "p.link == nil && (!early || WEAK)", StaysIfNeeded},
-	{"nobody waits for a first keeper", "gossip/ending.go", "return servers > 0 &&", "return !WEAK && servers > 0 &&", StaysIfNeeded},
+	{"nobody waits for a first keeper", "gossip/ending.go", "return g.ledger.Plan().HasKeepers() &&", "return !WEAK && g.ledger.Plan().HasKeepers() &&", StaysIfNeeded},
 	{"an absent member is waited for", "gossip/ending.go", "p == nil || p.absent ||", "p == nil || p.absent && !WEAK ||", AllLeave},
 	{"a last acknowledgement is waited for", "gossip/ending.go", "if g.now-g.lastFinish >", "if !WEAK && g.now-g.lastFinish >", AllLeave},
 	{"a silent partner is never probed", "gossip/link.go", "if !spared &&", "if !WEAK && !spared &&", AllLeave},

@@ -13,6 +13,7 @@ type job struct {
 	process *process
 	ends    time.Duration
 	outcome result.Outcome
+	numbers map[string]float64
 	// What it would come to, if its agent were not frozen.
 	thawed *job
 }
@@ -28,6 +29,7 @@ func (w *world) launch(s *sitting) *job {
 	if w.chance(w.failures) {
 		j.outcome = result.Failed
 	}
+	w.spoil(j)
 	w.runs(j)
 	return j
 }

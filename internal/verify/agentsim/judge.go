@@ -32,6 +32,7 @@ const (
 	GateCostsNothing Promise = "a refusal is no attempt"
 	AllIsNoticed     Promise = "all is noticed"
 	Fairness         Promise = "the busy meet"
+	FollowedUp       Promise = "all is followed up"
 )
 
 // Violation is a promise broken.
@@ -198,10 +199,12 @@ func (w *world) begins(s *sitting) {
 		w.attempts = append(w.attempts, &attempt{admission: s.admission, committee: s.key.Committee, meeting: s.key.Meeting, name: c.Name, members: c.Members, began: s.admission.at})
 	}
 	w.note("%s begins attempt %d of %s, fence %d", s.key.Member, s.record.Number, s.permit.Committee, s.key.Fence)
-	w.checkNumber(s)
+	if !w.slow { // else a job that succeeds may count as failed
+		w.checkNumber(s)
+	}
 	for _, a := range w.attempts {
 		known := a.knownToWork || a.succeeded() && a.recordedAt < s.p.born
-		if known && a.committee == s.key.Committee && a.meeting != s.key.Meeting && !a.before(w.forgot) && w.once() && !w.doubled {
+		if known && a.committee == s.key.Committee && a.meeting != s.key.Meeting && !a.before(w.forgot) && w.once() && !w.doubled && !slices.Contains(a.members, w.bad) {
 			w.violated(NotTwice, "%s runs again, though it succeeded at %v", a.name, a.recordedAt)
 		}
 	}

@@ -19,10 +19,19 @@ const (
 	Plain   Kind = "plain"   // no key on limits or on when to stop
 	Limited Kind = "limited" // any of those
 	Rolling Kind = "rolling" // those too, and "each: member"
+	Testing Kind = "testing" // a sample with a bad member, and retests or a relative bound
 )
 
+// FirstTestingSeed begins the seeds of the kind Testing.
+const FirstTestingSeed = 1_000_000_000
+
 // KindOf returns the kind of a seed's plan.
-func KindOf(seed uint64) Kind { return [...]Kind{Plain, Limited, Plain, Rolling, Limited}[seed%5] }
+func KindOf(seed uint64) Kind {
+	if seed >= FirstTestingSeed {
+		return Testing
+	}
+	return [...]Kind{Plain, Limited, Plain, Rolling, Limited}[seed%5]
+}
 
 // focus narrows a limited schedule to what chance alone brings together too seldom.
 type focus uint8
@@ -32,7 +41,12 @@ const (
 	onSpills                  // maps that change under long jobs, at moments far apart
 )
 
-func focusOf(seed uint64) focus { return map[uint64]focus{1: onHolds, 4: onSpills}[seed%35] }
+func focusOf(seed uint64) focus {
+	if KindOf(seed) != Limited {
+		return 0
+	}
+	return map[uint64]focus{1: onHolds, 4: onSpills}[seed%35]
+}
 
 // draft is all that a plan is made from.
 type draft struct {
@@ -53,6 +67,7 @@ type chart struct {
 	members    []string
 	committees [][]string // by number; nil for one that it lacks
 	racks      [2][]string
+	seed       int // of a sample, in place of the committees
 }
 
 // adjacent reports whether two members share a committee.
@@ -70,6 +85,7 @@ type library struct {
 	drafts  []draft       // the first, and those that the operator may change it to
 	plans   map[draft]*plan.Plan
 	draftOf map[*plan.Plan]draft
+	trial
 }
 
 // drawPlans fills the library.
@@ -79,7 +95,7 @@ func (w *world) drawPlans(servers int) {
 	first := terms{stopWithin: pick(w, lease/10, lease/10, 3*lease)}
 	if w.oneIn(6) {
 		first.every = 3 * lease
-	} else if w.oneIn(8) || w.kind == Rolling && w.oneIn(2) {
+	} else if w.oneIn(8) && w.kind != Testing || w.kind == Rolling && w.oneIn(2) {
 		onDoubt = plan.OnDoubtFail
 	}
 	w.common = fmt.Sprintf("command: [job]\npolicy: %v\nretries: %d\nbackoff: %v\non_doubt: %s\ncluster:\n  lease: %v\n  absent_after: %v\n",
@@ -88,7 +104,11 @@ func (w *world) drawPlans(servers int) {
 		w.common += fmt.Sprintf("  servers: %s\n", list([]string{"server1", "server2"}[:servers]))
 	}
 	stopAfter, other := 0, first
-	if w.kind != Plain {
+	if w.kind == Testing {
+		w.drawTrial(servers)
+		first.every *= 4 // so that the retests fit, with their retries
+		other = first
+	} else if w.kind != Plain {
 		w.drawStops()
 		w.drawLimits(&first)
 		w.refresh, stopAfter = pick(w, 0, 0, 0, lease/2, 2*lease, 10*lease), pick(w, 0, 0, 0, 0, 0, 1+w.IntN(3))
@@ -181,6 +201,9 @@ func (w *world) drawCharts() (charts [3]*chart) {
 			}
 		}
 		c.members = slices.Compact(slices.Sorted(slices.Values(slices.Concat(sure, slices.Concat(c.committees...)))))
+		if w.kind == Testing {
+			c.members, c.seed = slices.Sorted(slices.Values(members)), i
+		}
 		charts[i] = c
 	}
 	return charts
@@ -212,7 +235,11 @@ func (w *world) text(d draft) string {
 			committees = append(committees, list(members))
 		}
 	}
-	text := fmt.Sprintf("members: %s\ncommittees: {list: %s}\nstop_within: %v\ntimeout: %v\n", list(d.members), list(committees), d.stopWithin, d.timeout)
+	source := "list: " + list(committees)
+	if w.kind == Testing {
+		source = fmt.Sprint(w.arrangement, ", seed: ", d.seed)
+	}
+	text := fmt.Sprintf("members: %s\ncommittees: {%s}\nstop_within: %v\ntimeout: %v\n", list(d.members), source, d.stopWithin, d.timeout)
 	if d.every > 0 {
 		text += fmt.Sprintf("every: %v\n", d.every)
 	}

@@ -60,7 +60,7 @@ func (w *world) start(h *host, fresh bool) {
 	}
 	core, err := node.Resume(node.Start{Members: members, Fresh: fresh, Boot: w.Uint64() | 1, Host: h.name}, past)
 	must(err)
-	if h.keeper {
+	if h.keeper && in.Cluster.Given() {
 		core.KeepAll()
 	}
 	p := &process{
@@ -182,6 +182,9 @@ func (p *process) finishWrite() {
 		p.nudgeNotifier()
 	}
 	p.asked = p.asked || slices.ContainsFunc(out.Events, func(e gossip.Event) bool { return e.Kind == gossip.PlansDiffer })
+	if out.Outgrown {
+		p.takeRetests()
+	}
 	for _, fetch := range out.Fetches {
 		records, _ := p.host.disk.read(fetch.Keys)
 		p.input().Gossip.Fetched(fetch, records)

@@ -36,7 +36,7 @@ func (p *process) draft() draft { return p.draftOf[p.plan()] }
 func (p *process) reload() {
 	if next := p.host.draft; !p.draining && next.stopWithin == p.draft().stopWithin {
 		next.stopAfter = p.draft().stopAfter
-		p.adopt(p.retaining(p.planOf(next), p.core.Ledger.Kept()))
+		p.adopt(p.retesting(p.retaining(p.planOf(next), p.core.Ledger.Kept()), p.plan().Retests()))
 	}
 }
 

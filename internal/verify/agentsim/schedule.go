@@ -23,6 +23,7 @@ type Counts struct {
 
 	Refreshes, Refusals, Retried, FinalFailures int
 	Halts, WriteOffs, LastCanaries, Notices     int
+	Retests                                     int // only of the kind Testing
 }
 
 // Run plays the schedule of a seed, and returns the first promise that it breaks, if any. It
@@ -38,10 +39,13 @@ func Run(seed uint64, log io.Writer) (counts Counts, violation *Violation) {
 	w.describePlans()
 	w.endure()
 	final := w.heal()
-	if final.Schedule.Every > 0 {
-		w.repeat(final)
-	} else {
+	switch {
+	case final.Schedule.Every == 0:
 		w.end(final)
+	case w.kind == Testing:
+		w.awaitFollowUps(final)
+	default:
+		w.repeat(final)
 	}
 	w.checkNotices()
 	return counts, violation
@@ -59,7 +63,7 @@ func (w *world) endure() {
 		allowed, w.longJobs = []fault{(*world).crash, (*world).freeze, (*world).partition}, true
 	case w.focus == onSpills:
 		allowed, w.longJobs = []fault{(*world).changePlan}, true
-	case w.kind != Plain && w.oneIn(4): // what is promised on a sound network shows only there
+	case w.kind != Plain && w.oneIn(4) && !w.untroubled: // what is promised on a sound network shows only there
 		allowed, w.longJobs = []fault{(*world).changePlan, (*world).changePlan, (*world).changePlan, (*world).redeploy}, true
 	}
 	for _, h := range w.hosts {
@@ -73,6 +77,9 @@ func (w *world) endure() {
 			w.start(h, false)
 		}
 		w.pass(w.upTo(pick(w, 0, lease/10)))
+	}
+	if w.untroubled {
+		return
 	}
 	if w.oneIn(3) { // keep the faults for the ending
 		w.until(4*lease, func() bool {
@@ -193,6 +200,9 @@ func (w *world) end(final *plan.Plan) {
 		}
 		w.violated(AllLeave, "%s never leaves", w.staying())
 	}
+	if w.untroubled {
+		w.checkFollowUps(final)
+	}
 	w.note("the whole fleet is run again")
 	for _, h := range w.hosts {
 		h.stopAfter = 0
@@ -202,6 +212,7 @@ func (w *world) end(final *plan.Plan) {
 		w.violated(AllLeave, "%s never leaves a rerun", w.staying())
 	}
 	w.compareJournals(w.planOf(w.hosts[0].draft))
+	w.checkFollowUps(final)
 }
 
 func (w *world) startAll() {

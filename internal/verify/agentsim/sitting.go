@@ -178,8 +178,12 @@ func (s *sitting) work() {
 
 // end stores the member's result, and then tells the partners unless they are lost.
 func (s *sitting) end(outcome result.Outcome, lost bool) {
+	own := result.Result{Outcome: outcome}
+	if outcome == result.Succeeded {
+		own.Numbers = s.job.numbers
+	}
 	s.job = nil
-	s.p.input().End(&s.record, result.Result{Outcome: outcome})
+	s.p.input().End(&s.record, own)
 	s.p.whenStored(func() {
 		s.p.recorded(s)
 		if lost {

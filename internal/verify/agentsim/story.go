@@ -22,7 +22,9 @@ func (w *world) title(p *plan.Plan) string {
 	title := fmt.Sprintf("the terms of plan %d and the map of plan %d",
 		slices.IndexFunc(w.drafts, func(other draft) bool { return other.terms == d.terms }),
 		slices.IndexFunc(w.drafts, func(other draft) bool { return other.chart == d.chart }))
-	if p != w.plans[d] {
+	if retests := p.Retests(); retests != nil {
+		title += fmt.Sprintf(", with %d retests up to %s", len(retests), plan.RetestName(retests[len(retests)-1]))
+	} else if p != w.plans[d] {
 		title += fmt.Sprint(", widened to ", p.Graph.Members())
 	}
 	return title

@@ -12,7 +12,7 @@
 //	schedule.go  one schedule: faults, healing, the ending, and a rerun
 //	story.go     what a replay prints
 //	judge.go     the promises, judged by what really happened, with agreement.go, ending.go,
-//	             limits.go, neighbours.go, stops.go and notices.go
+//	             limits.go, neighbours.go, stops.go, notices.go and followup.go
 package agentsim
 
 import (
