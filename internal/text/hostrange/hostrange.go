@@ -1,4 +1,4 @@
-// Package hostrange expands the ranges of Slurm and ClusterShell:
+// Package hostrange expands and folds the ranges of Slurm and ClusterShell:
 //
 //	node[01-16]         zero padding is kept
 //	node[1-3,7,10-20/2] lists and steps
