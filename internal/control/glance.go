@@ -14,7 +14,7 @@ import (
 // glance stands in for the records of the committees to which nothing of note has happened.
 type glance struct {
 	gists      []ledger.Gist // by CommitteeID
-	uneventful ledger.Work
+	uneventful work
 }
 
 // unheard marks a committee for which no gist has come yet.
@@ -64,6 +64,7 @@ func (c *Client) glance(ctx context.Context, s *rollCall, named []hypergraph.Com
 	}
 	g, filled := c.plan.Graph, newCache(c.plan)
 	filled.glance = &glance{gists: slices.Repeat([]ledger.Gist{unheard}, g.NumCommittees())}
+	filled.glance.uneventful.byMember = make([]ledger.Work, g.NumMembers())
 	var merging sync.Mutex
 	if askEach(s.sources, func(src source) error {
 		a, err := src.call(ctx, &request{Op: gistOp, Layout: c.plan.Layout()})
@@ -117,13 +118,14 @@ func (c *Client) glance(ctx context.Context, s *rollCall, named []hypergraph.Com
 
 // add takes one process's gists. Where two processes differ, only the records can tell.
 func (gl *glance) add(g *hypergraph.Graph, a *answer) {
-	gl.uneventful.Took += a.Uneventful.Took
-	gl.uneventful.Attempts += a.Uneventful.Attempts
+	gl.uneventful.all.Took += a.Uneventful.Took
+	gl.uneventful.all.Attempts += a.Uneventful.Attempts
 	for name, gists := range a.Gists {
 		m, known := g.FindMember(name)
 		if !known || len(gists) != len(g.CommitteesOf(m)) {
 			continue
 		}
+		gl.uneventful.byMember[m] = a.UneventfulBy[name]
 		for i, id := range g.CommitteesOf(m) {
 			if old := gl.gists[id]; old == unheard {
 				gl.gists[id] = gists[i]

@@ -19,7 +19,8 @@ func (s *Server) Snapshot() *Snapshot {
 		snap.FailedAndGone = l.FailedAndGone()
 		snap.Halt, snap.Uses = l.Halt(), c.Uses()
 		snap.Down, snap.Stale, snap.Alone = l.Down(), l.Stale().Since, c.Members() == nil
-		snap.Committees, snap.unlisted = make([]*Committee, snap.Plan.Graph.NumCommittees()), l.Uneventful(false)
+		snap.Committees = make([]*Committee, snap.Plan.Graph.NumCommittees())
+		snap.unlisted.all, snap.unlisted.byMember = l.Uneventful(false)
 		var same alike
 		for id := range hypergraph.CommitteeID(len(snap.Committees)) {
 			var status ledger.Status

@@ -74,9 +74,10 @@ type answer struct {
 	More    bool             `cbor:"12,keyasint,omitempty"`
 
 	// To gistOp:
-	Gists      map[string][]ledger.Gist `cbor:"16,keyasint,omitempty"` // by local member, beside its committees
-	Uneventful ledger.Work              `cbor:"17,keyasint,omitzero"`
-	FirstDue   int64                    `cbor:"18,keyasint,omitempty"`
+	Gists        map[string][]ledger.Gist `cbor:"16,keyasint,omitempty"` // by local member, beside its committees
+	Uneventful   ledger.Work              `cbor:"17,keyasint,omitzero"`
+	FirstDue     int64                    `cbor:"18,keyasint,omitempty"`
+	UneventfulBy map[string]ledger.Work   `cbor:"31,keyasint,omitempty"` // by local member
 
 	// To logOp:
 	Piece *joblog.Piece `cbor:"19,keyasint,omitempty"` // nil if there is no such log

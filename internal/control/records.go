@@ -97,7 +97,8 @@ func (s *Server) gists(r *request, a *answer) error {
 	defer s.node.Sync() // so that nothing is shown that a crash would undo
 	return s.inspect(r, func(l *ledger.Ledger) {
 		g := l.Plan().Graph
-		a.Gists, a.Uneventful, a.FirstDue = map[string][]ledger.Gist{}, l.Uneventful(true), l.FirstDue()
+		all, byMember := l.Uneventful(true)
+		a.Gists, a.Uneventful, a.UneventfulBy, a.FirstDue = map[string][]ledger.Gist{}, all, map[string]ledger.Work{}, l.FirstDue()
 		for m := range hypergraph.MemberID(g.NumMembers()) {
 			if !l.Local(m) {
 				continue
@@ -106,7 +107,7 @@ func (s *Server) gists(r *request, a *answer) error {
 			for i, id := range g.CommitteesOf(m) {
 				gists[i] = l.Gist(id)
 			}
-			a.Gists[g.MemberName(m)] = gists
+			a.Gists[g.MemberName(m)], a.UneventfulBy[g.MemberName(m)] = gists, byMember[m]
 		}
 	})
 }

@@ -43,7 +43,7 @@ type Snapshot struct {
 	// Fleet is from [Server.Explain]. It has only Plan, Tally and Committees, but those of all members.
 	Fleet *Snapshot
 
-	unlisted ledger.Work           // of the attempts that Committees leaves out
+	unlisted work                  // of the attempts that Committees leaves out
 	engaged  map[string][]Activity // by member
 	derived  derived
 }

@@ -54,15 +54,31 @@ func (w *Work) Add(a Attempt) {
 	}
 }
 
-// Uneventful returns the work of the tracked committees that are not eventful. With once,
-// it takes only those whose first member is local, so that the agents' sums add up.
-func (l *Ledger) Uneventful(once bool) (w Work) {
+// Mean returns the mean length of an attempt, or the one given if there is none.
+func (w Work) Mean(otherwise time.Duration) time.Duration {
+	if w.Attempts <= 0 {
+		return otherwise
+	}
+	return w.Took / time.Duration(w.Attempts)
+}
+
+// Uneventful returns the work of the tracked committees that are not eventful, in all and by member.
+// With once, all has only those whose first member is local, so that the agents' sums add up.
+func (l *Ledger) Uneventful(once bool) (all Work, byMember []Work) {
+	byMember = make([]Work, l.plan.Graph.NumMembers())
 	for c, e := range l.committees {
-		if s := l.standings[c]; e != nil && s.tracked && s.gist&IsEventful == 0 && (!once || l.local[l.membersOf(e)[0]]) {
-			for i := range e.attempts {
-				w.Add(l.attempt(e, &e.attempts[i]))
+		if s := l.standings[c]; e == nil || !s.tracked || s.gist&IsEventful != 0 {
+			continue
+		}
+		for i := range e.attempts {
+			a, members := l.attempt(e, &e.attempts[i]), l.membersOf(e)
+			if !once || l.local[members[0]] {
+				all.Add(a)
+			}
+			for _, m := range members {
+				byMember[m].Add(a)
 			}
 		}
 	}
-	return w
+	return all, byMember
 }
