@@ -35,7 +35,8 @@ type Report struct {
 	Failures     Failures  `json:"failures"`
 	Flaky        []Suspect `json:"flaky"` // among committees that succeeded only when tried again
 	Assessment
-	Committees []Committee `json:"committees"` // by hypergraph.CommitteeID
+	Baseline   *Baseline   `json:"baseline,omitempty"` // after [Report.Compare]
+	Committees []Committee `json:"committees"`         // by hypergraph.CommitteeID
 
 	standstill    []string // sentences on a halt, and on who is down
 	failedAndGone int      // committees, which Problems names

@@ -34,6 +34,7 @@ func (r *Report) WriteTable(w io.Writer) error {
 	r.Failures.write(&t)
 	t.findings(slices.Concat(findings(r.Flaky, theyWereRetried), findings(r.Slow, theyWereSlow)))
 	t.gap()
+	r.Baseline.write(&t)
 	if r.Judges && r.Succeeded+r.Failed > 0 {
 		for _, f := range r.Verdict() {
 			t.line("%s", f.Text)
