@@ -17,6 +17,7 @@ type Status struct {
 	Live       bool   `json:"live"`
 	Finished   bool   `json:"finished"` // nothing runs, and nothing is left to
 	Committees int    `json:"committees"`
+	Retests    int    `json:"retests,omitempty"` // among them
 	ledger.Tally
 	SecondsLeft *float64             `json:"seconds_left"` // of work; null if unknown
 	PeriodEnds  time.Time            `json:"period_ends,omitzero"`
@@ -47,6 +48,7 @@ type InProgress struct {
 	Members   []string  `json:"members"`
 	Attempt   int       `json:"attempt"`
 	Since     time.Time `json:"since"`
+	RetestOf  string    `json:"retest_of,omitempty"` // the member for whose sake it was added
 }
 
 // Deferred is a waiting committee whose gate has said no, or whose lock was taken.
@@ -65,7 +67,7 @@ type snapshot struct{ *control.Snapshot }
 func Of(s *control.Snapshot) *Status {
 	g := s.Plan.Graph
 	st := &Status{
-		Plan: s.Plan.Name, Live: s.Live, Committees: g.NumCommittees(), Tally: s.Tally, snap: snapshot{s},
+		Plan: s.Plan.Name, Live: s.Live, Committees: g.NumCommittees(), Retests: len(s.Plan.Retests()), Tally: s.Tally, snap: snapshot{s},
 		Blocked: map[ledger.Cause]int{}, Meetings: []InProgress{}, Members: s.Members, Absent: []string{},
 		Paused: append([]string{}, s.Paused...), Lacking: append([]string{}, s.Lacking...), Problems: append([]string{}, s.Problems...),
 		WindowOpens: ledger.CalendarAt(s.Plan.Schedule, s.Taken).Opens,
@@ -89,7 +91,7 @@ func Of(s *control.Snapshot) *Status {
 			st.Blocked[c.Cause]++
 		case c.State == ledger.Running:
 			committee := g.Committee(hypergraph.CommitteeID(id))
-			meeting := InProgress{committee.Name, committee.Members, 1, c.Since}
+			meeting := InProgress{committee.Name, committee.Members, 1, c.Since, st.snap.retestOf(hypergraph.CommitteeID(id))}
 			for _, m := range g.MembersOf(hypergraph.CommitteeID(id)) {
 				for _, a := range s.Engagements(m) {
 					if a.Committee == committee.Name {
@@ -104,7 +106,7 @@ func Of(s *control.Snapshot) *Status {
 	for _, a := range s.Strays {
 		i := slices.IndexFunc(st.Meetings, func(m InProgress) bool { return m.Committee == a.Committee })
 		if i < 0 {
-			i, st.Meetings = len(st.Meetings), append(st.Meetings, InProgress{a.Committee, nil, a.Attempt, a.Since})
+			i, st.Meetings = len(st.Meetings), append(st.Meetings, InProgress{a.Committee, nil, a.Attempt, a.Since, ""})
 		}
 		st.Meetings[i].Members = append(st.Meetings[i].Members, a.Member)
 	}

@@ -64,6 +64,8 @@ func (st *Status) WriteText(out io.Writer) error {
 		}
 		row("time left", left)
 	}
+	row("retests", st.retests())
+	rows("then", s.followUps())
 	if st.Live {
 		row("members", st.phases())
 		var limits []string
@@ -88,12 +90,12 @@ func (st *Status) WriteText(out io.Writer) error {
 	}
 	var meetings, failures, problems []string
 	for _, m := range st.Meetings {
-		meetings = append(meetings, fmt.Sprintf("%s  for %s, attempt %d", phrase.Printable(m.Committee), span(s.Taken.Sub(m.Since)), m.Attempt))
+		meetings = append(meetings, fmt.Sprintf("%s  for %s, attempt %d%s", phrase.Printable(m.Committee), span(s.Taken.Sub(m.Since)), m.Attempt, asRetest(m.RetestOf)))
 	}
 	for id, c := range s.Committees {
 		if c.State == ledger.Failed {
 			cause := cmp.Or(string(c.Cause), lastFailure(c))
-			failures = append(failures, phrase.Printable(s.Plan.Graph.CommitteeName(hypergraph.CommitteeID(id)))+"  "+cause)
+			failures = append(failures, phrase.Printable(s.Plan.Graph.CommitteeName(hypergraph.CommitteeID(id)))+"  "+cause+asRetest(s.retestOf(hypergraph.CommitteeID(id))))
 		}
 	}
 	for _, problem := range st.Problems {

@@ -92,14 +92,16 @@ func Why(of *control.Snapshot, name string) (Explanation, error) {
 	case named.Host:
 		return s.whyHost(name, named.Members), nil
 	case named.Members == nil:
-		return WhyCommittee(of, named.Committee), nil
+		return s.withFollowUps(WhyCommittee(of, named.Committee), named.Committee), nil
 	}
 	// A committee of one bears its member's name, and has more to tell once it has settled.
 	m := named.Members[0]
 	if !s.Plan.Rolls() && named.Committee >= 0 && s.Committees[named.Committee].State.Settled() && s.Members[m].Phase == control.Done {
-		return WhyCommittee(of, named.Committee), nil
+		return s.withFollowUps(WhyCommittee(of, named.Committee), named.Committee), nil
 	}
-	return s.withQueue(m), nil
+	why := s.withFollowUps(s.withQueue(m), s.Plan.Graph.CommitteesOf(m)...)
+	why.Reasons = append(why.Reasons, s.verdict(m)...)
+	return why, nil
 }
 
 func (s snapshot) whyHost(name string, members []hypergraph.MemberID) Explanation {
@@ -151,6 +153,9 @@ func WhyCommittee(of *control.Snapshot, c hypergraph.CommitteeID) Explanation {
 		state = "waiting"
 	}
 	reasons := abridge(s.reasons(c, -1), maxReasons)
+	if member := s.retestOf(c); member != "" {
+		reasons = append(reasons, s.reason("retest", time.Time{}, "It is a retest of %s, which was in a committee that failed.", member))
+	}
 	if s.Committees[c].Overdue {
 		reasons = append(reasons, s.reason("overdue", time.Time{}, "It is overdue: it did not succeed in the previous period either."))
 	}

@@ -15,6 +15,7 @@ import (
 // Terms says when jobs may start, how many at once, and when no more do. A plan that does not use
 // one of them has none of it.
 type Terms struct {
+	Trial
 	EverySeconds float64   `json:"every_seconds,omitempty"`
 	PeriodEnds   time.Time `json:"period_ends,omitzero"`
 	Window       *Window   `json:"window,omitempty"`
@@ -57,7 +58,7 @@ type Limit struct {
 func termsOf(s *control.Snapshot) Terms {
 	p := s.Plan
 	t := Terms{
-		EverySeconds: p.Schedule.Every.Seconds(), Window: windowOf(p.Schedule, s.Taken), Lock: p.Lock, Gate: p.Gate,
+		Trial: trialOf(p), EverySeconds: p.Schedule.Every.Seconds(), Window: windowOf(p.Schedule, s.Taken), Lock: p.Lock, Gate: p.Gate,
 		MaxFailures: p.MaxFailures, GiveUpAfter: p.GiveUpAfter, StopAfter: p.StopAfter, Notify: p.Notify, RefreshSeconds: p.Refresh.Seconds(),
 		Halted: s.Halted() && p.Schedule.Every > 0, zone: time.Local,
 	}
@@ -142,6 +143,7 @@ func (l Limit) text() string {
 
 func (t Terms) write(out *lines) {
 	const moment = "Mon 2 Jan at 15:04 MST"
+	t.Trial.write(out)
 	if t.EverySeconds > 0 {
 		out.add("every %s; this period ends on %s", length(t.EverySeconds), t.PeriodEnds.In(t.zone).Format(moment))
 	}
