@@ -96,3 +96,16 @@ func TestJUnitIsXMLWhateverTheBytes(t *testing.T) {
 	wantAll(t, text, `<testsuites name="burn-in" tests="15" failures="5" errors="0" skipped="1"`,
 		`<property name="gbps\x00&lt;" value="9.5">`, `<skipped message="waiting">`, "| no route")
 }
+
+func TestOnlyPermutationsAreOrdered(t *testing.T) {
+	for _, members := range []string{"[z, c, a]", "[z, c, a, n10, n2, b]", "n[1-40]"} {
+		for _, rest := range []string{"2", "3", "2, per_member: 2", "2, per_member: 5", "3, per_member: 2"} {
+			for kind, want := range map[string]bool{"combinations": false, "permutations": true} {
+				text := "members: " + members + "\ncommittees: {" + kind + ": " + rest + "}"
+				if Ordered(resultsOfPlan(t, text, failingFor()).Plan) != want {
+					t.Errorf("not %v for\n%s", want, text)
+				}
+			}
+		}
+	}
+}

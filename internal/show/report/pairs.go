@@ -102,10 +102,13 @@ func (ps *pairs) key(a, b hypergraph.MemberID) pair {
 // Ordered reports whether the order of a committee's members counts: the plan has permutations, or
 // lists some pair both ways.
 func Ordered(p *plan.Plan) bool {
+	if p.Positions() > 0 && oneLeadsAll(p) {
+		return false
+	}
 	seen := map[pair]bool{}
 	for c := range hypergraph.CommitteeID(p.Planned()) {
 		switch members := p.Graph.MembersOf(c); {
-		case p.Positions() > 0:
+		case p.Positions() > 0: // a sample of combinations has each one sorted
 			if !slices.IsSorted(members) {
 				return true
 			}
@@ -117,4 +120,20 @@ func Ordered(p *plan.Plan) bool {
 		}
 	}
 	return false
+}
+
+// oneLeadsAll tells the full set of combinations, which follow the order of the plan's members: the
+// first of those meets all the others, and is always first.
+func oneLeadsAll(p *plan.Plan) bool {
+	g := p.Graph
+	first, met := g.MembersOf(0)[0], make([]bool, g.NumMembers())
+	for _, c := range g.CommitteesOf(first) {
+		if int(c) < p.Planned() && g.MembersOf(c)[0] != first {
+			return false
+		}
+		for _, m := range g.MembersOf(c) {
+			met[m] = met[m] || int(c) < p.Planned()
+		}
+	}
+	return !slices.Contains(met, false)
 }
