@@ -27,5 +27,9 @@ status=$?
 if [ "$status" -ne 2 ] && [ -d "$state" ]; then # else nothing has run
   convene report "$plan" --state "$state"
   echo "To see this again: convene report $plan --state $state"
+  bad=$(convene report "$plan" --state "$state" --format bad 2>/dev/null)
+  if [ -n "$bad" ]; then
+    echo "To drain the bad nodes: scontrol update NodeName='$bad' State=DRAIN Reason=iperf3"
+  fi
 fi
 exit "$status"

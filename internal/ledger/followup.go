@@ -40,7 +40,7 @@ type toldRetest struct {
 }
 
 func (l *Ledger) indexFollowUp(n *result.Note) {
-	l.following.current = false
+	l.current = false
 	if n.Topic == result.Retesting {
 		return
 	}

@@ -57,7 +57,7 @@ func (p *Plan) readCharting(members, committees value) charting {
 	return c
 }
 
-func (p *Plan) readGraph(c charting) {
+func (p *Plan) readGraph(c *charting) {
 	if p.source.live && c.committees.origin.recall {
 		p.Graph = recallGraph(c.committees.origin.stored)
 	}
@@ -89,7 +89,7 @@ func (p *Plan) readGraph(c charting) {
 }
 
 // arrange returns the members alone if only some of their committees are wanted: see [Plan.narrow].
-func (p *Plan) arrange(c charting, members []string) *hypergraph.Graph {
+func (p *Plan) arrange(c *charting, members []string) *hypergraph.Graph {
 	v, from := c.get(c.kind), c.members
 	if members == nil {
 		v.fail("add a line such as 'members: node[01-16]', or run it with --members", "the plan has no members to choose from")
@@ -108,6 +108,7 @@ func (p *Plan) arrange(c charting, members []string) *hypergraph.Graph {
 		return nil
 	}
 	if c.narrowing.first.given() {
+		c.narrowing.members = members
 		var b hypergraph.Builder
 		for _, name := range members {
 			v.check(b.AddMember(name), "")

@@ -52,7 +52,7 @@ func (p *Plan) roll(v value) {
 		v.warn("the priorities of the list's entries do not count; give them to each %s under priority", p.Each)
 	}
 	p.source.graph, p.source.arranged, p.priorities = chart, false, nil
-	p.space.Size = 0
+	p.space.Size, p.space.Ordered = 0, false
 	names := slices.AppendSeq(chart.Members(), maps.Keys(p.hostOf))
 	if p.Each == EachHost {
 		names = p.gatherByHost(v, names)

@@ -135,7 +135,7 @@ func (p *Plan) read(root value) {
 	charting := p.readCharting(flags.members(get("members")), get("committees"))
 	hostsFrom, axes := readHostsFeed(get("hosts_from"), get("hosts")), readMatrix(get("matrix"))
 	p.Expect = readExpect(get("expect"))
-	if p.readGraph(charting); root.err != nil {
+	if p.readGraph(&charting); root.err != nil {
 		return
 	}
 	p.readRetest(get) // before roll or multiply replaces the committees

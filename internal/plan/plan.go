@@ -25,6 +25,7 @@ type Plan struct {
 
 	Name   string            // any printable text: see FileName
 	Graph  *hypergraph.Graph // at least one committee; no member's name has a comma
+	Choice Choice
 	Policy convene.Policy
 	// Refresh is how often [Plan.Refreshed] is due; 0 is never.
 	Refresh time.Duration

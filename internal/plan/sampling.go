@@ -7,38 +7,42 @@ import (
 	"github.com/convene-go/convene/internal/sample"
 )
 
-// narrowing is what a plan says of taking only some of its committees.
+// Choice says which of its committees a plan takes. The zero value is all of them.
+type Choice struct {
+	PerMember      int    // for a sample
+	Across, Within string // kinds of group
+}
+
+// narrowing is where a plan says that.
 type narrowing struct {
-	perMember      int
 	seed           int
 	across, within value
-	first          value // of those keys, for messages; absent if the plan has none
+	first          value    // of those keys and per_member, for messages; absent if the plan has none
+	members        []string // in the order given, if the committees are still to be drawn
 }
 
 func (p *Plan) readNarrowing(get func(string) value) narrowing {
-	n := narrowing{
-		perMember: get("per_member").number(0, 1, maxNumber), seed: get("seed").number(0, 0, 1<<31-1),
-		across: get("across"), within: get("within"), first: get("per_member"),
-	}
+	p.Choice = Choice{get("per_member").number(0, 1, maxNumber), get("across").word(), get("within").word()}
+	n := narrowing{seed: get("seed").number(0, 0, 1<<31-1), across: get("across"), within: get("within"), first: get("per_member")}
 	for _, key := range []string{"within", "across"} {
-		if n.perMember == 0 && get(key).given() {
+		if p.Choice.PerMember == 0 && get(key).given() {
 			n.first = get(key)
 		}
 	}
 	switch {
-	case n.perMember > 0 && !p.source.arranged:
+	case p.Choice.PerMember > 0 && !p.source.arranged:
 		get("per_member").fail("remove it", "it applies only to combinations or permutations")
-	case n.perMember == 0 && get("seed").given():
+	case p.Choice.PerMember == 0 && get("seed").given():
 		get("seed").fail("add per_member, or remove it", "there is no sample to pick")
 	case n.first.given() && p.Rolls():
 		n.first.fail("remove one of them", "with 'each: %s' it would hide neighbours from each other", p.Each)
-	case n.across.given() && n.across.word() == n.within.word():
+	case n.across.given() && p.Choice.Across == p.Choice.Within:
 		n.within.fail("keep one of them, or name two kinds, as in 'across: rack, within: pod'", "no committee is both across and within the same groups")
 	}
 	return n
 }
 
-// narrow needs the groups. The members of a graph that is still to be drawn are in no committee yet.
+// narrow needs the groups.
 func (p *Plan) narrow(n narrowing) {
 	if !n.first.given() && p.Retest == 0 {
 		return
@@ -52,7 +56,7 @@ func (p *Plan) narrow(n narrowing) {
 		return
 	case !p.source.arranged:
 		p.keepAdmitted(n.first)
-	case p.Graph.NumCommittees() == 0:
+	case n.members != nil:
 		p.draw(n)
 	}
 	if !n.first.given() {
@@ -109,18 +113,25 @@ func (p *Plan) partition(v value, ungrouped string) []int {
 func (p *Plan) draw(n narrowing) {
 	s, b := &p.space, p.withMembers()
 	count := s.Count()
-	if n.perMember > 0 {
-		count = min(count, float64(s.Members)*float64(n.perMember)/float64(s.Size))
+	if p.Choice.PerMember > 0 {
+		count = min(count, float64(s.Members)*float64(p.Choice.PerMember)/float64(s.Size))
 	}
 	if count > hypergraph.MaxCommittees || count*float64(s.Size) > hypergraph.MaxSeats {
 		n.first.fail("take a smaller sample with per_member", "it is too large: there may be %d committees, with %d seats in all", hypergraph.MaxCommittees, hypergraph.MaxSeats)
 		return
 	}
-	committees := s.All()
-	if n.perMember > 0 {
-		committees = slices.Values(s.Draw(n.perMember))
+	// A sample does not depend on the order of the members. All else is as in the full set.
+	committees, rank := s.All(), make([]int, s.Members)
+	if p.Choice.PerMember > 0 {
+		committees = slices.Values(s.Draw(p.Choice.PerMember))
+	}
+	for i, m := range p.Find(n.members) {
+		rank[m] = i
 	}
 	for members := range committees {
+		if p.Choice.PerMember == 0 && !s.Ordered {
+			members = slices.SortedFunc(slices.Values(members), func(a, b hypergraph.MemberID) int { return rank[a] - rank[b] })
+		}
 		n.first.check(b.Add(hypergraph.Committee{Members: p.names(members)}), "take a smaller sample")
 	}
 	p.Graph = b.Graph()
@@ -152,6 +163,9 @@ func (p *Plan) withMembers() *hypergraph.Builder {
 
 // Positions returns the size of the committees of a plan that generates them, and else 0.
 func (p *Plan) Positions() int { return p.space.Size }
+
+// Ordered reports whether the plan generates permutations.
+func (p *Plan) Ordered() bool { return p.space.Ordered }
 
 // Partners returns a pool of these members, from which committees like the plan's own can be
 // completed. The plan must generate its committees.

@@ -25,7 +25,10 @@ func (s *Space) Draw(perMember int) []Committee {
 		// Another order of the same members tells less than other members would.
 		d.bySet = !s.Ordered || 2*float64(perMember) <= s.degree(len(cell), false)
 		d.random = rand.NewPCG(s.Seed, uint64(cell[0]))
-		for round := 0; round < perMember && d.deal(cell); round++ {
+		for range perMember {
+			if !d.deal(cell) {
+				break
+			}
 		}
 		d.topUp(cell, perMember)
 	}

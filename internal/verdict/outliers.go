@@ -15,6 +15,7 @@ const (
 	fewestValues  = 5
 	outlierSpread = 3.5 / 0.6745 // median absolute deviations: a modified z-score of 3.5
 	widestLeaps   = 3            // are tried as the edge of the usual values
+	twofold       = 1.0 / 3      // the width of a leap to twice the value
 	maxLevels     = 4            // of members that lie apart
 )
 
@@ -99,8 +100,8 @@ func Compare(p *plan.Plan, values []Value, margin Margin) Spread {
 	return s
 }
 
-// lieApart looks for a leap in the sorted values, beyond which lie just those of a few members. In a
-// small fleet those members are in half of the committees or more, and so would set the median.
+// lieApart looks for a leap in the sorted values, beyond which lie those of a few members and hardly
+// any others. In a small fleet those members are in half of the committees, and so would set the median.
 func lieApart(p *plan.Plan, values []Value, sorted []int, margin Margin) (apart []int, _ Side, _ []Suspect) {
 	x := func(k int) float64 { return values[sorted[k]].X }
 	width := func(k int) float64 { return (x(k) - x(k-1)) / (math.Abs(x(k)) + math.Abs(x(k-1))) }
@@ -119,8 +120,16 @@ func lieApart(p *plan.Plan, values []Value, sorted []int, margin Margin) (apart 
 			}
 			e := weighValues(p, values, sorted, apart)
 			_, chance := e.leastLikely()
-			suspects := e.Suspects()
-			if e.all.Wrong > 0 || chance >= maxChance && leap <= span || slices.ContainsFunc(suspects, func(s Suspect) bool { return !s.Sure || s.Bad < s.Total }) {
+			if chance >= maxChance && leap <= span && width(k) < twofold {
+				return nil
+			}
+			odd := e.all.Wrong
+			suspects := slices.DeleteFunc(e.Suspects(), func(s Suspect) bool { return !s.Sure || s.Bad < s.Total })
+			strays := odd
+			for _, s := range suspects {
+				strays -= s.Bad
+			}
+			if strays > odd/4 {
 				return nil
 			}
 			return suspects

@@ -31,7 +31,8 @@ type Suspect struct {
 	// Sure says that it is more than the best place to look.
 	Sure bool `json:"-"`
 
-	id hypergraph.MemberID
+	id     hypergraph.MemberID
+	paired bool // see [Evidence.paired]
 }
 
 // seat is a member at one position, counted from 1, or with 0 at any.
@@ -59,7 +60,10 @@ func (e *Evidence) Suspects() []Suspect {
 		if chance >= maxChance && !inAll {
 			break
 		}
-		found = append(found, e.name(seat{m, 0}, chance < maxChance))
+		paired := e.paired(m)
+		s := e.name(seat{m, 0}, chance < maxChance && !paired)
+		s.paired = paired
+		found = append(found, s)
 	}
 	return found
 }
@@ -77,6 +81,22 @@ func (e *Evidence) OnlyInAll() (s Suspect, ok bool) {
 // cleared reports whether a member has passed a retest, which outweighs all else.
 func (e *Evidence) cleared(m hypergraph.MemberID) bool {
 	return e.retests != nil && e.retests[m].Wrong < e.retests[m].Total
+}
+
+// paired reports whether one partner is in all of m's wrong committees, so that those may be the
+// fault of the two together.
+func (e *Evidence) paired(m hypergraph.MemberID) bool {
+	with := map[hypergraph.MemberID]int{}
+	for _, c := range e.graph.CommitteesOf(m) {
+		for _, partner := range e.graph.MembersOf(c) {
+			if e.marks[c] == Wrong && partner != m {
+				if with[partner]++; with[partner] == e.byMember[m].Wrong {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // leastLikely returns the member whose wrong committees chance explains worst, or -1.

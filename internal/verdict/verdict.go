@@ -27,7 +27,7 @@ type Verdict struct {
 	Standings []Standing // by member
 	Uplinks   []Uplink
 	Suspects  []Suspect
-	// Others are the failed committees that neither accounts for, and Pairs those of them whose
+	// Others are the failed committees that neither accounts for. Pairs are failed ones whose
 	// members are all good: their own path is bad, or they failed by chance.
 	Others, Pairs []hypergraph.CommitteeID
 
@@ -50,7 +50,7 @@ func Of(p *plan.Plan, markOf func(hypergraph.CommitteeID) Mark) Verdict {
 
 	for m := range hypergraph.MemberID(len(tested)) {
 		switch {
-		case e.rightAt[m] != 0 && (e.cleared(m) || byChance(e.byMember[m], e.all, len(tested)) >= 1):
+		case e.rightAt[m] != 0 && (e.cleared(m) || byChance(e.byMember[m], e.all, len(tested)) >= 1 || e.paired(m)):
 			v.Standings[m] = Good
 		case e.rightAt[m] != 0:
 			v.Standings[m] = Intermittent
@@ -64,18 +64,22 @@ func Of(p *plan.Plan, markOf func(hypergraph.CommitteeID) Mark) Verdict {
 			v.Standings[m] = Unproven
 		}
 	}
+	unblamed := slices.Clone(v.Others)
 	for _, s := range v.Suspects {
-		if s.Sure && s.Twins == nil {
+		switch {
+		case s.Sure && s.Twins == nil:
 			v.Standings[s.id] = Bad
-			continue
-		}
-		for _, m := range append(p.Find(s.Twins), s.id) {
-			if v.Standings[m] == Good {
-				v.Standings[m] = Intermittent
+		case s.paired && s.Twins == nil:
+			unblamed = append(unblamed, s.Committees...)
+		default:
+			for _, m := range append(p.Find(s.Twins), s.id) {
+				if v.Standings[m] == Good {
+					v.Standings[m] = Intermittent
+				}
 			}
 		}
 	}
-	for _, c := range v.Others {
+	for _, c := range unblamed {
 		if members := e.graph.MembersOf(c); len(members) > 1 && !slices.ContainsFunc(members, func(m hypergraph.MemberID) bool { return v.Standings[m] != Good }) {
 			v.Pairs = append(v.Pairs, c)
 		}

@@ -97,15 +97,12 @@ func TestJUnitIsXMLWhateverTheBytes(t *testing.T) {
 		`<property name="gbps\x00&lt;" value="9.5">`, `<skipped message="waiting">`, "| no route")
 }
 
-func TestOnlyPermutationsAreOrdered(t *testing.T) {
-	for _, members := range []string{"[z, c, a]", "[z, c, a, n10, n2, b]", "n[1-40]"} {
-		for _, rest := range []string{"2", "3", "2, per_member: 2", "2, per_member: 5", "3, per_member: 2"} {
-			for kind, want := range map[string]bool{"combinations": false, "permutations": true} {
-				text := "members: " + members + "\ncommittees: {" + kind + ": " + rest + "}"
-				if Ordered(resultsOfPlan(t, text, failingFor()).Plan) != want {
-					t.Errorf("not %v for\n%s", want, text)
-				}
-			}
+func TestPairsAreOrderedIfTheyRunBothWays(t *testing.T) {
+	for committees, want := range map[string]bool{
+		"combinations: 2": false, "permutations: 2, per_member: 1": true, "list: [[z, c], [a, c]]": false, "list: [[z, c], [a, c], [c, z]]": true,
+	} {
+		if isOrdered(resultsOfPlan(t, "members: [z, c, a]\ncommittees: {"+committees+"}", failingFor()).Plan) != want {
+			t.Errorf("not %v for %s", want, committees)
 		}
 	}
 }

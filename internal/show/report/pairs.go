@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/ledger"
@@ -72,7 +71,7 @@ type pairs struct {
 }
 
 func (r *Report) pairs(p *plan.Plan) *pairs {
-	ps := &pairs{graph: p.Graph, cells: map[pair]cell{}, ordered: Ordered(p)}
+	ps := &pairs{graph: p.Graph, cells: map[pair]cell{}, ordered: isOrdered(p)}
 	add := func(id hypergraph.CommitteeID, s sign, values ...float64) {
 		if members := p.Graph.MembersOf(id); len(members) == 2 {
 			key := ps.key(members[0], members[1])
@@ -99,41 +98,16 @@ func (ps *pairs) key(a, b hypergraph.MemberID) pair {
 	return pair{min(a, b), max(a, b)}
 }
 
-// Ordered reports whether the order of a committee's members counts: the plan has permutations, or
-// lists some pair both ways.
-func Ordered(p *plan.Plan) bool {
-	if p.Positions() > 0 && oneLeadsAll(p) {
-		return false
-	}
+// isOrdered reports whether the order of a pair counts: the plan has permutations, or lists some pair both ways.
+func isOrdered(p *plan.Plan) bool {
 	seen := map[pair]bool{}
-	for c := range hypergraph.CommitteeID(p.Planned()) {
-		switch members := p.Graph.MembersOf(c); {
-		case p.Positions() > 0: // a sample of combinations has each one sorted
-			if !slices.IsSorted(members) {
+	for c := hypergraph.CommitteeID(0); p.Positions() == 0 && int(c) < p.Planned(); c++ {
+		if members := p.Graph.MembersOf(c); len(members) == 2 {
+			if seen[pair{members[1], members[0]}] {
 				return true
 			}
-		case len(members) != 2:
-		case seen[pair{members[1], members[0]}]:
-			return true
-		default:
 			seen[pair(members)] = true
 		}
 	}
-	return false
-}
-
-// oneLeadsAll tells the full set of combinations, which follow the order of the plan's members: the
-// first of those meets all the others, and is always first.
-func oneLeadsAll(p *plan.Plan) bool {
-	g := p.Graph
-	first, met := g.MembersOf(0)[0], make([]bool, g.NumMembers())
-	for _, c := range g.CommitteesOf(first) {
-		if int(c) < p.Planned() && g.MembersOf(c)[0] != first {
-			return false
-		}
-		for _, m := range g.MembersOf(c) {
-			met[m] = met[m] || int(c) < p.Planned()
-		}
-	}
-	return !slices.Contains(met, false)
+	return p.Ordered()
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/plan"
-	"github.com/convene-go/convene/internal/show/report"
 	"github.com/convene-go/convene/internal/text/phrase"
 )
 
@@ -17,8 +16,8 @@ import (
 type Trial struct {
 	Sample *Selection `json:"sample,omitempty"`
 	// Across and Within are the kinds of group that every committee spans, or stays inside.
-	Across []string            `json:"across,omitempty"`
-	Within []string            `json:"within,omitempty"`
+	Across string              `json:"across,omitempty"`
+	Within string              `json:"within,omitempty"`
 	Expect map[string][]string `json:"expect,omitempty"` // the bounds, by number
 	Retest int                 `json:"retest,omitempty"`
 }
@@ -32,45 +31,18 @@ type Selection struct {
 }
 
 func trialOf(p *plan.Plan) Trial {
-	t := Trial{Sample: selectionOf(p), Expect: map[string][]string{}, Retest: p.Retest}
+	t := Trial{Sample: selectionOf(p), Across: p.Choice.Across, Within: p.Choice.Within, Expect: map[string][]string{}, Retest: p.Retest}
 	for _, b := range p.Expect {
 		t.Expect[b.Number] = append(t.Expect[b.Number], b.String())
-	}
-	for _, kind := range p.Groups {
-		if p.Rolls() || len(kind.Sets) < 2 {
-			continue
-		}
-		switch inside(p, kind) {
-		case 0:
-			t.Across = append(t.Across, kind.Name)
-		case p.Planned():
-			t.Within = append(t.Within, kind.Name)
-		}
 	}
 	return t
 }
 
-// inside counts the planned committees that lie in one group of a kind.
-func inside(p *plan.Plan, kind plan.GroupKind) (n int) {
-	counted := make([]bool, p.Planned())
-	for _, group := range kind.Sets {
-		outside := func(m hypergraph.MemberID) bool { _, in := slices.BinarySearch(group.Members, m); return !in }
-		for _, m := range group.Members {
-			for _, c := range p.Graph.CommitteesOf(m) {
-				if members := p.Graph.MembersOf(c); int(c) < len(counted) && members[0] == m && !counted[c] && !slices.ContainsFunc(members, outside) {
-					counted[c], n = true, n+1
-				}
-			}
-		}
-	}
-	return n
-}
-
 func selectionOf(p *plan.Plan) *Selection {
-	if p.Positions() == 0 || p.Rolls() {
+	if p.Positions() == 0 || p.Choice == (plan.Choice{}) {
 		return nil
 	}
-	n, k, ordered := p.Graph.NumMembers(), p.Positions(), report.Ordered(p)
+	n, k, ordered := p.Graph.NumMembers(), p.Positions(), p.Ordered()
 	s := &Selection{Of: 1, kind: "permutations"}
 	if !ordered {
 		k, s.kind = min(k, n-k), "combinations"
@@ -106,11 +78,11 @@ func (t Trial) write(out *lines) {
 	if s := t.Sample; s != nil {
 		out.add("takes %d of the %s %s; each member is in %s", s.Committees, phrase.Rounded(s.Of), s.kind, s.perMember)
 	}
-	for _, kind := range t.Across {
-		out.add("no committee stays within one %s", kind)
+	if t.Across != "" {
+		out.add("no committee stays within one %s", t.Across)
 	}
-	for _, kind := range t.Within {
-		out.add("every committee stays within one %s", kind)
+	if t.Within != "" {
+		out.add("every committee stays within one %s", t.Within)
 	}
 	for _, number := range slices.Sorted(maps.Keys(t.Expect)) {
 		out.add("expects %s %s", number, strings.Join(t.Expect[number], " and "))

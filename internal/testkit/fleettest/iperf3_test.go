@@ -17,10 +17,14 @@ func TestCIIperf3OnAllPairsOfSixHosts(t *testing.T) {
 	l.deploy("plan.yaml", read(t, "../../../examples/iperf3.yaml"))
 	for _, h := range l.hosts {
 		h.env = []string{"TEST_SECONDS=1"}
-		l.Must(l.hub.Shape(h.Space, h.name, jobtest.LinkRate(h.name)))
+		l.Must(l.hub.Shape(h.Space, h.name, jobtest.LinkRate(h.name, "node05")))
 	}
-	for _, agent := range l.agents() {
-		agent.Ends(0, proctest.Counts{Succeeded: 10})
+	for i, agent := range l.agents() {
+		counts := proctest.Counts{Succeeded: 8, Failed: 2}
+		if l.hosts[i].name == "node05" {
+			counts = proctest.Counts{Failed: 10}
+		}
+		agent.Ends(1, counts)
 	}
-	jobtest.WantBandwidths(t, l.hosts[0].report(), 30)
+	jobtest.WantBandwidths(t, l.hosts[0].report(), 30, "node05")
 }

@@ -11,33 +11,33 @@ import (
 )
 
 // The rates are low, so that the links limit them and the processors do not.
-const slowHost, slow, fast = "node05", 10, 50
+const slow, fast = 10, 50
 
-// LinkRate returns the Mbit/s that WantBandwidths expects of a host's link. One is slow.
-func LinkRate(host string) int {
-	if host == slowHost {
+// LinkRate returns the Mbit/s that WantBandwidths expects of a host's link.
+func LinkRate(host string, slowHosts ...string) int {
+	if slices.Contains(slowHosts, host) {
 		return slow
 	}
 	return fast
 }
 
 // WantBandwidths checks a report of the iperf3 example: so many pairs were measured, one
-// at a time on each host, each figure fits its pair, and only the slow host stands out.
-func WantBandwidths(t *testing.T, r report.Report, pairs int) {
+// at a time on each host, each figure fits its pair, and just the slow hosts are bad.
+func WantBandwidths(t *testing.T, r report.Report, pairs int, slowHosts ...string) {
 	t.Helper()
 	var spans []spec.Span
 	measured := 0
 	for _, c := range r.Committees {
 		least, most := 1.5*slow, 1.5*fast
-		if slices.Contains(c.Members, slowHost) {
+		if slices.ContainsFunc(c.Members, func(m string) bool { return slices.Contains(slowHosts, m) }) {
 			least, most = 1, least
 		}
-		for _, a := range c.Attempts {
+		for i, a := range c.Attempts {
 			for _, j := range a.Jobs {
 				if j.Seconds != nil {
 					spans = append(spans, spec.Span{Meeting: c.Name, Members: c.Members, Start: j.Began.UnixNano(), End: j.Ended.UnixNano()})
 				}
-				if j.Role != "client" || a.Outcome != result.Succeeded {
+				if j.Role != "client" || i < len(c.Attempts)-1 || a.Outcome != result.Succeeded && j.Step != result.ExpectStep {
 					continue
 				}
 				measured++
@@ -56,7 +56,7 @@ func WantBandwidths(t *testing.T, r report.Report, pairs int) {
 	}
 	n := r.Numbers[0]
 	t.Logf("%s: %v to %v, median %v", n.Name, n.Min, n.Max, n.Median)
-	if len(n.Suspects) != 1 || n.Suspects[0].Member != slowHost {
-		t.Errorf("the report suspects %+v, want %s", n.Suspects, slowHost)
+	if !slices.Equal(r.Verdicts.Bad, slowHosts) || slices.ContainsFunc(n.Outliers, func(s report.Sample) bool { return s.Side == report.High }) {
+		t.Errorf("the verdicts are %+v and the outliers %+v; want %s bad, and none high", r.Verdicts, n.Outliers, slowHosts)
 	}
 }

@@ -36,16 +36,16 @@ func inBatch(l lab) func(int) (string, report.Report) {
 	}
 }
 
-// eachWay runs a test in labs that have the example, and one slow link. Over ssh the
+// eachWay runs a test in labs that have the example, and these slow links. Over ssh the
 // hosts share no folder. Other tests wait meanwhile, since their load would spoil the figures.
-func eachWay(t *testing.T, test func(*testing.T, lab, way)) {
+func eachWay(t *testing.T, slowHosts []string, test func(*testing.T, lab, way)) {
 	for name, start := range map[string]way{"ssh": overSSH, "sbatch": inBatch} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			slurm := name == "sbatch"
 			l := newLab(t, hostlab.Config{Hosts: 6, Slurm: slurm, SharedHome: slurm, Env: []string{"TEST_SECONDS=1"}})
 			for _, h := range l.Hosts {
-				l.Must(l.Shape(h.Space, h.Name, jobtest.LinkRate(h.Name)))
+				l.Must(l.Shape(h.Space, h.Name, jobtest.LinkRate(h.Name, slowHosts...)))
 			}
 			l.Must(l.Install("iperf3", testdata(t, "iperf3")))
 			l.do("convene", "init", "--example", "iperf3")
@@ -59,13 +59,14 @@ func eachWay(t *testing.T, test func(*testing.T, lab, way)) {
 	}
 }
 
-func TestCIIperf3NamesTheSlowHost(t *testing.T) {
-	eachWay(t, func(t *testing.T, l lab, start way) {
+func TestCIIperf3NamesTwoSlowHostsOfSix(t *testing.T) {
+	slowHosts := []string{"node02", "node05"}
+	eachWay(t, slowHosts, func(t *testing.T, l lab, start way) {
 		measure := func() (shown string) {
 			ran := func() int { return strings.Count(l.home(l.Hosts[0]).Read("tests"), "node01") }
 			before := ran()
-			shown, r := start(l)(0)
-			jobtest.WantBandwidths(t, r, 30)
+			shown, r := start(l)(1)
+			jobtest.WantBandwidths(t, r, 30, slowHosts...)
 			if ran() < before+10 || len(r.Problems) > 0 {
 				t.Errorf("iperf3 ran %d times with node01, want 10 or more; the problems are %q", ran()-before, r.Problems)
 			}
@@ -77,8 +78,15 @@ func TestCIIperf3NamesTheSlowHost(t *testing.T) {
 			return
 		}
 		// A second allocation must not take the first one's results for its own.
-		if shown := measure(); !strings.Contains(shown, "node05 stands out") {
-			t.Errorf("the batch script does not name the slow host:\n%s", shown)
+		l.Write("iperf3.yaml", strings.Replace(l.Read("iperf3.yaml"), "retries: 1", "retries: 0", 1))
+		shown := measure()
+		_, drain, _ := strings.Cut(shown, "To drain the bad nodes: ")
+		if drain, _, _ = strings.Cut(drain, "\n"); !strings.Contains(drain, "node[02,05]") {
+			t.Fatalf("the batch script does not name the slow hosts:\n%s", shown)
+		}
+		l.do("sh", "-c", drain)
+		if drained := strings.TrimSpace(l.do("sinfo", "-h", "-t", "drain", "-o", "%N")); drained != "node[02,05]" {
+			t.Errorf("%s has drained %q", drain, drained)
 		}
 	})
 }
@@ -87,7 +95,7 @@ func TestCIIperf3NamesTheSlowHost(t *testing.T) {
 const lostHost = "node03"
 
 func TestCIIperf3NamesAHostThatIsDown(t *testing.T) {
-	eachWay(t, func(t *testing.T, l lab, start way) {
+	eachWay(t, nil, func(t *testing.T, l lab, start way) {
 		l.loseHostsSoon()
 		l.Must(l.Cut(lostHost))
 		shown, r := start(l)(1)
@@ -99,7 +107,7 @@ func TestCIIperf3NamesAHostThatIsDown(t *testing.T) {
 }
 
 func TestCIIperf3NamesAHostThatIsCutOff(t *testing.T) {
-	eachWay(t, func(t *testing.T, l lab, start way) {
+	eachWay(t, nil, func(t *testing.T, l lab, start way) {
 		l.loseHostsSoon()
 		finish := start(l)
 		l.await("a test on "+lostHost, func() bool { return len(l.Hosts[2].Find(hostlab.Named("iperf3"))) > 0 })

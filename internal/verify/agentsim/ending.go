@@ -112,7 +112,8 @@ func (l leaver) sawAllOut() {
 		}
 		for _, a := range l.attempts {
 			for _, r := range a.results {
-				told := other.disk.has(r.Key) || !l.host.disk.has(r.Key) || !l.mustKeep(a) || other.process.born > l.now-lease
+				told := other.disk.has(r.Key) || !l.host.disk.has(r.Key) || !l.mustKeep(a) || other.process.born > l.now-lease ||
+					r.host != l.host && r.host.keeper && r.host.process != nil // a third keeper tells its own
 				l.demand(told, []*host{other}, "the keeper %s lacks %s's result of %s", other.name, r.Member, a.name)
 			}
 		}

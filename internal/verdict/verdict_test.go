@@ -1,0 +1,180 @@
+package verdict
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/plan"
+)
+
+func TestChanceIsTheHypergeometricTail(t *testing.T) {
+	// Of the 120 ways to draw 3 of 10, of which 4 are wrong, 36 give two wrong ones and 4 give three.
+	if got := math.Exp(logChance(Tally{2, 3}, Tally{4, 10})); math.Abs(got-40.0/120) > 1e-9 {
+		t.Errorf("got %v", got)
+	}
+}
+
+// spelt joins the one-letter names of some members.
+func spelt(p *plan.Plan, members []hypergraph.MemberID) (word string) {
+	for _, m := range members {
+		word += p.Graph.MemberName(m)
+	}
+	return word
+}
+
+// told gives all of a verdict but who is good.
+func (o outcome) told() string {
+	var parts []string
+	for _, standing := range []Standing{Bad, Unproven, Intermittent, CutOff, Untested} {
+		if members := o.with(standing); members != nil {
+			parts = append(parts, string(standing)+" "+spelt(o.plan, members))
+		}
+	}
+	for _, u := range o.Uplinks {
+		parts = append(parts, "uplink "+strings.Join(append([]string{u.Group}, u.Twins...), "|"))
+	}
+	for _, c := range o.Pairs {
+		parts = append(parts, "pair "+spelt(o.plan, o.plan.Graph.MembersOf(c)))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func TestTheVerdictTellsHostsFromUplinksAndPairs(t *testing.T) {
+	const (
+		six    = "members: a b c d e f\ncommittees: "
+		nine   = "members: a b c d e f g h i\ngroups: {rack: {sets: {r1: a b c, r2: d e f, r3: g h i}}}\ncommittees: "
+		uneven = "members: a b c d e f\ngroups: {rack: {sets: {r1: a b, r2: c d e f}}}\ncommittees: "
+	)
+	hosts := func(bad string) func(string) bool { return func(c string) bool { return strings.ContainsAny(c, bad) } }
+	only := func(failing ...string) func(string) bool {
+		return func(c string) bool { return slices.Contains(failing, c) }
+	}
+	uplink := func(rack string) func(string) bool {
+		return func(c string) bool { return strings.Contains(rack, c[:1]) != strings.Contains(rack, c[1:]) }
+	}
+	for name, c := range map[string]struct {
+		plan  string
+		fails func(committee string) bool
+		want  string
+	}{
+		"all well":             {six + "{combinations: 2}", only(), ""},
+		"two hosts of six":     {six + "{combinations: 2}", hosts("be"), "bad be"},
+		"three of six":         {six + "{permutations: 2}", hosts("abe"), "bad abe"},
+		"one of three":         {"members: a b c\ncommittees: {combinations: 2}", hosts("c"), "bad c"},
+		"one of two":           {"members: a b\ncommittees: {permutations: 2}", hosts("b"), "unproven ab"},
+		"two, when they send":  {six + "{permutations: 2}", func(c string) bool { return c[1] == 'b' || c[1] == 'e' }, "bad be"},
+		"in threes":            {six + "{combinations: 3}", hosts("d"), "bad d"},
+		"alone":                {six + "{combinations: 1}", hosts("d"), "bad d"},
+		"everything":           {six + "{combinations: 2}\nretest: 2", hosts("abcdef"), "unproven abcdef"},
+		"all but one pair":     {six + "{combinations: 2}", hosts("cdef"), "unproven cdef"},
+		"one pair":             {six + "{combinations: 2}", only("bd"), "pair bd"},
+		"one pair, both ways":  {six + "{permutations: 2}", only("bd", "db"), "pair bd, pair db"},
+		"one pair, every time": {six + "{combinations: 2}\nmatrix: {k: [1, 2, 3, 4]}", only("bd"), "pair bd, pair bd, pair bd, pair bd"},
+		"three of its five":    {six + "{combinations: 2}", only("ab", "ac", "ad"), "intermittent a"},
+		"one test each":        {six + "{list: [[a, b], [c, d], [e, f]]}", hosts("c"), "unproven cd"},
+		"one in no committee":  {six + "{list: [[a, b], [c, d], [a, e]]}", only(), "untested f"},
+		"an uplink":            {nine + "{combinations: 2}", uplink("def"), "uplink r2"},
+		"an uplink and a host": {nine + "{combinations: 2}", func(c string) bool { return uplink("def")(c) || hosts("a")(c) }, "bad a, uplink r2"},
+		"only tests across":    {nine + "{combinations: 2, across: rack}", uplink("def"), "cut off def, uplink r2"},
+		"a whole rack's hosts": {nine + "{combinations: 2}", hosts("def"), "bad def"},
+		"one of two uplinks":   {uneven + "{combinations: 2}", uplink("ab"), "uplink r1|r2"},
+		"a small rack's hosts": {uneven + "{combinations: 2}", hosts("ab"), "bad ab"},
+	} {
+		p := parse(t, c.plan)
+		if got := burnIn(t, p, func(members []hypergraph.MemberID) bool { return c.fails(spelt(p, members)) }).told(); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestRetestsFindAnyTwoOfSixWhereverTheyMeet(t *testing.T) {
+	for _, keys := range []string{"{combinations: 2, per_member: 1}\nretest: 1", "{permutations: 2, per_member: 1}\nretest: 2", "{permutations: 2, per_member: 2}\nretest: 2"} {
+		p := parse(t, "members: a b c d e f\ncommittees: "+keys)
+		for x := range hypergraph.MemberID(6) {
+			for y := range x {
+				o := burnIn(t, p, func(c []hypergraph.MemberID) bool { return slices.Contains(c, x) || slices.Contains(c, y) })
+				if want := "bad " + spelt(p, []hypergraph.MemberID{y, x}); o.told() != want {
+					t.Errorf("%s: got %q, want %q", keys, o.told(), want)
+				}
+			}
+		}
+	}
+}
+
+func TestARetestKeepsThePositionAndEndsAtThePass(t *testing.T) {
+	p := parse(t, "members: n[1-20]\ncommittees: {permutations: 2, per_member: 2}\nretest: 3")
+	o := burnIn(t, p, func(c []hypergraph.MemberID) bool { return c[1] == 4 })
+	count, partners := map[hypergraph.MemberID]int{}, map[hypergraph.MemberID]bool{}
+	for c := hypergraph.CommitteeID(o.plan.Planned()); int(c) < o.plan.Graph.NumCommittees(); c++ {
+		m, _ := o.plan.Retested(c)
+		if count[m]++; m == 4 {
+			partners[o.plan.Graph.MembersOf(c)[0]] = true
+		}
+	}
+	if o.told() != "bad n5" || len(count) != 2 || count[4] != 3 || len(partners) != 3 || len(o.plan.Retests()) != 4 {
+		t.Errorf("%s, after the retests %v", o.told(), o.plan.Retests())
+	}
+}
+
+func TestThePartnerOfAnAbsentMemberIsRetested(t *testing.T) {
+	p := parse(t, "members: a b c d e f\ncommittees: {combinations: 2, per_member: 1}\nretest: 1")
+	absent, partner := p.Graph.MembersOf(0)[0], p.Graph.MembersOf(0)[1]
+	retests := Retests(p, func(c hypergraph.CommitteeID) Mark { return Mark(min(c, 1)) }, func(m hypergraph.MemberID) bool { return m != absent })
+	if len(retests) != 1 || retests[0].Members[retests[0].Position] != p.Graph.MemberName(partner) || slices.Contains(retests[0].Members, p.Graph.MemberName(absent)) {
+		t.Errorf("got %v", retests)
+	}
+}
+
+func TestMembersThatLieApartDoNotSetWhatIsUsual(t *testing.T) {
+	rates := func(slow map[byte]float64) func(string) float64 {
+		return func(c string) float64 {
+			rate := 50.0
+			for i := range c {
+				if own, ok := slow[c[i]]; ok {
+					rate = min(rate, own)
+				}
+			}
+			return rate
+		}
+	}
+	for name, c := range map[string]struct {
+		rate func(committee string) float64
+		want string
+	}{
+		"two slow": {rates(map[byte]float64{'b': 10, 'e': 10}), "18 low be"},
+		"two, and a stray": {func(c string) float64 {
+			return min(rates(map[byte]float64{'b': 10, 'e': 10})(c), map[bool]float64{false: 50, true: 11}[c == "ac"])
+		}, "19 low be"},
+		"three slow":      {rates(map[byte]float64{'a': 10, 'b': 10, 'e': 10}), "24 low abe"},
+		"two, unequally":  {rates(map[byte]float64{'b': 10, 'e': 35}), "18 low be"},
+		"a little slow":   {rates(map[byte]float64{'b': 47}), "0"},
+		"two send slowly": {func(c string) float64 { return rates(map[byte]float64{'b': 10, 'e': 10})(c[1:]) }, "10 low be"},
+		"one sends fast": {func(c string) float64 {
+			return map[bool]float64{false: 50, true: 90}[c[1] == 'c']
+		}, "5 high c"},
+	} {
+		p := parse(t, "members: a b c d e f\ncommittees: {permutations: 2}")
+		var values []Value
+		for id := range hypergraph.CommitteeID(p.Graph.NumCommittees()) {
+			values = append(values, Value{id, c.rate(spelt(p, p.Graph.MembersOf(id))) * (1 + float64(id%5-2)/200)})
+		}
+		s := Compare(p, values, NumberMargin)
+		got := fmt.Sprint(len(slices.DeleteFunc(s.Sides, func(side Side) bool { return side == "" })))
+		for _, side := range []Side{Low, High} {
+			var members []hypergraph.MemberID
+			for _, suspect := range s.Suspects[side] {
+				members = append(members, suspect.id)
+			}
+			if slices.Sort(members); members != nil {
+				got += " " + string(side) + " " + spelt(p, members)
+			}
+		}
+		if got != c.want || math.Abs(s.Usual-50) > 1 {
+			t.Errorf("%s: got %q with %v as usual, want %q with 50", name, got, s.Usual, c.want)
+		}
+	}
+}
