@@ -68,6 +68,7 @@ type act struct {
 	dies       time.Duration // from being stopped to being gone
 	warnings   []string
 	output     string
+	numbers    map[string]float64
 }
 
 const forever = 1000 * time.Hour
@@ -193,9 +194,13 @@ func (r *rig) serve(m *Member) {
 // reload takes a new plan in an agent's order: the graph, the node, and then new members.
 func (r *rig) reload(text string) {
 	r.t.Helper()
+	r.adopt(r.planOf(text))
+}
+
+func (r *rig) adopt(p *plan.Plan) {
+	r.t.Helper()
 	r.roster.Lock()
 	defer r.roster.Unlock()
-	p := r.planOf(text)
 	if r.wire {
 		for _, endpoint := range r.endpoints {
 			_ = endpoint.Member.(*cluster.Member[Message]).Reload(p.Parties()) // it fails for a member that the graph lacks
@@ -317,7 +322,7 @@ func startFake(s job.Spec, script func(environment) act) *fakeJob {
 		j.env[name] = value
 	}
 	j.act = script(j.env)
-	j.outcome.Warnings, j.outcome.Tail = j.act.warnings, j.act.output
+	j.outcome.Warnings, j.outcome.Tail, j.outcome.Numbers = j.act.warnings, j.act.output, j.act.numbers
 	lasts, cause := j.act.lasts, job.NotStopped
 	if s.Timeout > 0 && s.Timeout < lasts {
 		lasts, cause = s.Timeout, job.TimedOut

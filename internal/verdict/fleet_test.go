@@ -148,16 +148,16 @@ func TestWhatToChoose(t *testing.T) {
 		fleets, choices = 1000, [][2]int{{1, 0}, {1, 1}, {1, 2}, {1, 3}, {2, 2}, {4, 0}, {16, 0}, {24, 0}}
 	}
 	for _, c := range choices {
-		row := fmt.Sprintf("| %d | %d |", c[0], c[1])
+		row := []string{fmt.Sprint(c[0], " | ", c[1])}
 		for _, f := range []fault{badHosts, badUplink, halfBadHosts} {
 			s := try(t, f, c[0], c[1], fleets)
 			if f == badHosts {
-				row += fmt.Sprintf(" %d (%d) | %d |", s.tests, s.mostTests, s.lengths)
+				row = append(row, fmt.Sprintf("%d (%d) | %d", s.tests, s.mostTests, s.lengths))
 			}
-			if row += fmt.Sprintf(" %d, %d |", s.exact, s.wronged); 5*s.wronged > fleets && c[1] != 1 {
+			if row = append(row, fmt.Sprint(s.exact, ", ", s.wronged)); 5*s.wronged > fleets && c[1] != 1 {
 				t.Errorf("per_member %d, retest %d, %s: %+v of %d", c[0], c[1], f.name, s, fleets)
 			}
 		}
-		t.Log(row)
+		t.Log(strings.Join(row, " | "))
 	}
 }

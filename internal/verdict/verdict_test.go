@@ -163,17 +163,17 @@ func TestMembersThatLieApartDoNotSetWhatIsUsual(t *testing.T) {
 			values = append(values, Value{id, c.rate(spelt(p, p.Graph.MembersOf(id))) * (1 + float64(id%5-2)/200)})
 		}
 		s := Compare(p, values, NumberMargin)
-		got := fmt.Sprint(len(slices.DeleteFunc(s.Sides, func(side Side) bool { return side == "" })))
+		words := []string{fmt.Sprint(len(slices.DeleteFunc(s.Sides, func(side Side) bool { return side == "" })))}
 		for _, side := range []Side{Low, High} {
 			var members []hypergraph.MemberID
 			for _, suspect := range s.Suspects[side] {
 				members = append(members, suspect.id)
 			}
 			if slices.Sort(members); members != nil {
-				got += " " + string(side) + " " + spelt(p, members)
+				words = append(words, string(side), spelt(p, members))
 			}
 		}
-		if got != c.want || math.Abs(s.Usual-50) > 1 {
+		if got := strings.Join(words, " "); got != c.want || math.Abs(s.Usual-50) > 1 {
 			t.Errorf("%s: got %q with %v as usual, want %q with 50", name, got, s.Usual, c.want)
 		}
 	}

@@ -121,3 +121,17 @@ func TestTheSummaryIsShortAndNamesAnAbsentMember(t *testing.T) {
 		}
 	}
 }
+
+// An agent knows only the committees of its own member.
+func TestTheBadHostsOwnAgentNamesIt(t *testing.T) {
+	g := generate(t, "pairs:6")
+	f := ending(g, func(c hypergraph.CommitteeID) (Outcome, string) {
+		if with(2)(g.MembersOf(c)) {
+			return Failed, "exit status 1"
+		}
+		return "", ""
+	})
+	if out := written(t, func(w io.Writer) error { return WriteFailures(w, f) }); !strings.HasPrefix(out, "3 stands out: all its 5 committees failed") {
+		t.Errorf("got\n%s", out)
+	}
+}

@@ -156,19 +156,14 @@ var sideWords = []struct {
 
 // worseSide goes by the number's bounds, or else by its name. It returns "" if neither tells.
 func worseSide(p *plan.Plan, name string) Side {
-	var relations string
-	for _, b := range p.Expect {
-		if b.Number == name {
-			relations += b.Relation
-		}
+	bounded := func(relation string) bool {
+		return slices.ContainsFunc(p.Expect, func(b plan.Bound) bool { return b.Number == name && strings.HasPrefix(b.Relation, relation) })
 	}
-	switch floor, ceiling := strings.Contains(relations, ">"), strings.Contains(relations, "<"); {
+	switch floor, ceiling := bounded(">"), bounded("<"); {
 	case floor && !ceiling:
 		return Low
 	case ceiling && !floor:
 		return High
-	case relations != "":
-		return ""
 	}
 	words := "_" + strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) }), "_") + "_"
 	for _, list := range sideWords {

@@ -139,7 +139,8 @@ func TestASlowHostAmongFewIsNamedThoughTheRestVary(t *testing.T) {
 	}{
 		"apart":              {[]float64{9.35, 9.7, 10, 8, 8.25, 9.77, 10.1, 10}, 10},
 		"apart, above":       {[]float64{61, 60, 62, 61, 63, 60, 61, 62}, 10},
-		"within 10%":         {[]float64{36, 37, 36, 37, 36, 37, 36, 37}, 0},
+		"beside the two":     {[]float64{36, 37, 36, 37, 36, 37, 36, 37}, 10},
+		"within 10%":         {[]float64{44, 45, 44, 45, 44, 45, 44, 45}, 0},
 		"once like the rest": {[]float64{30, 31, 30, 31, 30, 31, 30, 44}, 0},
 	} {
 		var samples []Sample
@@ -208,4 +209,29 @@ func TestUsersTextStaysTextInTerminalsAndSpreadsheets(t *testing.T) {
 		}
 	}
 	wantAll(t, sheet, ",'=1+1,", ",$(touch x),")
+}
+
+func TestAHostThatIsSlowOnlyInTimeIsNamed(t *testing.T) {
+	g, _ := hypergraph.Combinations(nine[:6], 2)
+	s := reporttest.Snapshot(g, func([]string) results { return results{reporttest.Success} })
+	if r := New(s); len(r.Slow) > 0 {
+		t.Errorf("jobs of 10 to 16 s make %+v slow", r.Slow)
+	}
+	for _, c := range g.CommitteesOf(2) {
+		s.Committees[c].Attempts[0].Took *= 4
+	}
+	r := New(s)
+	wantAll(t, written(t, r.WriteTable), "n3 stands out: 5 of its 5 committees took far longer than usual, against 0 of the 10 without it.")
+	if !slices.Equal(r.Verdicts.Unknown, nine[2:3]) {
+		t.Errorf("the verdicts are %+v", r.Verdicts)
+	}
+}
+
+func TestTheWorseSideGoesByTheBoundOrElseTheName(t *testing.T) {
+	p := &plan.Plan{Expect: []plan.Bound{{Number: "latency", Relation: ">"}, {Number: "x", Relation: "<="}}}
+	for name, want := range map[string]Side{"latency": Low, "x": High, "Mbit/s": Low, "errors_per_s": High, "p99_ms": High, "items": "", "status": ""} {
+		if got := worseSide(p, name); got != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
 }

@@ -26,5 +26,5 @@ func TestCIIperf3OnAllPairsOfSixHosts(t *testing.T) {
 		}
 		agent.Ends(1, counts)
 	}
-	jobtest.WantBandwidths(t, l.hosts[0].report(), 30, "node05")
+	jobtest.WantBandwidths(t, l.hosts[0].reportWith(1), 30, "node05")
 }

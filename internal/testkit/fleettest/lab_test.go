@@ -111,11 +111,17 @@ func (h *host) start(name string, args ...string) *proctest.Process {
 }
 
 // report returns what the host can tell of the fleet's results, which must be good and complete.
-func (h *host) report() (r report.Report) {
+func (h *host) report() report.Report {
+	h.T.Helper()
+	return h.reportWith(0)
+}
+
+// reportWith is report for results that give an exit status.
+func (h *host) reportWith(want int) (r report.Report) {
 	h.T.Helper()
 	p := h.convene("report")
 	status := p.Wait()
-	if err := json.Unmarshal([]byte(p.Output()), &r); err != nil || status != 0 {
+	if err := json.Unmarshal([]byte(p.Output()), &r); err != nil || status != want || len(r.Lacking) > 0 {
 		h.T.Fatalf("the report on %s exits %d (%v): %+v, lacking %v, problems %q\n%s", h.name, status, err, r.Tally, r.Lacking, r.Problems, p.Log())
 	}
 	return r
