@@ -174,6 +174,9 @@ func (f *simulateFlags) run(ctx context.Context, cmd *cobra.Command, g *hypergra
 	} else {
 		report, err = sim.Run(ctx, g, o)
 	}
+	if err == nil {
+		recording.Conclude(report)
+	}
 	if err := errors.Join(err, recording.Close(cmd.ErrOrStderr())); err != nil {
 		return nil, err
 	}

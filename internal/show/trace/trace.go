@@ -100,11 +100,15 @@ const (
 	Violation Kind = "violation" // a property does not hold
 )
 
-// Note is a sentence about a step, and the members that it concerns.
+// Note is a sentence about a step, and the members and committees that it concerns.
 type Note struct {
-	Kind    Kind                  `json:"kind"`
-	Text    string                `json:"text"`
-	Members []hypergraph.MemberID `json:"members,omitempty"`
+	// Overall marks a remark on the whole run. It is no Kind, which earlier releases would refuse.
+	Overall bool `json:"overall,omitempty"`
+
+	Kind       Kind                     `json:"kind"`
+	Text       string                   `json:"text"`
+	Members    []hypergraph.MemberID    `json:"members,omitempty"`
+	Committees []hypergraph.CommitteeID `json:"committees,omitempty"`
 }
 
 // headerLine is a Header as it is stored. The key of its version identifies the file.
@@ -158,6 +162,11 @@ func (q *sequence) admit(s Step) error {
 		if err := checkMembers(q.graph.NumMembers(), note.Members...); err != nil {
 			return err
 		}
+		for _, c := range note.Committees {
+			if err := q.checkCommittee(c); err != nil {
+				return err
+			}
+		}
 	}
 	q.steps, q.time, q.looped = q.steps+1, s.Time, q.looped || s.Loop
 	return nil
@@ -169,10 +178,17 @@ func (q *sequence) checkState(s State) error {
 	default:
 		return fmt.Errorf("unknown status %.32q", s.Status)
 	}
-	if s.Pointer < Nowhere || int(s.Pointer) >= q.graph.NumCommittees() {
-		return fmt.Errorf("there is no committee %d among %d", s.Pointer, q.graph.NumCommittees())
+	if err := q.checkCommittee(s.Pointer); err != nil && s.Pointer != Nowhere {
+		return err
 	}
 	return checkMembers(q.graph.NumMembers(), s.Member)
+}
+
+func (q *sequence) checkCommittee(c hypergraph.CommitteeID) error {
+	if c < 0 || int(c) >= q.graph.NumCommittees() {
+		return fmt.Errorf("there is no committee %d among %d", c, q.graph.NumCommittees())
+	}
+	return nil
 }
 
 func checkMembers(count int, members ...hypergraph.MemberID) error {

@@ -92,8 +92,8 @@ func TestABadTraceIsRefusedWithLineAndCause(t *testing.T) {
 func TestAWriterStopsAtItsLimitsAndLeavesAValidTrace(t *testing.T) {
 	g, _ := hypergraph.FromLists([][]string{{"a", "b"}})
 	for name, approach := range map[string]func(*Writer){
-		"steps": func(w *Writer) { w.steps.steps = MaxSteps - 1 },
-		"bytes": func(w *Writer) { w.bytes = MaxBytes - 30 },
+		"steps": func(w *Writer) { w.steps.steps = MaxSteps - 2 },
+		"bytes": func(w *Writer) { w.bytes = MaxBytes - endBytes - 30 },
 	} {
 		var out bytes.Buffer
 		w, _ := NewWriter(&out, Header{Graph: g})
@@ -104,8 +104,11 @@ func TestAWriterStopsAtItsLimitsAndLeavesAValidTrace(t *testing.T) {
 		if !errors.Is(w.Write(Step{Moves: []Move{{0, "Step1"}}}), ErrFull) || !errors.Is(w.Write(Step{}), ErrFull) {
 			t.Errorf("%s: wrote past the limit", name)
 		}
+		if w.End(9, []Note{{Kind: Remark, Committees: []hypergraph.CommitteeID{1}}}) == nil || w.End(9, []Note{{Kind: Remark, Text: "b starved"}}) != nil {
+			t.Errorf("%s: a bad end was written, or a good one was not", name)
+		}
 		w.Flush()
-		if got, err := Read(&out); err != nil || len(got.Steps) != 1 {
+		if got, err := Read(&out); err != nil || len(got.Steps) != 2 || got.Steps[1].Time != 0 {
 			t.Errorf("%s: read %+v, error %v", name, got, err)
 		}
 	}

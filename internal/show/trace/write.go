@@ -9,11 +9,15 @@ import (
 	"github.com/convene-go/convene/hypergraph"
 )
 
+// endBytes are kept, with one step, for [Writer.End].
+const endBytes = 64 << 10
+
 // Writer writes a trace one step at a time, in constant memory.
 type Writer struct {
 	out   *bufio.Writer
 	steps sequence
 	bytes int
+	full  bool // a step was refused, and all later ones would be wrong without it
 }
 
 // NewWriter begins a trace on w. The caller must call [Writer.Flush] at the end.
@@ -27,7 +31,11 @@ func NewWriter(w io.Writer, h Header) (*Writer, error) {
 		line.Committees[c] = committeeLine{g.CommitteeName(c), g.MembersOf(c)}
 	}
 	tw := &Writer{out: bufio.NewWriter(w), steps: sequence{graph: g}}
-	if err := tw.line(json.Marshal(line)); err != nil {
+	text, err := json.Marshal(line)
+	if err == nil {
+		err = tw.line(text, endBytes)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return tw, nil
@@ -36,27 +44,50 @@ func NewWriter(w io.Writer, h Header) (*Writer, error) {
 // Write appends a step, and keeps no reference to it. From the first step that
 // would pass a limit it returns [ErrFull] and writes nothing more.
 func (w *Writer) Write(s Step) error {
-	if err := w.steps.admit(s); err != nil {
-		return fmt.Errorf("trace step %d: %w", w.steps.steps+1, err)
+	if w.full || w.steps.steps >= MaxSteps-1 {
+		w.full = true
+		return ErrFull
 	}
-	text, err := json.Marshal(s)
-	if len(text) >= maxStepBytes {
-		w.bytes = MaxBytes // refuse this step and all later ones, which would be wrong without it
+	return w.step(s, endBytes)
+}
+
+// End appends a last step with notes on the whole run, which ended at that time. A trace that is
+// full has room for it too, at the time where it stops.
+func (w *Writer) End(time float64, notes []Note) error {
+	if w.full || time < w.steps.time {
+		time = w.steps.time
 	}
-	return w.line(text, err)
+	return w.step(Step{Time: time, Notes: notes}, 0)
 }
 
 // Flush writes what is still buffered.
 func (w *Writer) Flush() error { return w.out.Flush() }
 
-func (w *Writer) line(text []byte, err error) error {
-	if err != nil {
-		return err
+func (w *Writer) step(s Step, spare int) error {
+	next := w.steps
+	if err := next.admit(s); err != nil {
+		return fmt.Errorf("trace step %d: %w", w.steps.steps+1, err)
 	}
-	w.bytes += len(text) + 1
-	if w.bytes > MaxBytes {
+	text, err := json.Marshal(s)
+	switch {
+	case err != nil:
+		return err
+	case len(text) >= maxStepBytes:
+		err = ErrFull
+	default:
+		err = w.line(text, spare)
+	}
+	if w.full = err != nil; !w.full {
+		w.steps = next
+	}
+	return err
+}
+
+func (w *Writer) line(text []byte, spare int) error {
+	if w.bytes+len(text)+1 > MaxBytes-spare {
 		return ErrFull
 	}
-	_, err = w.out.Write(append(text, '\n'))
+	w.bytes += len(text) + 1
+	_, err := w.out.Write(append(text, '\n'))
 	return err
 }

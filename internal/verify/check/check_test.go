@@ -243,3 +243,14 @@ func BenchmarkFiveMembers(b *testing.B) {
 		})
 	}
 }
+
+func TestAMemberThatStaysIdleIsNotSaidToCall(t *testing.T) {
+	for want, r := range map[string]*Report{
+		"1 never meets again: 1 wants to, but never gets to begin its call": decide(t, graph(t, "12"), Options{Algorithm: cc.CC1, Without: []Repair{"R2"}}),
+		"never meets again, though it keeps calling":                        decide(t, graph(t, "12 23"), Options{Algorithm: cc.CC1}),
+	} {
+		if !strings.Contains(text(r), want) {
+			t.Errorf("no %q in\n%s", want, text(r))
+		}
+	}
+}

@@ -51,14 +51,25 @@ func counterexample[S search.State](m Model[S], expectation Expectation, f searc
 		}
 		return c
 	}
-	c.Summary = expectation.Refutations[f.Cycle].Text
+	refutation := expectation.Refutations[f.Cycle]
+	c.Summary = summarize(m, refutation, f.Loop)
 	if !looped {
 		rest := trace.Note{Kind: trace.Remark, Text: "nobody has to move"}
 		c.Steps = append(c.Steps, trace.Step{Time: float64(len(c.Steps)), Loop: true, Notes: []trace.Note{rest}})
 	}
 	last := &c.Steps[len(c.Steps)-1]
-	last.Notes = append(last.Notes, trace.Note{Kind: trace.Violation, Text: string(expectation.Property) + ": " + c.Summary})
+	last.Notes = append(last.Notes, trace.Note{Kind: trace.Violation, Text: string(expectation.Property) + ": " + c.Summary, Members: refutation.Callers})
 	return c
+}
+
+// summarize does not say that a member keeps calling if the loop shows it idle throughout.
+func summarize[S search.State](m Model[S], r Refutation, loop []search.Link[S]) string {
+	for _, p := range r.Callers {
+		if !slices.ContainsFunc(loop, func(l search.Link[S]) bool { return m.States(l.To)[p].Status != trace.Idle }) {
+			return fmt.Sprintf("%s never meets again: %s wants to, but never gets to begin its call", r.Starved, m.Graph().MemberName(p))
+		}
+	}
+	return r.Text
 }
 
 // write prints a line for each member that moves or changes, with its new state.

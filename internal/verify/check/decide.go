@@ -38,6 +38,9 @@ type Expectation struct {
 type Refutation struct {
 	search.Cycle
 	Text string
+	// If the cycle starves a member or committee, Starved is its name and Callers those who want to meet.
+	Starved string
+	Callers []hypergraph.MemberID
 }
 
 // Decide searches a model and reports on its properties. It returns an error only if

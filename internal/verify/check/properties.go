@@ -46,9 +46,10 @@ func (m *model) Expectations() []Expectation {
 		expectations = append(expectations, Expectation{Property: property, Promised: true, Never: m.violates[property]})
 	}
 	f := m.fairness()
-	refute := func(c *Expectation, avoid, need marks, format string, name string) {
+	refute := func(c *Expectation, avoid, need marks, format string, name string) *Refutation {
 		cycle := search.Cycle{Avoid: avoid | m.erratic, Need: need | f.daemon, Strong: f.token}
-		c.Refutations = append(c.Refutations, Refutation{cycle, fmt.Sprintf(format, name)})
+		c.Refutations = append(c.Refutations, Refutation{Cycle: cycle, Text: fmt.Sprintf(format, name)})
+		return &c.Refutations[len(c.Refutations)-1]
 	}
 	var (
 		stabilization = Expectation{Property: spec.Stabilization, Promised: true}
@@ -82,13 +83,15 @@ func (m *model) Expectations() []Expectation {
 		}
 		refute(&progress, served, f.ends|lapses, "all of %s call for ever, and none of them meets", name)
 		refute(&concurrency, k.incomplete|anyMeeting, lapses, "all of %s call for ever, and nothing convenes while the other meetings last", name)
-		refute(&committees, k.unsteady|k.convenes, f.ends|f.returns, "%s never meets again, though its members keep calling", name)
+		r := refute(&committees, k.unsteady|k.convenes, f.ends|f.returns, "%s never meets again, though its members keep calling", name)
+		r.Starved, r.Callers = name, m.graph.MembersOf(cc.Committee(c))
 	}
 	for p, v := range m.members {
 		name, own := m.graph.MemberName(cc.Member(p)), m.graph.CommitteesOf(cc.Member(p))
 		for i, c := range own {
 			if i == 0 || m.Extensions { // a member is owed fairness if any one of its committees is steady
-				refute(&members, m.committees[c].unsteady|meets[p], f.ends|f.returns, "%s never meets again, though it keeps calling", name)
+				r := refute(&members, m.committees[c].unsteady|meets[p], f.ends|f.returns, "%s never meets again, though it keeps calling", name)
+				r.Starved, r.Callers = name, []cc.Member{cc.Member(p)}
 			}
 		}
 		refute(&admission, v.active, v.blocked, "%s is idle for ever, and again and again may not call", name)

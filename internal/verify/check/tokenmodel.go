@@ -120,7 +120,7 @@ func (m *tokenModel) Expectations() []Expectation {
 		runs, quiet, releases = runs|v.runs, quiet|v.runsQuiet, releases|v.releases
 	}
 	expectation := func(property spec.Property, avoid, need marks, text string) Expectation {
-		return Expectation{Property: property, Promised: true, Refutations: []Refutation{{search.Cycle{Avoid: avoid, Need: runs | need}, text}}}
+		return Expectation{Property: property, Promised: true, Refutations: []Refutation{{Cycle: search.Cycle{Avoid: avoid, Need: runs | need}, Text: text}}}
 	}
 	single := expectation(SingleToken, 0, m.surplus, "again and again there are two tokens, or a holder loses its own")
 	if m.Start == Clean {
@@ -129,8 +129,8 @@ func (m *tokenModel) Expectations() []Expectation {
 	circulation := Expectation{Property: Circulation, Promised: true}
 	for p, v := range m.members {
 		circulation.Refutations = append(circulation.Refutations, Refutation{
-			search.Cycle{Avoid: v.holds | v.relents, Need: runs | releases | v.runsAsking},
-			fmt.Sprintf("%s keeps asking, and never gets the token", m.graph.MemberName(token.Member(p))),
+			Cycle: search.Cycle{Avoid: v.holds | v.relents, Need: runs | releases | v.runsAsking},
+			Text:  fmt.Sprintf("%s keeps asking, and never gets the token", m.graph.MemberName(token.Member(p))),
 		})
 	}
 	return []Expectation{

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -87,6 +88,34 @@ func (r *Recording) Write(step trace.Step) bool {
 		r.until, r.err = step.Time, r.writer.Write(step)
 	}
 	return r.err == nil
+}
+
+// Conclude ends the trace with who has starved, if anybody has.
+func (r *Recording) Conclude(report *Report) {
+	if r.writer == nil || r.err != nil && !errors.Is(r.err, trace.ErrFull) {
+		return
+	}
+	var notes []trace.Note
+	g, half := r.Header.Graph, fmt.Sprintf("the second half, from round %d", report.Rounds/2)
+	if starved := report.StarvedMembers; starved.Count > 0 {
+		text := fmt.Sprintf("Starved members, which waited through %s: %s.", half, starved.text())
+		notes = append(notes, trace.Note{Kind: trace.Remark, Overall: true, Text: text, Members: findAll(starved, g.FindMember)})
+	}
+	if starved := report.StarvedCommittees; starved.Count > 0 {
+		text := fmt.Sprintf("Starved committees, which did not meet in %s: %s.", half, starved.text())
+		notes = append(notes, trace.Note{Kind: trace.Remark, Overall: true, Text: text, Committees: findAll(starved, g.FindCommittee)})
+	}
+	if notes != nil {
+		r.err = cmp.Or(r.writer.End(float64(report.Rounds), notes), r.err)
+	}
+}
+
+func findAll[ID ~int32](n Names, find func(string) (ID, bool)) []ID {
+	ids := make([]ID, len(n.Names))
+	for i, name := range n.Names {
+		ids[i], _ = find(name) // the report has its names from that graph
+	}
+	return ids
 }
 
 // Close completes the file, if there is one, and tells the user about it. A trace

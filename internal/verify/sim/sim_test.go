@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -323,5 +326,22 @@ func TestAnInterruptedRunSaysSo(t *testing.T) {
 	}}
 	if r := must(Run(ctx, generated("ring:4"), o)); !r.Interrupted || r.Rounds != 51 || r.Meetings == 0 {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestATraceEndsWithWhoStarved(t *testing.T) {
+	g := must(hypergraph.FromLists([][]string{{"a", "b"}, {"b", "c"}}))
+	recording := Recording{Path: filepath.Join(t.TempDir(), "trace"), Header: trace.Header{Graph: g}}
+	// One meeting outlasts the run, so the third member waits.
+	report := must(Run(t.Context(), g, Options{Algorithm: cc.CC1, Think: Fixed(0), Meet: Fixed(5000), For: 1000, Trace: recording.Write}))
+	recording.Conclude(report)
+	if err := recording.Close(io.Discard); err != nil {
+		t.Fatal(err)
+	}
+	steps := must(trace.Read(bytes.NewReader(must(os.ReadFile(recording.Path))))).Steps
+	end := steps[len(steps)-1]
+	if end.Time != 1000 || len(end.Notes) != 2 || !end.Notes[0].Overall || len(end.Notes[1].Committees) != 2 ||
+		g.MemberName(end.Notes[0].Members[0]) != report.StarvedMembers.Names[0] {
+		t.Errorf("the trace ends with %+v", end)
 	}
 }
