@@ -49,7 +49,7 @@ Given a plan, it follows the plan live. Given a trace from "convene simulate" or
 		defer closeAll()
 		return servePage(cmd, *listen, web.Live(func(ctx context.Context) (*control.Snapshot, error) {
 			return client.Snapshot(ctx, control.Full)
-		}))
+		}, web.OutputsOf(client)))
 	}
 	return cmd
 }

@@ -6,17 +6,19 @@ import (
 	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/show/status"
 )
 
 // changes bring a live page up to date: see Plan.apply in plan.js.
 type changes struct {
-	Version string  `json:"version"`
-	Title   string  `json:"title"`
-	Policy  string  `json:"policy"`
-	Taken   float64 `json:"taken"`
-	Live    bool    `json:"live"`
-	Summary string  `json:"summary"`
-	Units   int     `json:"units"`
+	Version  string   `json:"version"`
+	Title    string   `json:"title"`
+	Policy   string   `json:"policy"`
+	Taken    float64  `json:"taken"`
+	Live     bool     `json:"live"`
+	Summary  string   `json:"summary"`
+	Standing standing `json:"standing"`
+	Units    int      `json:"units"`
 
 	// The committees that changed come whole: their attempts and samples replace the page's.
 	Changed  []int    `json:"changed,omitempty"`
@@ -27,6 +29,7 @@ type changes struct {
 	Members  map[int]memberState `json:"members,omitempty"`
 	Names    []string            `json:"names,omitzero"`    // of all numbers, if any came or went
 	Findings []finding           `json:"findings,omitzero"` // all, if any changed
+	Limits   []status.Limit      `json:"limits,omitzero"`   // likewise
 }
 
 func (e *edition) version() string { return fmt.Sprint(e.series, "-", e.revision) }
@@ -49,7 +52,8 @@ func (e *edition) changesSince(since revision) *changes {
 	s := e.snapshot
 	out := &changes{
 		Version: e.version(), Title: s.Plan.Name, Policy: s.Plan.Policy.String(),
-		Taken: unix(s.Taken), Live: s.Live, Summary: e.outlook, Units: s.Plan.Limits.MemberUnits(), Members: map[int]memberState{},
+		Taken: unix(s.Taken), Live: s.Live, Summary: e.overall.Summary, Standing: e.overall.Standing,
+		Units: s.Plan.Limits.MemberUnits(), Members: map[int]memberState{},
 	}
 	for c, at := range e.changed.committees {
 		if at > since {
@@ -73,7 +77,10 @@ func (e *edition) changesSince(since revision) *changes {
 		out.Names = e.numberNames()
 	}
 	if e.changed.findings > since {
-		out.Findings = e.findings()
+		out.Findings = e.overall.Findings
+	}
+	if e.changed.limits > since {
+		out.Limits = e.overall.Limits
 	}
 	return out
 }

@@ -135,13 +135,18 @@ type shown struct {
 }
 
 type moment struct {
-	Taken   float64
-	Live    bool
-	Summary string
-	Units   int
+	Taken    float64
+	Live     bool
+	Summary  string
+	Standing standing
+	Units    int
 }
 
 func (b *bar) UnmarshalJSON(text []byte) error {
+	if !strings.HasSuffix(string(text), `"]`) {
+		_, err := fmt.Sscanf(string(text), "[%d,%f,%f,%q,%t,%f]", &b.committee, &b.start, &b.end, &b.look, &b.final, &b.lapses)
+		return err
+	}
 	_, err := fmt.Sscanf(string(text), "[%d,%f,%f,%q]", &b.committee, &b.start, &b.end, &b.look)
 	return err
 }
@@ -165,7 +170,7 @@ func (s *shown) poll(t *testing.T, h http.Handler) bool {
 	}
 	news, _ := fetch[changes](t, h, target)
 	p := &s.Plan
-	s.Version, s.Title, s.Policy, p.moment = news.Version, news.Title, news.Policy, moment{news.Taken, news.Live, news.Summary, news.Units}
+	s.Version, s.Title, s.Policy, p.moment = news.Version, news.Title, news.Policy, moment{news.Taken, news.Live, news.Summary, news.Standing, news.Units}
 	for i, c := range news.Changed {
 		p.States[c] = news.States[i]
 	}
@@ -218,7 +223,7 @@ func TestTheOldStateWithTheChangesIsTheNewState(t *testing.T) {
 				next, series = newFleet(t, 6).wander(random), series+1
 			}
 			if step%180 == 0 { // the viewer starts
-				h, series = Live(func(context.Context) (*control.Snapshot, error) { return s, nil }), series+1
+				h, series = Live(func(context.Context) (*control.Snapshot, error) { return s, nil }, nil), series+1
 			}
 			s = next()
 			time.Sleep(stateAge)
@@ -254,7 +259,7 @@ func TestAPollsSizeFollowsTheChangesAndNotThePlan(t *testing.T) {
 					}
 					return stage(c) % failed // no suspects or outliers, which would be changes of their own
 				}), nil
-			})
+			}, nil)
 			page, _ := fetch[shown](t, h, "/state")
 			for _, most := range []int{200, 1000} {
 				time.Sleep(stateAge)
@@ -269,7 +274,7 @@ func TestAPollsSizeFollowsTheChangesAndNotThePlan(t *testing.T) {
 
 func TestAVersionThatTheServerNeverGaveGetsEverything(t *testing.T) {
 	s := allPairs(t, nodes(3), "")
-	h := Live(func(context.Context) (*control.Snapshot, error) { return s, nil })
+	h := Live(func(context.Context) (*control.Snapshot, error) { return s, nil }, nil)
 	page, _ := fetch[shown](t, h, "/state")
 	series, _, _ := strings.Cut(page.Version, "-")
 	for _, since := range []string{"", "-0", "other-0", series, series + "-999", series + "--1", series + "-4294967296"} {
@@ -287,7 +292,7 @@ func TestSlowSnapshotsAreTakenSeldomEvenIfTheyFail(t *testing.T) {
 				time.Sleep(time.Second)
 				busy += time.Second
 				return s, err
-			})
+			}, nil)
 			for began := time.Now(); time.Since(began) < time.Minute; time.Sleep(100 * time.Millisecond) {
 				if got := request(h, "GET", "/changes"); (got.Code == 200) != (err == nil) {
 					t.Fatalf("got %d %s", got.Code, got.Body)

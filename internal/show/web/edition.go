@@ -2,6 +2,7 @@ package web
 
 import (
 	"crypto/rand"
+	"reflect"
 	"slices"
 
 	"github.com/convene-go/convene/hypergraph"
@@ -17,10 +18,10 @@ type revision uint32
 // for the browser. Nobody changes an edition once it is made.
 type edition struct {
 	view
-	series   string // random, and new with each graph and each process
+	series   string // random, and new with each graph, its groups and each process
 	revision revision
 	changed  stamps
-	outlook  string // the view's summary, which takes a walk over all committees
+	overall  outlook // which takes a walk over all committees
 }
 
 // stamps are the revisions at which things last changed.
@@ -30,28 +31,32 @@ type stamps struct {
 	medians    map[string]revision // by the number's name
 	names      revision            // which numbers there are
 	findings   revision
+	limits     revision
 }
 
 func firstEdition(s *control.Snapshot) *edition {
 	v := view{s, report.New(s)}
 	return &edition{
-		view: v, series: rand.Text(), outlook: v.summary(),
+		view: v, series: rand.Text(), overall: v.outlook(),
 		changed: stamps{committees: make([]revision, len(s.Committees)), members: make([]revision, len(s.Members))},
 	}
 }
 
 // next goes by what differs, so it need not know of reruns, periods or --fresh.
 func (e *edition) next(s *control.Snapshot) *edition {
-	if !sameGraph(e.snapshot.Plan.Graph, s.Plan.Graph) {
+	if !sameGraph(e.snapshot.Plan.Graph, s.Plan.Graph) || !reflect.DeepEqual(e.snapshot.Plan.Groups, s.Plan.Groups) {
 		return firstEdition(s)
 	}
 	v := view{s, e.report.Next(e.snapshot, s)}
-	next := &edition{view: v, series: e.series, revision: e.revision + 1, changed: e.changed, outlook: v.summary()}
+	next := &edition{view: v, series: e.series, revision: e.revision + 1, changed: e.changed, overall: v.outlook()}
 	next.stampCommittees(e)
 	next.stampMembers(e)
 	next.stampNumbers(e)
-	if !slices.Equal(e.findings(), next.findings()) {
+	if !slices.Equal(e.overall.Findings, next.overall.Findings) {
 		next.changed.findings = next.revision
+	}
+	if !reflect.DeepEqual(e.overall.Limits, next.overall.Limits) {
+		next.changed.limits = next.revision
 	}
 	return next
 }

@@ -22,11 +22,12 @@ func Replay(t *trace.Trace) http.Handler {
 
 // Live returns the page that follows a plan. However many browsers watch, it
 // takes one snapshot at a time, at most two a second, and fewer if they are slow.
-func Live(snapshot func(context.Context) (*control.Snapshot, error)) http.Handler {
-	return routes((&latest{snapshot: snapshot}).get)
+// Without outputs it shows nothing of running jobs' logs.
+func Live(snapshot func(context.Context) (*control.Snapshot, error), outputs Outputs) http.Handler {
+	return routes((&latest{snapshot: snapshot}).get, outputs)
 }
 
-func routes(get func(ctx context.Context, maxAge time.Duration) (*edition, error)) http.Handler {
+func routes(get func(ctx context.Context, maxAge time.Duration) (*edition, error), outputs Outputs) http.Handler {
 	mux := http.NewServeMux()
 	handle := func(pattern string, maxAge time.Duration, serve func(http.ResponseWriter, *http.Request, *edition)) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
@@ -52,6 +53,13 @@ func routes(get func(ctx context.Context, maxAge time.Duration) (*edition, error
 			sendJSON(w, e.member(m))
 		} else if c, ok := g.FindCommittee(query.Get("committee")); ok {
 			sendJSON(w, e.committee(c))
+		} else if _, ok := g.FindCommittee(query.Get("output")); ok && outputs != nil {
+			// A request of its own, so that a slow agent does not hold up the rest.
+			if all, err := outputs(r.Context(), query.Get("output")); err != nil {
+				http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			} else {
+				sendJSON(w, all)
+			}
 		} else {
 			http.Error(w, "the plan has no such member or committee", http.StatusNotFound)
 		}
@@ -66,7 +74,7 @@ func sendPage(w http.ResponseWriter, p *page) {
 	}
 }
 
-func sendJSON[T *page | *changes | detail](w http.ResponseWriter, value T) {
+func sendJSON[T *page | *changes | detail | []Output](w http.ResponseWriter, value T) {
 	w.Header().Set("Content-Type", "application/json")
 	if err := json.NewEncoder(w).Encode(value); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)

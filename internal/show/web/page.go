@@ -1,9 +1,9 @@
 // Package web is the page that shows a plan live, its report, or a trace.
 //
 // The page is one file that loads nothing. Its scripts, in assets, are plain
-// JavaScript with no build step: text.js and looks.js are the helpers, plan.js
-// (with metrics.js) and replay.js read the data, timeline.js, matrix.js and
-// graph.js draw it, and app.js ties them together.
+// JavaScript with no build step: plan.js and replay.js read the data,
+// timeline.js, matrix.js and graph.js draw it, summary.js and details.js word
+// it, and app.js ties them together.
 package web
 
 import (
@@ -25,7 +25,10 @@ import (
 var assets embed.FS
 
 // scripts are in the order in which they need each other.
-var scripts = []string{"text", "looks", "surface", "timeline", "pixels", "matrix", "layout", "graph", "source", "metrics", "plan", "replay", "app"}
+var scripts = []string{
+	"text", "patch", "labels", "looks", "surface", "timeline", "pixels", "axis", "matrix", "layout", "graph", "arrangement",
+	"source", "metrics", "account", "plan", "replay", "search", "address", "summary", "details", "app",
+}
 
 // frame returns the page before and after its data. Its content security policy
 // lets the browser run only these very scripts, and fetch only from the page's

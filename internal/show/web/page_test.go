@@ -163,11 +163,11 @@ func livePageFollows(browser context.Context, t *testing.T) {
 			return s, nil
 		}
 		return nil, errors.New("nobody answers")
-	}))
+	}, nil))
 	p.shows("#counts", "2 running", "3 waiting")
 	p.shows("#graph .legend", "token", "paused", "meeting")
 	p.click(matrix, "{pair: [1, 2]}")
-	p.shows("#details .why", sentences(status.WhyCommittee(running, 1))...)
+	p.shows("#details .why", explain(status.WhyCommittee(running, 1)).Why...)
 	p.shows("#details .why", "a+b")
 	p.picture("live")
 
@@ -198,7 +198,7 @@ const asIfNew = `(async () => {
 	Object.assign(matrix, { cells: el("canvas"), enlarged: new Map() });
 	app.load(await fetchJSON("state"));
 	app.source.moveTo(followed.position, followed.time);
-	app.source.setLooks(app.source.plan.states.map((state, c) => (followed.past ? app.source.lookThen(c, state) : state)));
+	app.source.setLooks(app.source.plan.states.map((state, c) => (followed.past ? app.source.lookThen(c) : state)));
 	app.render();
 	await drawn();
 	const differing = texts().filter(([, text], i) => text !== got[i][1]).map(([name]) => name);
@@ -214,12 +214,12 @@ func changesAddUp(browser context.Context, t *testing.T) {
 		next := newFleet(t, members).wander(rand.New(rand.NewPCG(3, 4)))
 		var current atomic.Pointer[edition]
 		current.Store(firstEdition(next()))
-		p := openServed(browser, t, routes(func(context.Context, time.Duration) (*edition, error) { return current.Load(), nil }))
+		p := openServed(browser, t, routes(func(context.Context, time.Duration) (*edition, error) { return current.Load(), nil }, nil))
 		eval[bool](p, `!!Object.defineProperty(document, "hidden", { value: true })`) // so that only the test polls
 		for step := range 18 {
 			switch step {
 			case 6:
-				eval[bool](p, `!app.showMetric("number gbps")`)
+				eval[bool](p, `!app.choose("metric", "number gbps")`)
 			case 12:
 				eval[bool](p, `!app.seek(300)`)
 			}
@@ -237,7 +237,7 @@ func livePageOutlastsViewer(browser context.Context, t *testing.T) {
 	var current atomic.Pointer[control.Snapshot]
 	var viewer atomic.Pointer[http.Handler]
 	start := func() {
-		viewer.Store(new(Live(func(context.Context) (*control.Snapshot, error) { return current.Load(), nil })))
+		viewer.Store(new(Live(func(context.Context) (*control.Snapshot, error) { return current.Load(), nil }, nil)))
 	}
 	all := func(at stage) { current.Store(f.snapshot(func(int) stage { return at })) }
 	all(running)
@@ -286,7 +286,7 @@ func lassoIsReplayed(browser context.Context, t *testing.T) {
 	p.press(".")
 	p.shows("#counts", "1 meeting")
 	p.click(matrix, "{pair: [2, 4]}")
-	p.shows("#details", "1 is in a meeting of 1+2", "3 is not calling", "The loop never brings it")
+	p.shows("#details", "1 is in a meeting of 1+2", "3 has not begun a call", "The loop never brings it")
 	p.press("..")
 	p.picture("replay")
 	p.press(strings.Repeat(".", 4))

@@ -94,7 +94,7 @@ func TestAReportOverItsBudgetKeepsTheFailuresDetails(t *testing.T) {
 
 func TestTheServerOnlyReadsAndOnlyUnderItsOwnNames(t *testing.T) {
 	s := allPairs(t, reporttest.AwkwardNames, "=1+1")
-	h := guard(Live(func(context.Context) (*control.Snapshot, error) { return s, nil }), []string{"localhost", "", "head"})
+	h := guard(Live(func(context.Context) (*control.Snapshot, error) { return s, nil }, nil), []string{"localhost", "", "head"})
 	for line, want := range map[string]int{
 		"GET http://127.0.0.1:9000/":                 200,
 		"GET http://[::1]:9000/state":                200,
@@ -128,7 +128,7 @@ func TestViewersShareSnapshotsAndHearOfFailures(t *testing.T) {
 				return nil, errors.New("the journal is damaged")
 			}
 			return s, nil
-		})
+		}, nil)
 		for range 3 {
 			request(h, "GET", "/state")
 		}

@@ -1,68 +1,93 @@
 const POLL_MS = 1000;
-const SUGGESTED = 12; // names, under the search field
 
 // Ties a source to the views, the controls and the details.
 //
-// A selection is {member}, {committee} or {committees}. It may also say where it
-// was made: in whose row, on which bar, in which pair's cell.
+// A selection is {member}, {committee}, {committees} or {group}. It may also say
+// where it was made: in whose row, on which bar, in the cell of which pair.
 class App {
   selection = null;
   chosenMembers = new Set();
   only = null; // the look that is shown alone
-  asked = 0; // a live page's details may arrive late and out of order
-  answered = 0;
+  wanted = {}; // what the reader has chosen from the menus: metric, order and cells
+  details = new Details(this);
 
   constructor(data) {
     this.views = [new Timeline(this), new Matrix(this), new Graph(this)];
     const dark = matchMedia("(prefers-color-scheme: dark)");
     document.documentElement.dataset.theme = dark.matches ? "dark" : "light";
     this.load(data);
+    this.followAddress();
     this.setTheme(dark.matches);
     dark.onchange = () => this.setTheme(dark.matches);
     byId("theme").onclick = () => this.setTheme(document.documentElement.dataset.theme !== "dark");
-    byId("metric").onchange = (event) => this.showMetric(event.target.value);
+    for (const menu of MENUS) byId(menu).onchange = (event) => this.choose(menu, event.target.value);
     byId("cursor").oninput = (event) => this.seek(event.target.valueAsNumber);
     byId("back").onclick = () => this.step(-1);
     byId("forward").onclick = () => this.step(1);
     byId("play").onclick = () => this.play(!this.playing);
-    byId("query").oninput = (event) => this.suggest(event.target);
-    byId("search").onsubmit = (event) => this.search(event);
+    offerSearch(this);
     document.onclick = (event) => this.press(event.target.closest("button")?.dataset ?? {});
     document.onkeydown = (event) => this.key(event);
-    addEventListener("resize", () => this.drawProgress());
+    // Not for the mouse, under which the view would move between press and release.
+    addEventListener("focusin", () => pressed || this.details.uncoverFocus());
+    addEventListener("hashchange", () => this.followAddress());
+    addEventListener("resize", () => drawProgress(this.source));
     if (data.mode === "live") this.poll();
   }
 
+  get matrix() { return this.views[1]; }
+
   load(data) {
     const old = this.source, source = (this.source = data.trace ? new Replay(data) : new Plan(data));
-    source.listed = old?.listed;
-    if (old && old.shape !== source.shape) [this.selection, this.chosenMembers] = [null, new Set()];
+    if (old) source.succeed(old);
+    if (source.account) source.account.onoutput = () => this.details.show();
     source.seek(old?.past ? clamp(source.positionAt(old.time), 0, source.last) : data.trace ? 0 : source.last);
-    this.present();
+    this.present(old);
   }
 
   /** Takes a poll's answer, which is a whole page if the server cannot tell what this one has. */
   update(answer) {
     if (answer.plan) return this.load(answer);
     this.source.apply(answer);
-    const [, matrix] = this.views;
-    matrix.touch(answer.changed ?? []);
+    this.matrix.touch(answer.changed ?? []);
     this.present();
   }
 
-  /** Shows a source that is new or has changed. */
-  present() {
-    const { source } = this;
-    document.title = `${source.title} · convene`;
-    byId("title").textContent = source.title;
-    byId("mode").textContent = source.mode;
-    const sizes = `${counted(source.members.length, "member")}, ${counted(source.committees.length, "committee")}`;
-    byId("subtitle").textContent = [sizes, source.policy, ...source.subtitle].filter(Boolean).join(" · ");
+  /** Shows a source that has changed, as the menus ask. If the selection was made in an earlier one, it is found again. */
+  present(earlier) {
+    const { source, wanted } = this;
+    source.arrange(wanted.order);
+    // Until the reader chooses: a number with outliers, else any number unless something failed.
+    const numbers = source.metrics.filter((metric) => metric.byCommittee);
+    if (wanted.metric !== undefined) this.metric = source.metrics.find((metric) => metric.key === wanted.metric);
+    else this.metric = numbers.find((metric) => metric.outliers) ?? (source.counts.failed ? undefined : numbers[0]);
+    if (earlier && this.selection) this.hold(selectionNamed(source, new URLSearchParams(namesOf(earlier, this.selection)), this.matrix));
+    showHeading(source);
     byId("cursor").max = source.last;
-    fill(byId("metric"), el("option", { value: "" }, "state"), source.metrics.map(({ key, name }) => el("option", { value: key }, name)));
-    fill(byId("findings"), source.findings.map(({ text, member, step, remark }) => el("p", { class: remark ? "finding remark" : "finding" },
-      text, member >= 0 && link("member", member, "Show"), step >= 0 && link("step", step, `Go to step ${step}`))));
-    this.showMetric(this.wantedMetric);
+    const { kind } = source.arrangement, gathers = source.members.length > MOST_APART || kind;
+    offer("metric", this.metric?.key ?? "", [["", "state"], ...source.metrics.map(({ key, name }) => [key, name])]);
+    offer("order", kind, source.kinds.length ? [...source.kinds.map((each) => [each, `by ${each}`]), ["", "by name"]] : []);
+    offer("cells", this.matrix.gathered ? "groups" : "members", gathers ? [["members", "of members"], ["groups", kind ? `by ${kind}` : "of blocks"]] : []);
+    this.render();
+  }
+
+  choose(menu, value) {
+    this.wanted[menu] = value;
+    this.present(menu !== "metric" && this.source);
+    this.revealSelection();
+    this.remember();
+  }
+
+  remember() {
+    writeAddress([...namesOf(this.source, this.selection ?? {}), ...Object.entries(this.wanted), ...(this.only ? [["only", this.only]] : [])]);
+  }
+
+  followAddress() {
+    const names = readAddress();
+    this.wanted = Object.fromEntries(MENUS.filter((menu) => names.has(menu)).map((menu) => [menu, names.get(menu)]));
+    this.only = this.source.committeeLooks.find((look) => look === names.get("only")) ?? null;
+    this.present();
+    this.select(selectionNamed(this.source, names, this.matrix));
   }
 
   /** Fetches the changes again and again. The server paces its own work. */
@@ -81,16 +106,6 @@ class App {
     document.documentElement.dataset.theme = dark ? "dark" : "light";
     byId("theme").textContent = dark ? "Light" : "Dark";
     palette.cache.clear();
-    this.render();
-  }
-
-  /** Until the reader chooses: a number with outliers, else any number unless something failed. */
-  showMetric(key) {
-    const { metrics, counts } = this.source, numbers = metrics.filter((metric) => metric.byCommittee);
-    this.wantedMetric = key;
-    if (key !== undefined) this.metric = metrics.find((metric) => metric.key === key);
-    else this.metric = numbers.find((metric) => metric.outliers) ?? (counts.failed ? undefined : numbers[0]);
-    byId("metric").value = this.metric?.key ?? "";
     this.render();
   }
 
@@ -118,50 +133,56 @@ class App {
   }
 
   dims(look) { return this.only !== null && look !== this.only && this.source.committeeLooks.includes(look); }
-  rowOf(selection) { return selection.row ?? selection.member ?? this.source.committees[selection.committee].members[0]; }
+  rowOf(selection) { return selection.row ?? this.source.membersOf(selection)[0]; }
+
+  hold(selection) {
+    this.selection = selection;
+    this.chosenMembers = new Set(selection ? this.source.membersOf(selection) : []);
+  }
 
   /** Selects something, and scrolls to it in every view. */
   select(selection, view) {
     if (selection?.seek !== undefined) return this.seek(this.source.positionAt(selection.seek));
-    const { committee, member, pair, bar, time } = selection ?? {};
-    this.selection = selection;
-    this.chosenMembers = new Set(this.source.committees[committee]?.members ?? pair ?? (selection ? [member] : []));
+    const { bar, time } = selection ?? {};
+    this.hold(selection);
     this.source.listed = undefined;
     getSelection().removeAllRanges();
     // In a replay, a click on a lane asks about that time.
     if (this.source.mode === "replay" && (bar || time)) this.source.seek(this.source.positionAt(time ?? bar.start));
-    if (selection) for (const each of this.views) each.reveal(each.locate(selection));
-    if (view) byId("spoken").textContent = selection ? this.summarize(selection) : "";
+    this.revealSelection();
+    if (view) byId("spoken").textContent = selection ? this.source.summarize(selection, this.metric) : "";
+    this.remember();
     this.render();
   }
 
-  /** One line about a selection, for the tip and for screen readers. */
-  summarize({ member, committee, committees, pair, row, bar }) {
-    const { source, metric } = this;
-    if (committees) return `${pair.map((m) => source.members[m]).join(" and ")}: ${counted(committees.length, "committee")}`;
-    if (committee === undefined) return `${source.members[member]}: ${bar ? source.barText(bar) : source.memberState(member).look}`;
-    const sample = metric?.sample(committee, row), number = sample ? `, ${metric.name} ${metric.format(sample.value)}${sample.outlier ? ", an outlier" : ""}` : "";
-    return `${source.committees[committee].name}: ${bar ? source.barText(bar) : labelOf(source.looks[committee]) + number}`;
+  revealSelection() {
+    if (!this.selection) return;
+    for (const view of this.views) view.layOut();
+    for (const view of this.views) view.reveal(view.locate(this.selection));
   }
 
   hint(selection, event) {
     const tip = byId("tip");
     tip.hidden = !selection || selection.seek !== undefined;
     if (tip.hidden) return;
-    tip.textContent = this.summarize(selection);
+    tip.textContent = this.source.summarize(selection, this.metric);
     Object.assign(tip.style, { left: `${Math.min(event.clientX + 12, innerWidth - 350)}px`, top: `${event.clientY + 16}px` });
   }
 
-  press({ member, committee, step, only, more, clear }) {
+  async press({ member, committee, group, step, only, more, clear, copy }) {
     if (member) this.select({ member: +member });
     else if (committee) this.select({ committee: +committee });
+    else if (group) this.select({ group: +group });
     else if (step) this.seek(+step);
-    else if (more) {
-      this.source.listed = +more;
-      this.render();
-    } else if (only || clear) {
+    else if (only || clear) {
       this.only = only && only !== this.only ? only : null;
       this.select(null);
+    } else if (more) {
+      this.source.listed = +more;
+      this.render();
+    } else if (copy && (await copyText(byId(copy)))) {
+      this.source.copied = byId(copy)?.textContent;
+      this.render();
     }
   }
 
@@ -174,90 +195,25 @@ class App {
     act();
   }
 
-  /** The first few members and committees whose names hold the text, exact matches first. */
-  matches(text) {
-    const wanted = text.trim().toLowerCase(), exact = [], partial = [];
-    const consider = (kind, index, name) => {
-      if (name === text) exact.push({ name, [kind]: index });
-      else if (partial.length < SUGGESTED && name.toLowerCase().includes(wanted)) partial.push({ name, [kind]: index });
-    };
-    this.source.members.forEach((name, m) => consider("member", m, name));
-    this.source.committees.forEach(({ name }, c) => consider("committee", c, name));
-    return [...exact, ...partial].slice(0, SUGGESTED);
-  }
-
-  suggest(input) {
-    input.setCustomValidity("");
-    fill(byId("matches"), this.matches(input.value).map(({ name }) => el("option", { value: name })));
-  }
-
-  search(event) {
-    event.preventDefault();
-    const input = byId("query"), [found] = this.matches(input.value);
-    if (!found) {
-      input.setCustomValidity("No member or committee has that in its name.");
-      input.reportValidity();
-      return;
-    }
-    this.select(found);
-    byId("details").focus();
-  }
-
   render() {
     const { source } = this;
     byId("cursor").value = source.position;
     byId("cursor").setAttribute("aria-valuetext", source.moment);
     byId("moment").textContent = source.moment;
-    fill(byId("counts"), source.committeeLooks.map((look) => el("button", { type: "button", "data-only": look, "aria-pressed": look === this.only },
-      swatch(look), el("b", {}, whole(source.counts[look])), " ", labelOf(look))));
+    showSummary(this);
     fill(byId("step"), source.describeMoment());
-    this.drawProgress();
-    this.showDetails();
+    this.details.show();
     for (const view of this.views) view.invalidate();
   }
+}
 
-  drawProgress() {
-    const canvas = byId("progress"), { committeeLooks, counts, committees } = this.source;
-    const ctx = Object.assign(canvas, { width: canvas.clientWidth, height: canvas.clientHeight }).getContext("2d");
-    let x = 0;
-    for (const look of committeeLooks) {
-      ctx.fillStyle = palette.patterned(look);
-      ctx.fillRect(x, 0, canvas.width, canvas.height);
-      x += (canvas.width * counts[look]) / committees.length;
-    }
-  }
+const MENUS = ["metric", "order", "cells"];
 
-  async showDetails() {
-    const turn = ++this.asked, { source, selection } = this;
-    const head = (name) => el("div", { class: "head" }, el("h2", {}, name), el("button", { type: "button", "data-clear": "all", "aria-label": "Clear the selection" }, "✕"));
-    let nodes;
-    if (!selection) nodes = this.overview();
-    else if (selection.committees) nodes = [head(this.summarize(selection)), source.committeeList(selection.committees)];
-    else if (selection.committee === undefined) nodes = [head(source.members[selection.member]), await source.describeMember(selection.member)];
-    else nodes = [head(source.committees[selection.committee].name), await source.describeCommittee(selection.committee)];
-    if (selection !== this.selection || turn < this.answered) return;
-    this.answered = turn;
-    fill(byId("details"), nodes);
-  }
-
-  /** With nothing selected: the committees shown alone, or else the pressing ones. */
-  overview() {
-    const { source } = this;
-    const looks = this.only ? [this.only] : source.pressing.slice(0, -2).filter((look) => source.counts[look]);
-    const outliers = this.only ? [] : source.metrics.filter((metric) => metric.outliers);
-    const outlying = (metric, c) => metric.byCommittee[c].find((sample) => sample.outlier);
-    return [
-      el("p", { class: "quiet" }, "Select a member or a committee to see what it is doing, or why it waits."),
-      looks.map((look) => [
-        el("h3", {}, `${whole(source.counts[look])} ${labelOf(look)}`),
-        source.committeeList(source.withLook(look, source.room()), () => "", source.counts[look]),
-      ]),
-      outliers.map((metric) => [
-        el("h3", {}, `Outliers of ${metric.name} (median ${figure(metric.median)})`),
-        source.committeeList([...metric.outlying].sort((a, b) => a - b), (c) => figure(outlying(metric, c).value)),
-      ]),
-    ];
-  }
+/** Fills a menu with pairs of a value and its words. An empty one is hidden. */
+function offer(menu, value, options) {
+  fill(byId(menu), options.map(([each, words]) => el("option", { value: each }, words)));
+  byId(menu).hidden = !options.length;
+  if (byId(menu).value !== value) byId(menu).value = value;
 }
 
 const app = new App(JSON.parse(byId("data").textContent));

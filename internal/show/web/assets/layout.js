@@ -1,15 +1,18 @@
 // Where the hypergraph's members stand: points in the unit square, whether they
-// form a circle, and the usual gap between two that are side by side.
+// form a circle, and the usual gap between two that are side by side. Many stand in rows instead.
 
 const MOST_FOR_STRESS = 400; // beyond this, comparing every two members takes too long
+const MOST_GROUPED_ROUND = 64;
 
 function placeMembers(source) {
-  const n = source.members.length;
-  if (n > MOST_FOR_STRESS) return { points: inRows(n), round: false, gap: 1 / Math.sqrt(n) };
+  const n = source.members.length, { bands, place } = source.arrangement;
+  if (n > (bands.length ? MOST_GROUPED_ROUND : MOST_FOR_STRESS)) return { rows: inRows(n, bands) };
+  const circle = onCircle(n), round = { points: range(n).map((m) => circle[place[m]]), round: true, gap: Math.PI / n };
+  if (bands.length) return round;
   const hops = range(n).map((m) => hopsFrom(source, m));
   const neighbours = hops.reduce((sum, row) => sum + row.filter((h) => h === 1).length, 0);
   // When most are neighbours there is no shape to find, and a circle keeps the order.
-  if (n < 4 || neighbours > n * Math.min(n * 0.6, 12)) return { points: onCircle(n), round: true, gap: Math.PI / n };
+  if (n < 4 || neighbours > n * Math.min(n * 0.6, 12)) return round;
   const points = byStress(hops);
   const gaps = points.map((p) => Math.min(...points.map((q) => (p === q ? 1 : Math.hypot(p[0] - q[0], p[1] - q[1])))));
   return { points, round: false, gap: gaps.sort((a, b) => a - b)[n >> 1] };
@@ -19,9 +22,22 @@ function onCircle(n) {
   return range(n).map((m) => [0.5 + Math.sin((2 * Math.PI * m) / n) / 2, 0.5 - Math.cos((2 * Math.PI * m) / n) / 2]);
 }
 
-function inRows(n) {
-  const side = Math.ceil(Math.sqrt(n));
-  return range(n).map((m) => [(m % side) / (side - 1), Math.floor(m / side) / (side - 1)]);
+/** Each band begins a row. Many short rows stand in panels side by side. A cell is a panel, a column and a row. */
+function inRows(n, bands) {
+  const runs = bands.length ? bands.map((band) => band.members) : [range(n)], side = Math.ceil(Math.sqrt(n));
+  const longest = runs.reduce((most, run) => Math.max(most, run.length), 0), columns = longest > 1.5 * side ? side : longest;
+  const total = runs.reduce((sum, run) => sum + Math.ceil(run.length / columns), 0);
+  const panels = Math.max(Math.round(Math.sqrt(total / (columns + 4))), 1), depth = Math.ceil(total / panels), cells = [], heads = [];
+  let row = 0;
+  for (const run of runs) {
+    if (bands.length) heads.push([Math.floor(row / depth), row % depth]);
+    run.forEach((m, i) => {
+      const own = row + Math.floor(i / columns);
+      cells[m] = [Math.floor(own / depth), i % columns, own % depth];
+    });
+    row += Math.ceil(run.length / columns);
+  }
+  return { panels, columns, depth, cells, heads };
 }
 
 /** How many committees lie between a member and each other one; -1 if no path does. */

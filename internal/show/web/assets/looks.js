@@ -23,7 +23,13 @@ const LOOKS = {
   absent: { colour: "failed", sign: "✕", pattern: "rising" },
   unreachable: { colour: "failed", sign: "✕", pattern: "rising" },
   down: { colour: "failed", sign: "✕", pattern: "rising", height: 0.7 },
+  // Verdicts on members.
+  bad: { colour: "failed", sign: "✕" },
+  unknown: { colour: "token", sign: "?" },
 };
+
+// How the name of a member or group is marked.
+const FLAGS = { bad: { sign: "✕", colour: "failed" }, suspect: { sign: "!", colour: "failed" }, unknown: { sign: "?", colour: "unsure" } };
 
 const labelOf = (look) => LOOKS[look].label ?? look;
 const FONT = "11px system-ui, sans-serif";
@@ -72,16 +78,11 @@ const palette = {
   },
 };
 
-/** Writes text, cut short to fit in width. */
+/** Writes text if it fits in width. A function in its place is given the width, and returns the text. */
 function write(ctx, text, x, y, { width = Infinity, align = "left", colour = palette.colour("quiet"), halo, bold } = {}) {
   ctx.font = bold ? `600 ${FONT}` : FONT;
-  const full = ctx.measureText(text).width;
-  if (full > width) {
-    // Both ends are kept, since names in a fleet often differ only in the last digits.
-    const letters = [...text], keep = Math.floor((letters.length * (width - 12)) / full / 2);
-    if (keep < 2) return;
-    text = `${letters.slice(0, keep).join("")}…${letters.slice(-keep).join("")}`;
-  }
+  if (typeof text === "function") text = text(width);
+  else if (width < Infinity && ctx.measureText(text).width > width) return;
   Object.assign(ctx, { textAlign: align, textBaseline: "middle", fillStyle: colour });
   if (halo) {
     Object.assign(ctx, { strokeStyle: halo, lineWidth: 4, lineJoin: "round" });

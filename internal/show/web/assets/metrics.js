@@ -29,6 +29,7 @@ class NumberMetric extends Spread {
   byCommittee = [];
   outlying = new Set(); // the committees that have an outlier
   format = figure;
+  spell = exact;
 
   constructor(plan, name) {
     super();

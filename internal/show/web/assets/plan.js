@@ -15,6 +15,7 @@ class Plan extends Source {
   growing = new Set(); // the bars that run, and so end now
   barCounts = {}; // by look
   tracks = []; // by member, until its lane changes
+  account = new Account(this);
 
   constructor(data) {
     super(data);
@@ -25,19 +26,19 @@ class Plan extends Source {
     this.sumUp();
   }
 
-  /** Takes in a live plan's changes, as changes.go sends them. */
-  apply({ version, title, policy, taken, live, summary, units, changed = [], states, attempts = [], numbers = [], members, names, findings = this.findings }) {
+  /** Takes in a live plan's changes, as changes.go sends them. The findings, limits and verdict come whole. */
+  apply({ version, title, policy, taken, live, summary, standing, units, changed = [], states, attempts = [], numbers = [], members, names, ...wholes }) {
     // Should this fail half-way, a page without a version is sent everything.
     if (units !== this.units) this.tracks = [];
-    Object.assign(this, { version: undefined, title, policy, units, asked: undefined });
-    Object.assign(this.plan, { taken, live, summary, findings });
+    Object.assign(this, { version: undefined, title, policy, units });
+    Object.assign(this.plan, { taken, live, summary, standing }, wholes);
     Object.assign(this.plan.members, members);
     if (names) this.nameNumbers(names);
     for (const c of changed) this.forget(c);
     this.add(attempts, numbers);
     this.sumUp();
     changed.forEach((c, i) => {
-      this.setLook(c, this.past ? this.lookThen(c, states[i]) : states[i]);
+      this.setLook(c, this.past ? this.lookThen(c) : states[i]);
       this.plan.states[c] = states[i];
     });
     // In the past the cursor keeps its time, while the timeline still has it.
@@ -51,8 +52,8 @@ class Plan extends Source {
   nameNumbers(names) { this.numbers = new Map(names.map((name) => [name, this.numbers.get(name) ?? new NumberMetric(this, name)])); }
 
   add(attempts, numbers) {
-    for (const [committee, start, end, look] of attempts) {
-      const bar = { committee, start, end, look };
+    for (const [committee, start, end, look, final = false, lapses = 0] of attempts) {
+      const bar = { committee, start, end, look, final, lapses };
       this.attempts[committee].push(bar);
       for (const m of this.committees[committee].members) {
         const lane = this.lanes[m];
@@ -107,26 +108,43 @@ class Plan extends Source {
   }
 
   sumUp() {
-    const { taken, live, summary, findings } = this.plan, { times, durations } = this;
+    const { taken, live } = this.plan, { times, durations } = this;
     times.mend(() => this.attempts.flat().flatMap(({ start, end, look }) => (look === "running" ? start : [start, end])));
     for (const bar of this.growing) bar.end = Math.max(taken, bar.start);
     this.start = Math.min(taken, times.least);
     this.end = Math.max(live || this.growing.size ? taken : -Infinity, times.most, this.start + 0.01);
-    this.findings = findings;
-    this.suspects = new Set(findings.filter((f) => f.member >= 0).map((f) => f.member));
+    this.judge(this.plan);
     this.laneLooks = Object.keys(LOOKS).filter((look) => this.barCounts[look]);
     for (const metric of [...this.numbers.values(), durations]) metric.mend();
     this.metrics = [...this.numbers.values(), ...(durations.empty ? [] : [durations])];
-    this.subtitle = [summary, `as of ${clock(taken, { ...DAY, year: "numeric", ...TIME, timeZoneName: "short" })}`];
+    this.asOf = clock(taken, { ...DAY, year: "numeric", ...TIME, timeZoneName: "short" });
+    this.subtitle = `as of ${this.asOf}`;
   }
+
+  /** Marks the members and groups that the findings and the verdict name. */
+  judge({ findings, verdict }) {
+    const { bad = [], unknown = [], groups = [], sentences = [] } = verdict ?? {}, suspects = findings.filter((f) => f.member >= 0).map((f) => f.member);
+    const flagged = (members, flag) => members.map((m) => [m, flag]);
+    Object.assign(this, { findings, verdict, sentences: [...sentences, ...findings], badGroups: new Set(groups) });
+    this.flags = new Map([...flagged(suspects, "suspect"), ...flagged(unknown, "unknown"), ...flagged(bad, "bad")]);
+  }
+
+  succeed(old) {
+    super.succeed(old);
+    this.account.log = old.account.log;
+  }
+
+  /** Whether the limits' use is that of the moment shown. */
+  get inUse() { return this.plan.live && !this.past; }
 
   get past() { return this.position < this.last; }
   ended(c) { return !this.past || this.attempts[c].some((bar) => bar.end <= this.time); }
+  spoilt(c) { return this.attempts[c].findLast((bar) => bar.look !== "running" && bar.end <= this.time)?.look !== "succeeded"; }
   positionAt(time) { return Math.round(((time - this.start) / (this.end - this.start)) * POSITIONS); }
 
   seek(position) {
     this.moveTo(position, position < this.last ? this.start + ((this.end - this.start) * position) / POSITIONS : this.end);
-    this.setLooks(this.past ? this.plan.states.map((state, c) => this.lookThen(c, state)) : this.plan.states);
+    this.setLooks(this.past ? this.attempts.map((_, c) => this.lookThen(c)) : this.plan.states);
   }
 
   moveTo(position, time) {
@@ -134,12 +152,12 @@ class Plan extends Source {
     this.moment = this.past ? this.timeText(time) : this.mode === "live" && this.plan.live ? "now" : "the end";
   }
 
-  /** The look, at the cursor's time, of a committee that now has that state. */
-  lookThen(c, state) {
-    const bars = this.attempts[c], bar = bars.findLast((b) => b.start <= this.time);
+  /** A committee's look at the cursor's time. */
+  lookThen(c) {
+    const bar = this.attempts[c].findLast((b) => b.start <= this.time);
     if (bar && (bar.end > this.time || bar.look === "running")) return "running";
-    // A failure that was tried again had not settled the committee.
-    return bar?.look === "succeeded" || (bar && bar === bars.at(-1) && bar.look === state) ? bar.look : "waiting";
+    if (!bar || (bar.lapses && bar.lapses <= this.time)) return "waiting";
+    return bar.final ? "failed" : bar.look === "succeeded" ? "succeeded" : "waiting";
   }
 
   timeText(time) { return clock(time, this.end - this.start > 43200 ? { ...DAY, ...TIME } : { ...TIME, fractionalSecondDigits: this.end - this.start < 100 ? 2 : undefined }); }
@@ -155,64 +173,8 @@ class Plan extends Source {
   barText(bar) { return `${bar.look}, ${duration(bar.end - bar.start)} from ${this.timeText(bar.start)}`; }
   describeMoment() { return []; }
 
-  /** Why something waits, and its attempts: from the server, or from the report itself. */
-  async detail(kind, index, name) {
-    if (this.mode !== "live") return this.plan.details[kind][index];
-    const path = `detail?${new URLSearchParams({ [kind]: name })}`;
-    if (this.asked?.path !== path) this.asked = { path, answer: fetchJSON(path).catch(() => undefined) };
-    return this.asked.answer;
-  }
-
-  /** The reasons for the present state or, in the past, the meetings that were in the way. */
-  why(detail, members) {
-    if (!this.past) return detail?.why.length > 0 && el("div", { class: "why" }, detail.why.map((text) => el("p", {}, text)));
-    const busy = members.flatMap((m) => this.barsAt(m, this.time).map((bar) => [m, bar]));
-    return el("div", { class: "why" }, `At ${this.moment}: `, busy.length === 0 && "in no meeting.",
-      this.list(busy, ([m, bar]) => [this.memberLink(m), " had been in ", this.committeeLink(bar.committee), ` for ${duration(this.time - bar.start)}.`]));
-  }
-
-  async describeMember(m) {
-    const detail = await this.detail("member", m, this.members[m]), { look, phase, token } = this.memberState(m);
-    return [
-      el("p", {}, swatch(look), phase ?? look, token && ", holds the token"),
-      this.why(detail, [m]),
-      this.findings.filter((f) => f.member === m).map((f) => el("p", { class: "finding" }, f.text)),
-      el("p", { class: "quiet" }, `In meetings for ${duration(this.busy(m))} of ${duration(this.end - this.start)}.`),
-      el("h3", {}, counted(this.seats[m].length, "committee")),
-      this.committeeList(this.seats[m]),
-    ];
-  }
-
-  async describeCommittee(c) {
-    const { name, members } = this.committees[c], detail = await this.detail("committee", c, name);
-    const numbers = this.metrics.flatMap((metric) => (metric.byCommittee?.[c] ?? []).map((sample) => ({ metric, ...sample })));
-    const absence = this.mode === "live" ? "The details could not be fetched." : "The details were left out to keep this file small; the JSON report has them.";
-    return [
-      el("p", {}, swatch(this.looks[c]), this.looks[c]),
-      this.why(detail, members),
-      el("h3", {}, "Members"),
-      this.list(members, (m) => [swatch(this.memberState(m).look), this.memberLink(m)]),
-      numbers.length > 0 && [el("h3", {}, "Numbers"), this.list(numbers, ({ metric, member, value, outlier }) => [
-        `${metric.name} `, el("b", {}, figure(value)), outlier < 0 && " ▼ outlier", outlier > 0 && " ▲ outlier",
-        el("span", { class: "quiet" }, ` from ${this.members[member]}; median ${figure(metric.median)}`),
-      ])],
-      detail
-        ? detail.attempts.toReversed().map((attempt) => this.describeAttempt(attempt))
-        : [el("h3", {}, "Attempts"), this.list(this.attempts[c], (bar) => this.barText(bar)), el("p", { class: "quiet" }, absence)],
-    ];
-  }
-
-  describeAttempt({ attempt, outcome, began, seconds, jobs }) {
-    const when = clock(Date.parse(began) / 1000, { ...DAY, ...TIME });
-    return [
-      el("h3", {}, `Attempt ${attempt}: ${outcome}, ${when}`, seconds !== undefined && `, ${duration(seconds)}`),
-      this.list(jobs, (job) => [
-        el("b", {}, job.member), job.role && ` (${job.role})`, `: ${job.summary}`,
-        job.output && el("pre", {}, job.output),
-        job.log && el("p", { class: "quiet" }, el("code", {}, job.log)),
-      ]),
-    ];
-  }
+  describeMember(m) { return this.account.member(m); }
+  describeCommittee(c) { return this.account.committee(c); }
 }
 
 async function fetchJSON(path) {

@@ -12,7 +12,7 @@ class Replay extends Source {
     const { steps, unit, command } = data.trace;
     this.steps = steps?.length ? steps : [{ time: 0 }];
     this.unit = unit || "step";
-    this.subtitle = [command];
+    this.subtitle = command;
     this.last = this.steps.length - 1;
     this.loop = this.steps.findIndex((step) => step.loop);
     this.start = this.steps[0].time;
@@ -74,12 +74,12 @@ class Replay extends Source {
         this.marks.push({ time, text: "↻ loop" });
         this.findings.push({ text: `Steps ${step} to ${this.last} repeat for ever.`, step, remark: true });
       }
-      for (const { kind, text, members = [] } of notes) {
-        if (kind === "remark") continue;
-        this.marks.push({ time, text: kind, alarming: kind === "violation" });
-        if (kind !== "violation") continue;
-        if (this.findings.length < LISTED) this.findings.push({ text, step });
-        for (const m of members) this.suspects.add(m);
+      for (const { kind, text, overall, members = [], committees = [] } of notes) {
+        if (kind !== "remark") this.marks.push({ time, text: kind, alarming: kind === "violation" });
+        if (overall) this.findings.push({ text, member: members[0], committee: committees[0], members, committees });
+        else if (kind !== "violation") continue;
+        else if (this.findings.length < LISTED) this.findings.push({ text, step });
+        for (const m of members) this.flags.set(m, "suspect");
       }
     });
   }
@@ -119,8 +119,10 @@ class Replay extends Source {
   doing(m) {
     const { look, pointer } = this.memberState(m), [bar] = this.barsAt(m, this.time);
     const committee = pointer >= 0 && this.committeeLink(pointer), pointing = committee && [" and points to ", committee];
+    // A lasso's violation names those who want to meet. Status idle says only that no call has begun.
+    const wants = this.loop >= 0 && this.position >= this.loop - 1 && this.flags.has(m);
     const words = {
-      idle: " is not calling", down: " is down", calling: [" is calling", pointing], reserved: [" is reserved for fairness", pointing],
+      idle: wants ? " wants to meet, but has not begun its call" : " has not begun a call", down: " is down", calling: [" is calling", pointing], reserved: [" is reserved for fairness", pointing],
       agreed: [" has agreed to ", committee || "meet"], meeting: [" is in a meeting of ", committee], leaving: [" has yet to leave ", committee || "its meeting"],
     };
     return [this.memberLink(m), words[look], bar && this.time > bar.start && ` (${this.lapse(this.time - bar.start)})`];
@@ -149,6 +151,7 @@ class Replay extends Source {
       el("p", {}, swatch(look), "status ", el("code", {}, status), token && ", holds the token"),
       el("p", { class: "why" }, this.doing(m), "."),
       this.starves(this.seats[m]),
+      this.findings.filter((f) => f.members?.includes(m)).map((f) => el("p", { class: "finding" }, f.text)),
       detail && el("pre", {}, detail),
       el("h3", {}, counted(this.seats[m].length, "committee")),
       this.committeeList(this.seats[m], obstacle),
@@ -161,6 +164,7 @@ class Replay extends Source {
       el("p", {}, swatch(this.looks[c]), `${counted(this.timesMet(c), "meeting")} so far`),
       el("div", { class: "why" }, obstacles.length ? ["It waits because", this.list(obstacles, (m) => this.doing(m))] : free),
       this.starves([c]),
+      this.findings.filter((f) => f.committees?.includes(c)).map((f) => el("p", { class: "finding" }, f.text)),
       el("h3", {}, "Members"),
       this.list(this.committees[c].members, (m) => [swatch(this.memberState(m).look), this.doing(m)]),
     ];

@@ -104,28 +104,55 @@ class Surface {
     event.preventDefault();
   }
 
-  /** The width that the members' names need, within reason. */
-  nameWidth(most) {
+  /** The width that some names need, within reason. */
+  nameWidth(most, labels = this.source.labels) {
     const ctx = this.canvas.getContext("2d");
     ctx.font = `600 ${FONT}`;
-    return Math.min(Math.ceil(ctx.measureText(this.source.longestLabel).width * 1.08) + 2, most);
+    return labels.longest ? Math.min(Math.ceil(ctx.measureText(labels.longest).width * 1.08) + 2, most) : 0;
   }
 
-  /** Of members that stand so far apart, those with room for a name: the selected and suspects first. */
-  labelled(members, spacing) {
-    const every = Math.ceil(13 / spacing), taken = [];
-    const apart = (a, b) => Math.min(Math.abs(a - b), this.round ? this.source.members.length - Math.abs(a - b) : Infinity);
-    const wanted = [(m) => this.app.chosenMembers.has(m), (m) => this.source.suspects.has(m), (m) => m % every === 0];
-    for (const m of wanted.flatMap((test) => members.filter(test))) {
-      if (taken.every((other) => apart(other, m) >= every)) taken.push(m);
+  /** The width for the names of the groups by which the members are ordered, if they are. */
+  bandWidth() {
+    const { bands, labels } = this.source.arrangement;
+    return bands.length ? this.nameWidth(Math.min(this.room / 6, 80), labels) + 16 : 0;
+  }
+
+  /** Of places in a row that are so far apart, those with room for a name: first those that pass the tests. */
+  labelled(places, spacing, tests, round = Infinity) {
+    const every = Math.ceil(12 / spacing), taken = [];
+    const apart = (a, b) => Math.min(Math.abs(a - b), round - Math.abs(a - b));
+    for (const i of [...tests, (each) => each % every === 0].flatMap((test) => places.filter(test))) {
+      if (taken.every((other) => apart(other, i) >= every)) taken.push(i);
     }
     return taken;
   }
 
-  /** Writes a member's name: bold if selected, and with a mark if it is a suspect. */
+  /** Tests for labelled, on places in the members' order. */
+  get memberTests() {
+    const { flags, arrangement: { order } } = this.source;
+    return [(i) => this.app.chosenMembers.has(order[i]), (i) => flags.get(order[i]) === "bad", (i) => flags.has(order[i])];
+  }
+
+  /** Tests for labelled, on indexes of bands. */
+  bandTests(bands) { return [(i) => this.isChosen(bands[i]), (i) => this.source.badGroups.has(bands[i].group)]; }
+
+  isChosen(band) {
+    const { group, sides } = this.app.selection ?? {};
+    return (group !== undefined && group === band.group) || Boolean(sides?.includes(band));
+  }
+
   writeName(ctx, m, x, y, options) {
-    const suspect = this.source.suspects.has(m), chosen = this.app.chosenMembers.has(m);
-    const colour = palette.colour(suspect ? "failed" : chosen ? "ink" : "quiet");
-    write(ctx, (suspect ? "! " : "") + this.source.labels[m], x, y, { colour, bold: suspect || chosen, ...options });
+    this.writeLabel(ctx, this.source.labels, m, FLAGS[this.source.flags.get(m)], this.app.chosenMembers.has(m), x, y, options);
+  }
+
+  writeBand(ctx, { bands, labels }, i, x, y, options) {
+    const flag = this.source.badGroups.has(bands[i].group) ? FLAGS.bad : undefined;
+    this.writeLabel(ctx, labels, i, flag, this.isChosen(bands[i]), x, y, { colour: palette.colour(flag?.colour ?? "accent"), ...options });
+  }
+
+  /** Writes a name: bold if selected, and after the sign of its flag. */
+  writeLabel(ctx, labels, i, flag, chosen, x, y, options) {
+    const sign = flag ? `${flag.sign} ` : "", text = (width) => sign + labels.fit(ctx, i, width - ctx.measureText(sign).width);
+    write(ctx, text, x, y, { colour: palette.colour(flag?.colour ?? (chosen ? "ink" : "quiet")), bold: Boolean(flag) || chosen, ...options });
   }
 }

@@ -11,20 +11,6 @@ function el(tag, attributes = {}, ...children) {
   return node;
 }
 
-/** Replaces the children of parent, if they differ, keeping the focus and any text being copied. */
-function fill(parent, ...children) {
-  const fresh = el("div", {}, children);
-  const selected = getSelection();
-  if (fresh.innerHTML === parent.innerHTML) return;
-  if (!selected.isCollapsed && parent.contains(selected.anchorNode)) return;
-  const focused = parent.contains(document.activeElement) && document.activeElement;
-  parent.replaceChildren(...fresh.childNodes);
-  if (!focused || focused === parent) return;
-  const key = JSON.stringify(focused.dataset);
-  const successor = [...parent.querySelectorAll("button")].find((b) => JSON.stringify(b.dataset) === key);
-  (successor ?? parent).focus({ preventScroll: true });
-}
-
 /** A button that reads as a link. App.press acts on its one data attribute. */
 const link = (action, value, text) => el("button", { type: "button", class: "link", [`data-${action}`]: value }, text);
 
@@ -33,8 +19,15 @@ const counted = (n, noun) => `${whole(n)} ${noun}${n === 1 ? "" : "s"}`;
 const range = (n) => Array.from({ length: n }, (_, i) => i);
 const clamp = (x, least, most) => Math.max(least, Math.min(x, most));
 
-const compact = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
-const figure = (x) => (x && (Math.abs(x) >= 1e7 || Math.abs(x) < 1e-3) ? x.toExponential(2) : compact.format(x));
+const digits = (maximumSignificantDigits, options) => new Intl.NumberFormat("en", { maximumSignificantDigits, ...options }).format;
+const [fourDigits, allDigits, brief] = [digits(4), digits(15), digits(3, { notation: "compact" })];
+const extreme = (x, least, most) => x !== 0 && (Math.abs(x) < least || Math.abs(x) >= most);
+
+/** A number as a job wrote it. */
+const exact = (x) => (extreme(x, 1e-6, 1e15) ? `${x}` : allDigits(x));
+
+/** A number for where there is little room. It never shows a zero in place of a digit. */
+const figure = (x) => (extreme(x, 1e-3, 1e15) ? x.toExponential(2) : Math.abs(x) >= 1e7 ? brief(x) : Math.abs(x) >= 1e4 ? whole(Math.round(x)) : fourDigits(x));
 
 function duration(seconds) {
   if (seconds < 0.9995) return `${+(seconds * 1000).toPrecision(3)}ms`;

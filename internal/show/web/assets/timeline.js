@@ -1,6 +1,8 @@
 const SCROLL_BAR = 12;
+const TALLEST = 390;
 
 // A lane for each member, with time running to the right. Jobs at once lie one above the other.
+// If the lanes do not all fit, those of marked members come first.
 class Timeline extends Surface {
   maxZoom = 4096;
   head = 22;
@@ -12,24 +14,30 @@ class Timeline extends Surface {
   measure() {
     const lanes = this.source.members.length;
     this.lane = Math.max(lanes <= 8 ? 26 : lanes <= 16 ? 19 : 15, Math.min(this.source.units, 4) * (lanes <= 16 ? 14 : 7) + 4);
-    this.gutter = this.nameWidth(170) + 20;
+    this.bands = this.bandWidth();
+    this.gutter = this.bands + this.nameWidth(Math.min(this.room / 3, 170)) + 22;
     this.span = Math.max(this.room - this.gutter - SCROLL_BAR - 4, 1) * this.zoom;
     this.extent = [this.gutter + this.span + 4, this.head + lanes * this.lane + 3];
-    this.box.style.height = `${Math.min(this.extent[1] + (this.zoom > 1 ? SCROLL_BAR : 0), 390)}px`;
+    this.box.style.height = `${Math.min(this.extent[1] + (this.zoom > 1 ? SCROLL_BAR : 0), TALLEST)}px`;
+    const { flags, arrangement: { order, place } } = this.source;
+    this.pinned = this.extent[1] > TALLEST && flags.size < lanes ? flags.size : 0;
+    this.order = this.pinned ? this.source.flaggedFirst(order) : order;
+    this.place = this.pinned ? placesIn(this.order) : place;
   }
 
   xOf(time) { return this.gutter + ((time - this.source.start) / (this.source.end - this.source.start)) * this.span; }
   timeAt(x) { return this.source.start + ((x + this.left - this.gutter) / this.span) * (this.source.end - this.source.start); }
-  yOf(m) { return this.head + (m + 0.5) * this.lane; }
+  yOf(m) { return this.head + (this.place[m] + 0.5) * this.lane; }
 
   draw(ctx) {
     const first = Math.floor(this.top / this.lane);
-    const inSight = range(Math.ceil(this.height / this.lane)).map((i) => first + i).filter((m) => m < this.source.members.length);
+    const inSight = this.order.slice(first, first + Math.ceil(this.height / this.lane));
     for (const m of inSight) {
-      ctx.fillStyle = palette.colour(this.app.chosenMembers.has(m) ? "wash" : m % 2 ? "card" : "faint");
+      ctx.fillStyle = palette.colour(this.app.chosenMembers.has(m) ? "wash" : this.place[m] % 2 ? "card" : "faint");
       ctx.fillRect(0, this.yOf(m) - this.top - this.lane / 2, this.width, this.lane);
-      this.writeName(ctx, m, this.gutter - 8, this.yOf(m) - this.top, { align: "right", width: this.gutter - 10 });
+      this.writeName(ctx, m, this.gutter - 8, this.yOf(m) - this.top, { align: "right", width: this.gutter - this.bands - 10 });
     }
+    this.drawBands(ctx, inSight);
     ctx.clearRect(0, 0, this.width, this.head);
     ctx.beginPath();
     ctx.rect(this.gutter - 4, 0, this.width, this.height);
@@ -42,6 +50,17 @@ class Timeline extends Surface {
     for (const m of inSight) this.drawLane(ctx, m);
     ctx.restore();
     this.drawMarks(ctx);
+  }
+
+  /** Names each group at its first lane in sight, and draws a line above it. */
+  drawBands(ctx, inSight) {
+    const { arrangement } = this.source, { bandOf } = arrangement, whole = inSight.find((m) => this.yOf(m) - this.top >= this.head + 5);
+    for (const m of inSight) {
+      const y = this.yOf(m) - this.top, i = this.place[m], begins = i > 0 && bandOf[m] !== bandOf[this.order[i - 1]];
+      const edge = Math.round(y - this.lane / 2) + 0.5, unpinned = i > 0 && i === this.pinned;
+      if (unpinned || (begins && i > this.pinned)) stroke(ctx, palette.colour("quiet"), unpinned ? 2 : 1, [0, edge], [this.width, edge]);
+      if (this.bands && (begins || m === whole || i <= this.pinned)) this.writeBand(ctx, arrangement, bandOf[m], 3, y, { width: this.bands - 3 });
+    }
   }
 
   drawAxis(ctx) {
@@ -80,7 +99,7 @@ class Timeline extends Surface {
       ctx.fillStyle = palette.patterned(bar.look);
       ctx.fillRect(x, y - height / 2, width, height);
       if (width < 36 || height < full || full < 11 || bar.committee < 0) return;
-      write(ctx, this.source.labelIn(m, bar.committee), x + 4, y + 0.5, { width: width - 7, colour: palette.ink(bar.look), halo: palette.solid(bar.look) });
+      write(ctx, (room) => this.source.labelIn(ctx, m, bar.committee, room), x + 4, y + 0.5, { width: width - 7, colour: palette.ink(bar.look), halo: palette.solid(bar.look) });
     };
     this.eachBar(bars, (bar, x, width) => {
       // A short failure is drawn last and wide enough to see, or its neighbours would hide it.
@@ -119,11 +138,12 @@ class Timeline extends Surface {
   }
 
   pick(x, y) {
-    const member = Math.floor((y + this.top - this.head) / this.lane), time = this.timeAt(x);
+    const lane = Math.floor((y + this.top - this.head) / this.lane), member = this.order[lane], time = this.timeAt(x);
     if (y < this.head) return x < this.gutter ? null : { seek: time };
-    if (member >= this.source.members.length) return null;
+    if (member === undefined) return null;
+    if (x < this.bands) return selectionOfBand(this.source.arrangement.bands[this.source.arrangement.bandOf[member]]);
     if (x < this.gutter) return { member };
-    const tracks = this.source.tracksOf(member), depth = (y + this.top - this.head) / this.lane - member;
+    const tracks = this.source.tracksOf(member), depth = (y + this.top - this.head) / this.lane - lane;
     const bars = tracks[Math.floor(depth * tracks.length)], bar = bars[leading(bars, (b) => b.start <= this.timeAt(x + 1)) - 1];
     return bar && bar.end >= this.timeAt(x - 2) ? this.selectionOf(member, bar) : { member, time };
   }
@@ -134,8 +154,8 @@ class Timeline extends Surface {
 
   move(dx, dy) {
     const { selection } = this.app, row = selection && this.app.rowOf(selection);
-    if (!selection) return { member: 0 };
-    if (dy) return { member: clamp(row + dy, 0, this.source.members.length - 1) };
+    if (!selection) return { member: this.order[0] };
+    if (dy) return { member: this.order[clamp(this.place[row] + dy, 0, this.order.length - 1)] };
     const bars = this.source.lanes[row];
     // A live page makes a changed committee's bars anew, so the selected one may be known only by its start.
     const same = bars.includes(selection.bar) ? (b) => b === selection.bar : (b) => b.start === selection.bar.start && b.committee === selection.bar.committee;
@@ -151,5 +171,5 @@ class Timeline extends Surface {
     return [this.xOf(bar.start), this.yOf(row) + ((track + 0.5) / tracks.length - 0.5) * this.lane];
   }
 
-  legend() { return legendOf(this.source.laneLooks, "bar"); }
+  legend() { return [legendOf(this.source.laneLooks, "bar"), this.pinned > 0 && el("span", {}, "marked members come first")]; }
 }
