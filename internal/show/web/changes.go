@@ -30,6 +30,7 @@ type changes struct {
 	Names    []string            `json:"names,omitzero"`    // of all numbers, if any came or went
 	Findings []finding           `json:"findings,omitzero"` // all, if any changed
 	Limits   []status.Limit      `json:"limits,omitzero"`   // likewise
+	Verdict  *verdictData        `json:"verdict,omitempty"` // likewise
 }
 
 func (e *edition) version() string { return fmt.Sprint(e.series, "-", e.revision) }
@@ -81,6 +82,9 @@ func (e *edition) changesSince(since revision) *changes {
 	}
 	if e.changed.limits > since {
 		out.Limits = e.overall.Limits
+	}
+	if e.changed.verdict > since {
+		out.Verdict = &e.overall.Verdict
 	}
 	return out
 }

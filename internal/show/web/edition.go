@@ -32,6 +32,7 @@ type stamps struct {
 	names      revision            // which numbers there are
 	findings   revision
 	limits     revision
+	verdict    revision
 }
 
 func firstEdition(s *control.Snapshot) *edition {
@@ -57,6 +58,9 @@ func (e *edition) next(s *control.Snapshot) *edition {
 	}
 	if !reflect.DeepEqual(e.overall.Limits, next.overall.Limits) {
 		next.changed.limits = next.revision
+	}
+	if !reflect.DeepEqual(e.overall.Verdict, next.overall.Verdict) {
+		next.changed.verdict = next.revision
 	}
 	return next
 }

@@ -15,6 +15,7 @@ type outlook struct {
 	Standing standing       `json:"standing"`
 	Findings []finding      `json:"findings"`
 	Limits   []status.Limit `json:"limits"`
+	Verdict  verdictData    `json:"verdict,omitzero"`
 }
 
 // standing is the look of the summary.
@@ -36,7 +37,7 @@ type finding struct {
 
 func (v view) outlook() outlook {
 	st := status.Of(v.snapshot)
-	o := outlook{Findings: []finding{}, Limits: st.Limits}
+	o := outlook{Findings: []finding{}, Limits: st.Limits, Verdict: v.verdict()}
 	o.Standing, o.Summary = v.standing(st)
 	if st.Overdue > 0 && o.Standing != unstarted {
 		o.Summary += fmt.Sprintf(", %d overdue", st.Overdue)

@@ -54,9 +54,10 @@ class Account {
 
   async member(m) {
     const { source } = this, detail = await this.detail("member", m, source.members[m]), { look, phase, token } = source.memberState(m), flag = source.flags.get(m);
+    const doubt = flag === "unknown" && source.verdict.doubts.find(({ members }) => members.includes(m));
     return [
-      flag in LOOKS && el("p", {}, swatch(flag), el("b", {}, flag), source.verdict.reasons[m] && `: ${source.verdict.reasons[m]}`),
-      source.sentences.filter((f) => f.member === m).map((f) => el("p", { class: "finding" }, f.text)),
+      flag in LOOKS && el("p", {}, swatch(flag), el("b", {}, flag), doubt && `: ${reasonOf(doubt)}`),
+      source.plan.findings.filter((f) => f.member === m).map((f) => el("p", { class: "finding" }, f.text)),
       el("p", {}, swatch(look), phase ?? look, token && ", holds the token"),
       source.groupsOf[m].length > 0 && el("p", {}, source.groupsOf[m].map((g, i) => [i ? ", " : "In ", source.groupLink(g)])),
       this.why(detail, [m]),
@@ -76,7 +77,6 @@ class Account {
     const use = ({ key, limit, by }) => el("p", {}, el("code", {}, key), ": ", source.inUse ? `${by && Object.hasOwn(by, group.name) ? by[group.name] : 0} of ${limit} in use` : `${limit}`);
     return [
       source.badGroups.has(g) && el("p", {}, swatch("bad"), el("b", {}, "bad uplink")),
-      source.sentences.filter((f) => f.group === g).map((f) => el("p", { class: "finding" }, f.text)),
       source.plan.limits.filter(({ key }) => limitsGroup(key, group)).map(use),
       el("h3", {}, counted(group.members.length, "member")),
       source.list(source.flaggedFirst(group.members), (m) => this.memberItem(m), 8),

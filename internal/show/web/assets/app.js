@@ -57,10 +57,10 @@ class App {
   present(earlier) {
     const { source, wanted } = this;
     source.arrange(wanted.order);
-    // Until the reader chooses: a number with outliers, else any number unless something failed.
+    // Until the reader chooses: a number with outliers that have not failed, else any number unless something failed.
     const numbers = source.metrics.filter((metric) => metric.byCommittee);
     if (wanted.metric !== undefined) this.metric = source.metrics.find((metric) => metric.key === wanted.metric);
-    else this.metric = numbers.find((metric) => metric.outliers) ?? (source.counts.failed ? undefined : numbers[0]);
+    else this.metric = numbers.find(({ outlying }) => [...outlying].some((c) => source.plan.states[c] !== "failed")) ?? (source.counts.failed ? undefined : numbers[0]);
     if (earlier && this.selection) this.hold(selectionNamed(source, new URLSearchParams(namesOf(earlier, this.selection)), this.matrix));
     showHeading(source);
     byId("cursor").max = source.last;

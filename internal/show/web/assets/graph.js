@@ -1,4 +1,5 @@
 const MOST_DRAWN = 600; // committees; more would hide each other
+const MOST_ACROSS_ROWS = 40;
 
 // The members as discs. A pair is a line between two, and any other committee a
 // small square with a spoke to each member.
@@ -43,8 +44,7 @@ class Graph extends Surface {
   /** The committees worth drawing, those on top last. */
   shown() {
     const { committees, looks, seats, counts } = this.source, { selection, only } = this.app;
-    // Lines across rows of members say little, and a member shows by itself that it meets.
-    const wanted = (look) => ((this.meets(look) && !(this.rows && counts[look] > 32)) || look === "failed" || look === only) && counts[look] <= MOST_DRAWN;
+    const wanted = (look) => (this.meets(look) || look === "failed" || look === only) && counts[look] <= (this.rows && look !== only ? MOST_ACROSS_ROWS : MOST_DRAWN);
     const own = selection?.member === undefined ? selection?.committees ?? [] : seats[selection.member].slice(0, MOST_DRAWN);
     const chosen = selection?.committee === undefined ? [] : [selection.committee];
     const rank = (c) => (c === chosen[0] ? 3 : this.meets(looks[c]) ? 2 : looks[c] === "failed" ? 1 : 0);
@@ -54,7 +54,7 @@ class Graph extends Surface {
     return [...shown].sort((a, b) => rank(a) - rank(b));
   }
 
-  get partial() { return this.source.committees.length > (this.rows ? 100 : MOST_DRAWN); }
+  get partial() { return this.source.committees.length > (this.rows ? MOST_ACROSS_ROWS : MOST_DRAWN); }
   meets(look) { return look === "running" || look === "meeting"; }
 
   draw(ctx) {

@@ -4,14 +4,18 @@ class Labels {
 
   constructor(names) {
     this.full = withoutDomain(names);
-    this.longest = this.full.reduce((a, b) => (b.length > a.length ? b : a), "");
+    this.longest = longestOf(this.full);
+  }
+
+  get abridged() {
+    const names = this.made ? null : abridge(this.full);
+    return (this.made ??= { names, longest: longestOf(names) });
   }
 
   /** The longest form of name i that fits a width, in the context's font. */
   fit(ctx, i, width) {
     if (ctx.measureText(this.full[i]).width <= width) return this.full[i];
-    this.short ??= abridge(this.full);
-    const text = this.short[i], needed = ctx.measureText(text).width;
+    const text = this.abridged.names[i], needed = ctx.measureText(text).width;
     if (needed <= width) return text;
     const room = Math.floor(([...text].length * (width - 12)) / needed);
     return room < 3 ? "" : this.cutFor(room)(text);
@@ -21,12 +25,14 @@ class Labels {
   cutFor(room) {
     if (!this.cuts.has(room)) {
       const cuts = [room >> 1, 0, room].map((head) => (text) => keepEnds(text, head, room - head));
-      const different = cuts.map((cut) => new Set(this.short.map(cut)).size);
+      const different = cuts.map((cut) => new Set(this.abridged.names.map(cut)).size);
       this.cuts.set(room, cuts[different.indexOf(Math.max(...different))]);
     }
     return this.cuts.get(room);
   }
 }
+
+const longestOf = (names) => names.reduce((a, b) => (b.length > a.length ? b : a), "");
 
 function keepEnds(text, head, tail) {
   const letters = [...text];

@@ -210,8 +210,8 @@ class Matrix extends Surface {
       if (width >= 15) [sign, options] = [failed > 1 && width >= 26 ? `${failed}✕` : LOOKS[look].sign, { ...options, colour: palette.ink(look), halo: palette.solid(look) }];
     }
     ctx.fillRect(x, y, width, height);
-    const forms = width >= 34 && (sound || (failed && value !== undefined)) ? [metric.format(value), metric.spell && brief(value)] : [];
-    const text = forms.find((form) => form && form.length * 6.6 < width);
+    const forms = this.cell >= 35 && (sound || (failed && value !== undefined)) ? [metric.format(value), metric.spell && brief(value)] : [];
+    const text = forms.find((form) => form && form.length * 6.6 < this.cell - 2);
     if (text) write(ctx, text, centre[0], centre[1] + (sign ? 6 : 0), options);
     if (sign) write(ctx, sign, centre[0], centre[1] - (text ? 7 : 0), options);
   }

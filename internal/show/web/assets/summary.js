@@ -1,7 +1,6 @@
 // What the page says of the whole, above the views.
 
 const STANDING_SIGNS = { unstarted: "○", working: "►", held: "‖", stopped: "■", finished: "●" };
-const NAMED = 40; // members of each kind in the verdict, until more are asked for
 
 function showHeading(source) {
   document.title = `${source.title} · convene`;
@@ -39,22 +38,29 @@ function describeFinding(source, { text, member, committee, step, remark }) {
 }
 
 function describeVerdict(source) {
-  const { good, bad, unknown, untested, groups, pairs, range: hosts } = source.verdict, most = source.room(NAMED);
-  const row = (look, heading, items, describe, ...after) => items.length > 0 && el("p", { "data-row": heading },
-    el("b", {}, swatch(look), heading), items.slice(0, most).map((item) => [" ", describe(item)]),
-    items.length > most && [" ", link("more", most * 4, `and ${whole(items.length - most)} more`)], after);
-  const tally = [[bad.length, "bad"], [unknown.length, "unknown"], [good, "good"], [untested, "not tested"]].filter(([n], i) => n > 0 || i === 0);
-  const tone = bad.length + groups.length ? "bad" : unknown.length + pairs.length + untested ? "unsure" : "good";
+  const { good, bad, doubts, untested, groups, uplinks, pairs, maybe, range: hosts } = source.verdict;
+  const row = (look, heading, items, kind, atFirst, remark) => {
+    const most = source.room(atFirst), rest = items.length - most;
+    return items.length > 0 && el("p", { "data-row": heading }, el("b", {}, swatch(look), heading), items.slice(0, most).map((item) => [" ", source[`${kind}Link`](item)]),
+      rest > 0 && [" ", link("more", Math.max(most * 4, LISTED), `and ${whole(rest)} more`)], remark && el("span", { class: "quiet" }, ` ${remark}`));
+  };
+  const unknown = doubts.reduce((sum, { members }) => sum + members.length, 0);
+  const tally = [`${whole(bad.length)} bad`, `${whole(unknown)} unknown`, `${whole(good)} good`, untested > 0 && `${whole(untested)} not tested yet`];
+  const tone = bad.length + groups.length + pairs.length ? "bad" : unknown + maybe.length + untested ? "unsure" : "good";
   return el("div", { class: `verdict ${tone}` },
     el("div", { class: "head" },
-      el("h2", {}, source.plan.standing === "finished" ? "Verdict: " : "Verdict so far: ", tally.map(([n, word]) => `${whole(n)} ${word}`).join(", ")),
+      el("h2", {}, source.plan.standing === "finished" ? "Verdict: " : "Verdict so far: ", tally.filter(Boolean).join(", "), groups.length > 0 && `; ${counted(groups.length, "bad uplink")}`, pairs.length > 0 && `; ${counted(pairs.length, "bad pair")}`),
       hosts && el("button", { type: "button", "data-copy": "range" }, source.copied === hosts ? "Copied" : "Copy the bad hosts")),
     hosts && el("code", { id: "range" }, hosts),
-    row("bad", "Bad", bad, (m) => source.memberLink(m)),
-    row("bad", "Bad uplinks", groups, (g) => source.groupLink(g)),
-    row("unknown", "Unknown", unknown, (m) => source.memberLink(m)),
-    row("failed", "Failed between good members", pairs, (c) => source.committeeLink(c)));
+    row("bad", "Bad", bad, "member", 32),
+    row("bad", "Bad uplink", groups, "group", 16, uplinks.slice(0, 2).join(" ")),
+    row("failed", "Bad only as a pair", pairs, "committee", 8),
+    doubts.map((doubt) => row("unknown", "Unknown", doubt.members, "member", 6, `(${reasonOf(doubt)})`)),
+    row("failed", "A bad pair or chance", maybe, "committee", 3));
 }
+
+/** The report's sentence ends with the reason, in brackets. */
+const reasonOf = ({ text, standing }) => text.match(/\(([^()]*)\)\.$/)?.[1] ?? standing;
 
 /** A limit with its use. One for each member, host or group shows the fullest. */
 function describeLimit(source, { key, limit, used, by, uncounted }) {

@@ -108,7 +108,8 @@ class Surface {
   nameWidth(most, labels = this.source.labels) {
     const ctx = this.canvas.getContext("2d");
     ctx.font = `600 ${FONT}`;
-    return labels.longest ? Math.min(Math.ceil(ctx.measureText(labels.longest).width * 1.08) + 2, most) : 0;
+    const widthOf = (text) => Math.ceil(ctx.measureText(text).width * 1.08) + 2;
+    return widthOf(labels.longest) <= most ? widthOf(labels.longest) : Math.min(widthOf(labels.abridged.longest), most);
   }
 
   /** The width for the names of the groups by which the members are ordered, if they are. */

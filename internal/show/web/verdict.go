@@ -1,0 +1,70 @@
+package web
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/verdict"
+)
+
+// verdictData is the report's verdict, with indexes for names. It is zero until a test has a result.
+type verdictData struct {
+	Shown    bool                  `json:"shown"`
+	Good     int                   `json:"good"`
+	Untested int                   `json:"untested"` // while the plan runs; afterwards they are unknown
+	Bad      []hypergraph.MemberID `json:"bad"`
+	Range    string                `json:"range"` // of the bad
+	Doubts   []doubt               `json:"doubts"`
+	Groups   []int                 `json:"groups"`  // with a bad uplink
+	Uplinks  []string              `json:"uplinks"` // the sentences on them
+	// Pairs have failed though their members are good, and Maybe have only once, which may be chance.
+	Pairs []hypergraph.CommitteeID `json:"pairs"`
+	Maybe []hypergraph.CommitteeID `json:"maybe"`
+}
+
+// doubt is the members that are unknown for one reason.
+type doubt struct {
+	Standing verdict.Standing      `json:"standing"`
+	Text     string                `json:"text"`
+	Members  []hypergraph.MemberID `json:"members"`
+}
+
+func (v view) verdict() verdictData {
+	r, p := v.report, v.snapshot.Plan
+	if !r.Judges || r.Succeeded+r.Failed == 0 {
+		return verdictData{}
+	}
+	out := verdictData{
+		Shown: true, Good: len(r.Verdicts.Good), Bad: append([]hypergraph.MemberID{}, p.Find(r.Verdicts.Bad)...), Range: strings.Join(r.Verdicts.Bad, ","),
+		Doubts: []doubt{}, Groups: []int{}, Uplinks: []string{}, Pairs: []hypergraph.CommitteeID{}, Maybe: []hypergraph.CommitteeID{},
+	}
+	said := r.Verdict()
+	for i, f := range said[:len(said)-1] { // the page sums up for itself
+		if i < len(r.Uplinks) && f.Member == "" && strings.Contains(f.Text, r.Uplinks[i].Kind+" "+r.Uplinks[i].Group) {
+			out.Uplinks = append(out.Uplinks, f.Text)
+		}
+		for standing, names := range r.Doubts {
+			switch {
+			case names[0] != f.Member:
+			case standing == verdict.Untested && r.Live:
+				out.Untested = len(names)
+			default:
+				out.Doubts = append(out.Doubts, doubt{standing, f.Text, p.Find(names)})
+			}
+		}
+	}
+	for i, g := range v.groups() {
+		if slices.ContainsFunc(r.Uplinks, func(u verdict.Uplink) bool { return u.Kind == g.Kind && u.Group == g.Name }) {
+			out.Groups = append(out.Groups, i)
+		}
+	}
+	for _, pair := range r.Pairs {
+		if c, _ := p.Graph.FindCommittee(pair.Committee); pair.Failures > 1 {
+			out.Pairs = append(out.Pairs, c)
+		} else {
+			out.Maybe = append(out.Maybe, c)
+		}
+	}
+	return out
+}
