@@ -9,7 +9,9 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -19,6 +21,8 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/convene-go/convene/internal/control"
 )
 
 var screenshots = flag.String("screenshots", "", "a folder in which to keep pictures of the pages")
@@ -100,6 +104,62 @@ func openServed(browser context.Context, t *testing.T, page http.Handler) tab {
 	}
 	go server.Serve(t.Context(), page) //nolint:errcheck // the browser would notice
 	return open(browser, t, server.URL())
+}
+
+// follow opens a live page that polls only when the function that it returns gives it a snapshot.
+func follow(browser context.Context, t *testing.T, first *control.Snapshot, outputs Outputs) (tab, func(*control.Snapshot)) {
+	var current atomic.Pointer[edition]
+	current.Store(firstEdition(first))
+	p := openServed(browser, t, routes(func(context.Context, time.Duration) (*edition, error) { return current.Load(), nil }, outputs))
+	eval[bool](p, `!!Object.defineProperty(document, "hidden", { value: true })`)
+	return p, func(s *control.Snapshot) {
+		p.Helper()
+		current.Store(current.Load().next(s))
+		eval[bool](p, `fetchJSON("changes?since=" + app.source.version).then((answer) => app.update(answer)).then(() => app.details.show()).then(() => true)`)
+		p.settle()
+	}
+}
+
+// holds waits until a script's expression is true.
+func (p tab) holds(condition string) {
+	p.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !eval[bool](p, "Boolean("+condition+")"); p.settle() {
+		if time.Now().After(deadline) {
+			p.Fatalf("it is not true that %s", condition)
+		}
+	}
+}
+
+func (p tab) clickOn(selector string) {
+	p.Helper()
+	p.run(chromedp.Click(chromedp.CSS(selector)))
+	p.settle()
+}
+
+// written returns the texts that a view draws.
+func (p tab) written(view string) []string {
+	p.Helper()
+	return eval[[]string](p, fmt.Sprintf(`(async (view) => {
+		const texts = [];
+		for (const canvas of [view.canvas, view.cells ?? view.canvas]) canvas.getContext("2d").fillText = (text) => texts.push(text);
+		view.cellsKey = [];
+		view.invalidate();
+		await new Promise(requestAnimationFrame);
+		for (const canvas of [view.canvas, view.cells ?? view.canvas]) delete canvas.getContext("2d").fillText;
+		view.cellsKey = [];
+		view.invalidate();
+		return texts;
+	})(%s)`, view))
+}
+
+func (p tab) draws(view string, wanted ...string) {
+	p.Helper()
+	texts := p.written(view)
+	for _, want := range wanted {
+		if !slices.Contains(texts, want) {
+			p.Errorf("%s does not draw %q among %q", view, want, texts)
+		}
+	}
 }
 
 func (p tab) run(actions ...chromedp.Action[chromedp.Void]) {

@@ -14,7 +14,7 @@ import (
 // How much the page shows of a running job's log, and of how many jobs of one committee.
 const (
 	outputBytes = 8 << 10
-	outputLines = 40
+	outputLines = recordedLines
 	outputJobs  = 16
 )
 

@@ -29,16 +29,27 @@ import (
 func TestCIThePageInChromium(t *testing.T) {
 	browser := startBrowser(t)
 	for name, test := range map[string]func(context.Context, *testing.T){
-		"a report names the bad host and answers clicks": reportAnswersClicks,
-		"the keyboard reaches everything":                keyboardSuffices,
-		"users' text stays text":                         textStaysText,
-		"256 members can be read without colours":        largeFleetIsUsable,
-		"a live page follows the plan":                   livePageFollows,
-		"changes lead to what a new page shows":          changesAddUp,
-		"a live page outlasts its viewer":                livePageOutlastsViewer,
-		"no job of a member hides another":               jobsAtOnceAreAllShown,
-		"a lasso is stepped through":                     lassoIsReplayed,
-		"an empty trace is a page too":                   emptyTraceShows,
+		"a report names the bad host and answers clicks":      reportAnswersClicks,
+		"the keyboard reaches everything":                     keyboardSuffices,
+		"users' text stays text":                              textStaysText,
+		"256 members can be read without colours":             largeFleetIsUsable,
+		"a live page follows the plan":                        livePageFollows,
+		"changes lead to what a new page shows":               changesAddUp,
+		"a live page outlasts its viewer":                     livePageOutlastsViewer,
+		"no job of a member hides another":                    jobsAtOnceAreAllShown,
+		"a lasso is stepped through":                          lassoIsReplayed,
+		"an empty trace is a page too":                        emptyTraceShows,
+		"a trace says who starved":                            starvationIsTold,
+		"the details are updated in place":                    detailsStayPut,
+		"a running job's output is shown":                     runningOutputIsShown,
+		"a report reads the same at any time":                 reportIsExact,
+		"the past has the failures of an earlier run":         rerunKeepsThePast,
+		"long names stay different":                           labelsDiffer,
+		"the details leave a narrow window's focus in sight":  narrowWindowShowsTheFocus,
+		"search finds, and a reload remembers":                selectionIsFoundAndKept,
+		"groups order the members, and limits show their use": groupsAndLimitsShow,
+		"a verdict follows the retests":                       verdictFollowsRetests,
+		"the bad hosts among 1,024 are at hand":               sampleIsUsable,
 	} {
 		t.Run(name, func(t *testing.T) { test(browser, t) })
 	}
@@ -302,4 +313,15 @@ func emptyTraceShows(browser context.Context, t *testing.T) {
 	p.tabTo("#matrix .surface")
 	p.press(kb.ArrowRight, "+", ".")
 	p.shows("#moment", "step 0 of 0")
+}
+
+func starvationIsTold(browser context.Context, t *testing.T) {
+	g, _ := hypergraph.FromLists([][]string{{"1", "2"}})
+	p := openServed(browser, t, Replay(&trace.Trace{Header: trace.Header{Graph: g}, Steps: []trace.Step{{}, {Time: 1, Loop: true, Notes: []trace.Note{
+		{Kind: trace.Violation, Text: "1 never meets again", Members: []hypergraph.MemberID{0}},
+		{Kind: trace.Remark, Overall: true, Text: "Starved: 1+2.", Committees: []hypergraph.CommitteeID{0}},
+	}}}}))
+	p.shows("#findings", "Starved: 1+2.")
+	p.clickOn("#findings [data-committee]")
+	p.shows("#details", "Starved: 1+2.", "1 wants to meet, but has not begun its call")
 }

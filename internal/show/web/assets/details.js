@@ -20,7 +20,7 @@ class Details {
     this.uncoverFocus();
   }
 
-  /** In a narrow window the panel lies over the views. The style sheet's scroll padding says how far. */
+  /** In a narrow window the panel lies over the views. The style sheet's scroll margin says how far. */
   uncoverFocus() {
     const focused = document.activeElement;
     if (!byId("views").contains(focused)) return;
