@@ -8,8 +8,9 @@ class Labels {
   }
 
   get abridged() {
-    const names = this.made ? null : abridge(this.full);
-    return (this.made ??= { names, longest: longestOf(names) });
+    if (this.made) return this.made;
+    const names = abridge(this.full);
+    return (this.made = { names, longest: longestOf(names) });
   }
 
   /** The longest form of name i that fits a width, in the context's font. */

@@ -3,17 +3,17 @@ const SUGGESTED = 12; // names, under the search field
 /** The first few members, groups and committees that match a text, the best first. Each is a selection with its name. */
 function matches({ members, groups, committees, seats }, text) {
   const wanted = text.trim().toLowerCase(), terms = wanted.split(/[\s+,]+/).filter(Boolean);
-  const exact = [], together = [], partial = [], scattered = [];
+  const same = [], alike = [], together = [], partial = [], scattered = [];
   const consider = (kind, index, name) => {
-    const lower = name.toLowerCase();
-    if (name === text) exact.unshift({ name, [kind]: index });
-    else if (lower === wanted) exact.push({ name, [kind]: index });
-    else if (partial.length >= SUGGESTED) return;
-    else if (lower.includes(wanted)) partial.push({ name, [kind]: index });
-    else if (terms.length > 1 && scattered.length < SUGGESTED && terms.every((term) => lower.includes(term))) scattered.push({ name, [kind]: index });
+    if (partial.length >= SUGGESTED && name.length !== wanted.length && name !== text) return;
+    const lower = name.toLowerCase(), found = { name, [kind]: index };
+    if (name === text) same.push(found);
+    else if (lower === wanted) alike.push(found);
+    else if (lower.includes(wanted)) partial.length < SUGGESTED && partial.push(found);
+    else if (scattered.length < SUGGESTED && terms.every((term) => lower.includes(term))) scattered.push(found);
   };
   members.forEach((name, m) => consider("member", m, name));
-  groups.forEach(({ kind, name }, g) => (name.toLowerCase() === wanted ? exact.push({ name, group: g }) : consider("group", g, `${kind} ${name}`)));
+  groups.forEach(({ kind, name }, g) => (name.toLowerCase() === wanted ? alike.push({ name, group: g }) : consider("group", g, `${kind} ${name}`)));
   committees.forEach(({ name }, c) => consider("committee", c, name));
   // Several members, in any order, mean the committees that they share, whatever those are called.
   const named = terms.map((term) => members.findIndex((name) => name.toLowerCase() === term));
@@ -22,7 +22,7 @@ function matches({ members, groups, committees, seats }, text) {
     shared.sort((a, b) => committees[a].members.length - committees[b].members.length);
     together.push(...shared.slice(0, SUGGESTED).map((c) => ({ name: committees[c].name, committee: c })));
   }
-  const all = [...exact, ...together, ...partial, ...scattered];
+  const all = [...same, ...alike, ...together, ...partial, ...scattered];
   return all.filter(({ name }, i) => all.findIndex((other) => other.name === name) === i).slice(0, SUGGESTED);
 }
 
