@@ -47,9 +47,18 @@ Given a plan, it follows the plan live. Given a trace from "convene simulate" or
 			return err
 		}
 		defer closeAll()
+		serving, done := context.WithCancel(cmd.Context())
+		defer done()
+		outputs := web.OutputsOf(func() (*control.Client, error) {
+			client, closeAll, err := open(args[0])
+			if err == nil {
+				context.AfterFunc(serving, closeAll)
+			}
+			return client, err
+		})
 		return servePage(cmd, *listen, web.Live(func(ctx context.Context) (*control.Snapshot, error) {
 			return client.Snapshot(ctx, control.Full)
-		}, web.OutputsOf(client)))
+		}, outputs))
 	}
 	return cmd
 }

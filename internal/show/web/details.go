@@ -17,10 +17,9 @@ const (
 )
 
 type detail struct {
-	Why      []string             `json:"why"`
-	Since    []float64            `json:"since"` // for each sentence, the time whose age it gives, or 0
-	Attempts []attempt            `json:"attempts,omitzero"`
-	Retest   *hypergraph.MemberID `json:"retest,omitempty"` // for whose sake the committee was added
+	Why      []string  `json:"why"`
+	Since    []float64 `json:"since"` // for each sentence, the time whose age it gives, or 0
+	Attempts []attempt `json:"attempts,omitzero"`
 }
 
 type attempt struct {
@@ -42,9 +41,6 @@ func (v view) member(m hypergraph.MemberID) detail { return explain(status.WhyMe
 
 func (v view) committee(c hypergraph.CommitteeID) detail {
 	d := explain(status.WhyCommittee(v.snapshot, c))
-	if name := v.report.Committees[c].Retest; name != "" {
-		d.Retest = new(v.findMember(name))
-	}
 	d.Attempts = []attempt{}
 	for _, a := range v.report.Committees[c].Attempts {
 		jobs := make([]job, len(a.Jobs))

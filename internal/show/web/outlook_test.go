@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
 	"github.com/convene-go/convene/internal/show/report"
+	"github.com/convene-go/convene/internal/testkit/fakeclock"
 	"github.com/convene-go/convene/internal/testkit/reporttest"
 )
 
@@ -117,4 +119,24 @@ func TestTheEndOfARunningJobsLogIsPlainText(t *testing.T) {
 			t.Errorf("%v: got %+v", err, got)
 		}
 	}
+}
+
+func TestViewersShareARunningJobsOutput(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
+		var asked []string
+		outputs := paced(func(_ context.Context, committee string) ([]Output, error) {
+			asked = append(asked, committee)
+			time.Sleep(time.Second)
+			return nil, nil
+		})
+		for range 2 {
+			for _, committee := range []string{"a", "a", "b", "a"} {
+				_, _ = outputs(t.Context(), committee)
+			}
+			time.Sleep(restFactor * time.Second)
+		}
+		if !slices.Equal(asked, []string{"a", "b", "a", "b"}) {
+			t.Errorf("asked for %v", asked)
+		}
+	})
 }

@@ -3,7 +3,10 @@ package web
 import (
 	"context"
 	"errors"
+	"maps"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/convene-go/convene/internal/control"
 	"github.com/convene-go/convene/internal/joblog"
@@ -30,30 +33,65 @@ type Output struct {
 // Outputs returns those of a committee's running jobs.
 type Outputs func(ctx context.Context, committee string) ([]Output, error)
 
-// OutputsOf reads the logs as "convene logs" does.
-func OutputsOf(client *control.Client) Outputs {
-	return func(ctx context.Context, committee string) ([]Output, error) {
-		jobs, err := client.Jobs(ctx, committee)
-		if err != nil {
-			return nil, err
+// OutputsOf reads the logs as "convene logs" does. It opens a client of its own when first asked,
+// since listing jobs drops the records that a client has kept for its next snapshot.
+func OutputsOf(open func() (*control.Client, error)) Outputs {
+	var client *control.Client
+	return paced(func(ctx context.Context, committee string) (_ []Output, err error) {
+		if client == nil {
+			if client, err = open(); err != nil {
+				return nil, err
+			}
 		}
-		outputs := []Output{}
-		for _, j := range jobs.List {
-			if !j.Running || j.Committee != committee { // a member may have the same name
-				continue
-			}
-			out := Output{Remark: "'convene logs' shows this job's output."}
-			if len(outputs) < outputJobs {
-				out = readEnd(func(from int64) (joblog.Piece, error) { return jobs.Read(ctx, j, from) })
-			}
-			if j.Repeated && out.Remark == "" {
-				out.Remark = "Its log begins with earlier runs of this attempt."
-			}
-			out.Member, out.Attempt = j.Member, j.Number
-			outputs = append(outputs, out)
-		}
-		return outputs, nil
+		return readOutputs(ctx, client, committee)
+	})
+}
+
+// paced makes one call at a time, and repeats a committee's answer while it rests as [latest] does.
+func paced(read Outputs) Outputs {
+	type answer struct {
+		outputs []Output
+		rested  time.Time
 	}
+	var reading sync.Mutex
+	answers := map[string]answer{}
+	return func(ctx context.Context, committee string) ([]Output, error) {
+		reading.Lock()
+		defer reading.Unlock()
+		began := time.Now()
+		maps.DeleteFunc(answers, func(_ string, a answer) bool { return !began.Before(a.rested) })
+		if a, ok := answers[committee]; ok {
+			return a.outputs, nil
+		}
+		outputs, err := read(ctx, committee)
+		if err == nil && ctx.Err() == nil {
+			answers[committee] = answer{outputs, time.Now().Add(min(max(restFactor*time.Since(began), stateAge), longestRest))}
+		}
+		return outputs, err
+	}
+}
+
+func readOutputs(ctx context.Context, client *control.Client, committee string) ([]Output, error) {
+	jobs, err := client.Jobs(ctx, committee)
+	if err != nil {
+		return nil, err
+	}
+	outputs := []Output{}
+	for _, j := range jobs.List {
+		if !j.Running || j.Committee != committee { // a member may have the same name
+			continue
+		}
+		out := Output{Remark: "'convene logs' shows this job's output."}
+		if len(outputs) < outputJobs {
+			out = readEnd(func(from int64) (joblog.Piece, error) { return jobs.Read(ctx, j, from) })
+		}
+		if j.Repeated && out.Remark == "" {
+			out.Remark = "Its log begins with earlier runs of this attempt."
+		}
+		out.Member, out.Attempt = j.Member, j.Number
+		outputs = append(outputs, out)
+	}
+	return outputs, nil
 }
 
 func readEnd(read func(from int64) (joblog.Piece, error)) Output {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/text/hostrange"
 	"github.com/convene-go/convene/internal/verdict"
 )
 
@@ -14,7 +15,7 @@ type verdictData struct {
 	Good     int                   `json:"good"`
 	Untested int                   `json:"untested"` // while the plan runs; afterwards they are unknown
 	Bad      []hypergraph.MemberID `json:"bad"`
-	Range    string                `json:"range"` // of the bad
+	Range    string                `json:"range"` // of the bad, as "report --format bad" prints it
 	Doubts   []doubt               `json:"doubts"`
 	Groups   []int                 `json:"groups"`  // with a bad uplink
 	Uplinks  []string              `json:"uplinks"` // the sentences on them
@@ -36,8 +37,11 @@ func (v view) verdict() verdictData {
 		return verdictData{}
 	}
 	out := verdictData{
-		Shown: true, Good: len(r.Verdicts.Good), Bad: append([]hypergraph.MemberID{}, p.Find(r.Verdicts.Bad)...), Range: strings.Join(r.Verdicts.Bad, ","),
+		Shown: true, Good: len(r.Verdicts.Good), Bad: append([]hypergraph.MemberID{}, p.Find(r.Verdicts.Bad)...),
 		Doubts: []doubt{}, Groups: []int{}, Uplinks: []string{}, Pairs: []hypergraph.CommitteeID{}, Maybe: []hypergraph.CommitteeID{},
+	}
+	if hosts, err := hostrange.Fold(r.Verdicts.Bad); err == nil { // or else a name is unsafe to paste into a command
+		out.Range = hosts
 	}
 	said := r.Verdict()
 	for i, f := range said[:len(said)-1] { // the page sums up for itself

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/convene-go/convene/internal/result"
@@ -78,7 +77,7 @@ func verdictFollowsRetests(browser context.Context, t *testing.T) {
 		p.draws(view, "✕ "+bad)
 	}
 	p.find("@retest2")
-	p.shows("#details", "A retest of "+bad)
+	p.shows("#details .why", "retest", bad)
 }
 
 func sampleIsUsable(browser context.Context, t *testing.T) {
@@ -86,7 +85,8 @@ func sampleIsUsable(browser context.Context, t *testing.T) {
 	for r := range 32 {
 		keys += fmt.Sprintf("   r%d: n[%04d-%04d]\n", r, 32*r, 32*r+31)
 	}
-	bad, _ := hostrange.Expand("n[0007,0100-0102,0333,0512,0640,0777,0900,1023]")
+	const hosts = "n[0007,0100-0102,0333,0512,0640,0777,0900,1023]"
+	bad, _ := hostrange.Expand(hosts)
 	cutOff, _ := hostrange.Expand("n[0256-0287]")
 	html := reportOf(t, snapshotOf(parsed(t, keys), failIf(func(m string) bool { return slices.Contains(bad, m) || slices.Contains(cutOff, m) })))
 	p := openFile(browser, t, html)
@@ -99,8 +99,8 @@ func sampleIsUsable(browser context.Context, t *testing.T) {
 	eval[bool](p, `!!(navigator.clipboard.writeText = async (text) => (window.copied = text))`)
 	p.clickOn("#verdict [data-copy]")
 	p.shows("#verdict", "Copied")
-	if got, err := hostrange.Expand(eval[string](p, "copied")); !slices.Equal(got, bad) {
-		t.Errorf("copied %s, error %v", strings.Join(got, " "), err)
+	if got := eval[string](p, "copied"); got != hosts {
+		t.Errorf("copied %s", got)
 	}
 	p.clickOn("#verdict [data-member='1023']")
 	p.shows("#details", "n1023", "bad", "In rack r31")

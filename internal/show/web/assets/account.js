@@ -91,7 +91,6 @@ class Account {
     const absence = source.mode === "live" ? "The details could not be fetched." : "The details were left out to keep this file small; the JSON report has them.";
     return [
       el("p", {}, swatch(source.looks[c]), source.looks[c]),
-      detail?.retest >= 0 && el("p", {}, "A retest of ", source.memberLink(detail.retest)),
       this.why(detail, members),
       el("h3", {}, "Members"),
       source.list(members, (m) => this.memberItem(m)),

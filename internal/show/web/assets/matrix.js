@@ -149,8 +149,8 @@ class Matrix extends Surface {
     arrangement.bands.forEach(({ from, members }, i) => {
       const [x, y] = [xOf(from), yOf(from)], [right, bottom] = [xOf(from + members.length), yOf(from + members.length)];
       const [left, top] = [Math.max(x, this.gutter), Math.max(y, this.head)];
-      if (i > 0 && y > this.head && bottom - y >= 12) stroke(ctx, colour, 1, [0, y - 0.5], [xOf(n), y - 0.5]);
-      if (i > 0 && x > this.gutter && right - x >= 12) stroke(ctx, colour, 1, [x - 0.5, 0], [x - 0.5, yOf(n)]);
+      if (i > 0 && y > this.head && bottom - y >= 12) stroke(ctx, colour, 1, [this.cell < 12 ? this.gutter : 0, y - 0.5], [xOf(n), y - 0.5]);
+      if (i > 0 && x > this.gutter && right - x >= 12) stroke(ctx, colour, 1, [x - 0.5, this.cell < 12 ? this.head : 0], [x - 0.5, yOf(n)]);
       if (bottom - top >= 12) this.writeBand(ctx, arrangement, i, 0, top + 7, { width: this.margins[0] });
       if (right - left >= 24) this.writeBand(ctx, arrangement, i, left + 3, 7, { width: right - left - 4 });
     });

@@ -52,7 +52,7 @@ function describeVerdict(source) {
       el("h2", {}, source.plan.standing === "finished" ? "Verdict: " : "Verdict so far: ", tally.filter(Boolean).join(", "), groups.length > 0 && `; ${counted(groups.length, "bad uplink")}`, pairs.length > 0 && `; ${counted(pairs.length, "bad pair")}`),
       hosts && el("button", { type: "button", "data-copy": "range" }, source.copied === hosts ? "Copied" : "Copy the bad hosts")),
     hosts && el("code", { id: "range" }, hosts),
-    row("bad", "Bad", bad, "member", 32),
+    row("bad", "Bad", bad, "member", 32, !hosts && "(these names make no host range)"),
     row("bad", "Bad uplink", groups, "group", 16, uplinks.slice(0, 2).join(" ")),
     row("failed", "Bad only as a pair", pairs, "committee", 8),
     doubts.map((doubt) => row("unknown", "Unknown", doubt.members, "member", 6, `(${reasonOf(doubt)})`)),
