@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/convene-go/convene/internal/result"
@@ -81,10 +82,11 @@ func verdictFollowsRetests(browser context.Context, t *testing.T) {
 }
 
 func sampleIsUsable(browser context.Context, t *testing.T) {
-	keys := "members: n[0000-1023]\ncommittees: {combinations: 2, per_member: 8, across: rack}\ngroups:\n rack:\n  sets:\n"
-	for r := range 32 {
-		keys += fmt.Sprintf("   r%d: n[%04d-%04d]\n", r, 32*r, 32*r+31)
+	racks := make([]string, 32)
+	for r := range racks {
+		racks[r] = fmt.Sprintf("r%d: 'n[%04d-%04d]'", r, 32*r, 32*r+31)
 	}
+	keys := "members: n[0000-1023]\ncommittees: {combinations: 2, per_member: 8, across: rack}\ngroups: {rack: {sets: {" + strings.Join(racks, ", ") + "}}}"
 	const hosts = "n[0007,0100-0102,0333,0512,0640,0777,0900,1023]"
 	bad, _ := hostrange.Expand(hosts)
 	cutOff, _ := hostrange.Expand("n[0256-0287]")
