@@ -60,4 +60,15 @@ authorization { users = [{user: u, password: secret, permissions: {publish: "con
 			t.Errorf("a log has the password:\n%s", p.Log())
 		}
 	}
+
+	// No agent embeds a server, so those of the first three members draw the retests. One is never started.
+	burnIn := newSite(t, fmt.Sprintf(`{name: burn-in, members: a b c d e f g h, committees: {combinations: 2, per_member: 1}, retest: 2,
+		command: "test $CONVENE_MEMBER != f", cluster: {url: 'nats://u:secret@%s', absent_after: 10s}}`, address))
+	for _, agent := range []*proctest.Process{burnIn.agent("b"), burnIn.agent("c,d"), burnIn.agent("e,f"), burnIn.agent("g,h")} {
+		agent.Wait()
+	}
+	burnIn.start("report", "report").Exits(1)
+	if report := strings.Join(strings.Fields(burnIn.Read("report.out")), ""); !strings.Contains(report, `"bad":["f"],"unknown":["a"]`) {
+		t.Errorf("report: %s", report)
+	}
 }

@@ -27,7 +27,7 @@ func resumeCommand() *cobra.Command {
 	return controlCommand(&cobra.Command{
 		Use:   "resume PLAN [MEMBER...]",
 		Short: "End a pause, a halt or a write-off",
-		Long: `Resume ends the pause of the members named, and takes back give_up_after's verdict
+		Long: `Resume ends the pause of the members named, and takes back give_up_after's decision
 on them. With none, it does so for everybody and also ends a halt by max_failures,
 but not the pauses that convene itself has made, as after a failed cleanup.`,
 		Args: takes(1, math.MaxInt),

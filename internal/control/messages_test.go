@@ -56,7 +56,7 @@ func TestMessagesOfTheFirstReleaseAreUnderstood(t *testing.T) {
 	decodes(t, "reload", request{Op: reloadOp})
 	decodes(t, "refusal", answer{Boot: 1, Error: "no"})
 	decodes(t, "records-answer", answer{Boot: 1, Upto: 11, More: true, Records: []*result.Record{
-		{Key: result.Key{Committee: id, Meeting: 2, Fence: 3, Member: "a"}, Verdict: result.Succeeded},
+		{Key: result.Key{Committee: id, Meeting: 2, Fence: 3, Member: "a"}, Conclusion: result.Succeeded},
 	}})
 	decodes(t, "roll-answer", answer{
 		Boot: 1, Notes: pause, Members: []string{"a"}, Address: gossip.Address("a"), Host: "h", Plan: plan.Description{"timeout": "5m"}, Keeper: true,

@@ -10,6 +10,7 @@ import (
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
 	"github.com/convene-go/convene/internal/schedule"
+	"github.com/convene-go/convene/internal/verdict"
 )
 
 // Snapshot is the whole fleet at one moment. Nobody changes it afterwards.
@@ -58,6 +59,15 @@ type derived struct {
 // Hint is [node.Hint] for whoever has taken the snapshot.
 func (s *Snapshot) Hint(command string, names ...string) string {
 	return node.Hint(s.Plan, s.StateDir, command, names...)
+}
+
+// Verdict returns what the committees that have passed and failed say of the members.
+func (s *Snapshot) Verdict() verdict.Verdict {
+	v := verdict.Of(s.Plan, func(c hypergraph.CommitteeID) verdict.Mark { return s.Committees[c].State.Mark() })
+	if s.Live && s.Tally.Running+s.Tally.Waiting > 0 {
+		v.AwaitRetests()
+	}
+	return v
 }
 
 // Halted reports whether max_failures has halted the plan.

@@ -61,7 +61,7 @@ func TestFramesOfTheFirstReleaseAreUnderstood(t *testing.T) {
 		},
 		Records: []*result.Record{{
 			Key:    result.Key{Committee: id, Meeting: 2, Fence: 3, Member: "a"},
-			Period: 5, Epoch: 6, Rerun: 7, Number: 8, Began: at, Ended: at.Add(time.Second), Verdict: result.Failed,
+			Period: 5, Epoch: 6, Rerun: 7, Number: 8, Began: at, Ended: at.Add(time.Second), Conclusion: result.Failed,
 			Result: result.Result{
 				Outcome: result.TimedOut, Idle: true, Role: "server", Step: "ready", Exit: 3, Signal: "SIGKILL",
 				Cause: "slow", Output: "\xff\n", Log: "a.log", Numbers: map[string]float64{"gbps": 9.5},

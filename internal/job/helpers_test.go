@@ -152,10 +152,10 @@ func (r *rig) release() {
 	r.check(err)
 }
 
-func (r *rig) expect(o Outcome, verdict string) {
+func (r *rig) expect(o Outcome, outcome string) {
 	r.Helper()
-	if o.String() != verdict {
-		r.Errorf("verdict %q, want %q: %#v", o, verdict, o)
+	if o.String() != outcome {
+		r.Errorf("outcome %q, want %q: %#v", o, outcome, o)
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 
 func TestOutcomeTellsHowTheCommandEnded(t *testing.T) {
 	r := newRig(t)
-	for script, verdict := range map[string]string{
+	for script, outcome := range map[string]string{
 		"true":                     "exit status 0",
 		"exit 3":                   "exit status 3",
 		"cat":                      "exit status 0", // there is no input to wait for
@@ -27,8 +27,8 @@ func TestOutcomeTellsHowTheCommandEnded(t *testing.T) {
 	} {
 		before := time.Now()
 		o := r.run(script)
-		r.expect(o, verdict)
-		if o.Succeeded() != (verdict == "exit status 0") {
+		r.expect(o, outcome)
+		if o.Succeeded() != (outcome == "exit status 0") {
 			t.Errorf("%s: Succeeded is %v", script, o.Succeeded())
 		}
 		if o.Start.Before(before) || o.End.Before(o.Start) || time.Now().Before(o.End) {

@@ -43,7 +43,7 @@ type Outcome struct {
 	Tail    string             // the end of the output, as from [Tail]
 	Numbers map[string]float64 // from $CONVENE_RESULT; nan and inf among them
 
-	// Warnings tell of trouble that leaves the verdict as it is: a cleanup that failed,
+	// Warnings tell of trouble that leaves the outcome as it is: a cleanup that failed,
 	// leftovers that were stopped, a log or a result that could not be written or read.
 	Warnings []string
 }
@@ -51,7 +51,7 @@ type Outcome struct {
 // Succeeded reports whether the command ended by itself with status 0.
 func (o Outcome) Succeeded() bool { return o.Exit == 0 && o.Stopped == NotStopped }
 
-// String gives the verdict in a few words, such as "exit status 3".
+// String gives the outcome in a few words, such as "exit status 3".
 func (o Outcome) String() string {
 	switch {
 	case o.StartError != "":

@@ -51,7 +51,7 @@ func sample() result.Batch {
 		Notes:  []result.Note{{Topic: result.Next, Subject: "x", Version: 2, On: true, Since: at, Period: 3, Epoch: 4, Fence: 5}, {Topic: result.Pause, Version: 1}},
 		Records: []*result.Record{
 			{
-				Key: result.Key{Committee: result.Digest{1}, Meeting: 77, Fence: 8, Member: "a"}, Period: 3, Epoch: 4, Rerun: 5, Number: 2, Began: at, Ended: at.Add(time.Minute), Verdict: result.Failed,
+				Key: result.Key{Committee: result.Digest{1}, Meeting: 77, Fence: 8, Member: "a"}, Period: 3, Epoch: 4, Rerun: 5, Number: 2, Began: at, Ended: at.Add(time.Minute), Conclusion: result.Failed,
 				Result: result.Result{
 					Outcome: result.TimedOut, Idle: true, Role: "server", Step: "ready", Exit: 3, Signal: "SIGKILL", Cause: "timed out",
 					Output: "not UTF-8: \xff\n", Log: "logs/a.log", Numbers: map[string]float64{"gbps": 9.41},

@@ -227,7 +227,7 @@ func TestAnAttemptThatBeginsJustAfterItsCommitteeWasDroppedIsNotVoid(t *testing.
 	k := result.Key{Committee: b.Plan().Identity(0), Meeting: 1, Fence: 1, Member: "a"}
 	b.replan("committees: {list: [[c]]}\n")
 	r := b.Begin(k, 1, []string{"a", "b"})
-	r.Outcome, r.Verdict = result.Succeeded, result.Succeeded
+	r.Outcome, r.Conclusion = result.Succeeded, result.Succeeded
 	b.Merge(&r)
 	b.Release(k)
 	b.replan("committees: {list: [[a, b]]}\n")

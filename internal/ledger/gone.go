@@ -24,8 +24,8 @@ func (l *Ledger) countsFailures() bool { return l.plan.MaxFailures > 0 || l.plan
 // FailedOutside returns the note for a concluded record whose committee has left the plan, if
 // that attempt was its last and nobody has told of it.
 func (l *Ledger) FailedOutside(r *result.Record, name string) (n result.Note, news bool) {
-	final := r.Verdict != result.Succeeded && r.Number > l.plan.Retries
-	if r.Verdict == result.Interrupted {
+	final := r.Conclusion != result.Succeeded && r.Number > l.plan.Retries
+	if r.Conclusion == result.Interrupted {
 		final = l.plan.OnDoubt == plan.OnDoubtFail
 	}
 	if !final || !l.countsFailures() || l.Committee(r.Committee) != Unplanned {

@@ -24,18 +24,18 @@ type attempt struct {
 
 // part is the gist of one record.
 type part struct {
-	member           unique.Handle[string]
-	outcome, verdict unique.Handle[result.Outcome]
-	period, began    int64 // in Unix milliseconds, by that member's clock
-	readings         *[]reading
+	member              unique.Handle[string]
+	outcome, conclusion unique.Handle[result.Outcome]
+	period, began       int64 // in Unix milliseconds, by that member's clock
+	readings            *[]reading
 }
 
 // detail ranks the stages of one record: begun, ended, and concluded.
-func detail(outcome, verdict result.Outcome) int {
+func detail(outcome, conclusion result.Outcome) int {
 	switch {
 	case outcome == "":
 		return 0
-	case verdict == "":
+	case conclusion == "":
 		return 1
 	}
 	return 2
@@ -82,7 +82,7 @@ func (e *entry) parts() iter.Seq2[*attempt, *part] {
 func (l *Ledger) Load(r *result.Record) bool {
 	e := l.entry(r.Committee)
 	a, p := l.find(r.Key)
-	if p != nil && detail(r.Outcome, r.Verdict) <= detail(p.outcome.Value(), p.verdict.Value()) {
+	if p != nil && detail(r.Outcome, r.Conclusion) <= detail(p.outcome.Value(), p.conclusion.Value()) {
 		return false
 	}
 	if a == nil {
@@ -94,7 +94,7 @@ func (l *Ledger) Load(r *result.Record) bool {
 		p = &a.parts[len(a.parts)-1]
 	}
 	l.logChange(e)
-	p.outcome, p.verdict = unique.Make(r.Outcome), unique.Make(r.Verdict)
+	p.outcome, p.conclusion = unique.Make(r.Outcome), unique.Make(r.Conclusion)
 	p.readings = l.readingsOf(r)
 	a.epoch, a.rerun = max(a.epoch, r.Epoch), max(a.rerun, r.Rerun)
 	a.ended = max(a.ended, cmp.Or(r.Ended, r.Began).UnixNano())
@@ -136,30 +136,30 @@ func (l *Ledger) outcome(e *entry, a *attempt) result.Outcome {
 	return outcome
 }
 
-// commandsOutcome takes the parts' own outcomes if all have ended, and else the verdict that some
+// commandsOutcome takes the parts' own outcomes if all have ended, and else the conclusion that some
 // member heard. So a command that failed in a meeting that broke is no failure, since
 // the likely cause is the partner's death.
 func (l *Ledger) commandsOutcome(e *entry, a *attempt) result.Outcome {
 	var told, worst result.Outcome
 	ended, doubt := 0, false
 	for _, p := range a.parts {
-		outcome, verdict := p.outcome.Value(), p.verdict.Value()
-		if verdict == result.Succeeded {
-			return verdict
+		outcome, conclusion := p.outcome.Value(), p.conclusion.Value()
+		if conclusion == result.Succeeded {
+			return conclusion
 		}
 		doubt = doubt || outcome == result.Interrupted
-		told = result.Worst(told, verdict)
+		told = result.Worst(told, conclusion)
 		if outcome != "" && outcome != result.Interrupted {
 			worst, ended = result.Worst(worst, outcome), ended+1
 		}
 	}
 	switch {
 	case ended > 0 && ended == len(l.membersOf(e)):
-		return worst.Verdict()
+		return worst.Conclusion()
 	case doubt:
-		return result.Worst(told, result.Interrupted).Verdict()
+		return result.Worst(told, result.Interrupted).Conclusion()
 	}
-	return told.Verdict()
+	return told.Conclusion()
 }
 
 // Attempt is what the records of one meeting add up to.
@@ -227,7 +227,7 @@ func (l *Ledger) Ended(c hypergraph.CommitteeID) (keys []result.Key) {
 	return keys
 }
 
-// Orphans returns the records that a journal's dead owner left without an end or a verdict.
+// Orphans returns the records that a journal's dead owner left without an end or a conclusion.
 func (l *Ledger) Orphans(owner result.Header) (keys []result.Key) {
 	for _, e := range slices.Concat(l.committees, l.others) {
 		for a, p := range e.parts() {

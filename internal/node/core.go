@@ -235,9 +235,9 @@ func (c *Core) End(r *result.Record, own result.Result) {
 	c.save(r)
 }
 
-// Conclude records the verdict that the meeting reached, or Interrupted if it broke. It
+// Conclude records the conclusion that the meeting reached, or Interrupted if it broke. It
 // reports whether there is anything to store.
-func (c *Core) Conclude(r *result.Record, verdict result.Outcome) bool {
+func (c *Core) Conclude(r *result.Record, conclusion result.Outcome) bool {
 	defer c.conclude() // at once, so that no job starts between a failure and the halt
 	defer c.Ledger.Release(r.Key)
 	var known result.Outcome
@@ -246,19 +246,19 @@ func (c *Core) Conclude(r *result.Record, verdict result.Outcome) bool {
 	} else {
 		known = c.Ledger.Outcome(r.Key)
 	}
-	if known != "" && verdict == result.Interrupted {
-		verdict = known
+	if known != "" && conclusion == result.Interrupted {
+		conclusion = known
 	}
-	// A verdict that follows from the parts need not be stored, which saves a write. With three
+	// A conclusion that follows from the parts need not be stored, which saves a write. With three
 	// members or more it is, since a partner may get our record and never the third member's.
 	committee := c.Ledger.Committee(r.Committee)
 	if committee == ledger.Unplanned {
-		c.weighStray(*r, verdict)
+		c.weighStray(*r, conclusion)
 	}
-	if known == verdict && (c.Gossip == nil || committee != ledger.Unplanned && len(c.Ledger.Plan().Graph.MembersOf(committee)) <= 2) {
+	if known == conclusion && (c.Gossip == nil || committee != ledger.Unplanned && len(c.Ledger.Plan().Graph.MembersOf(committee)) <= 2) {
 		return false
 	}
-	r.Verdict = verdict
+	r.Conclusion = conclusion
 	c.save(r)
 	return true
 }

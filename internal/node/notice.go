@@ -56,9 +56,9 @@ func (c *Core) noticeOnce(failure result.Notice) {
 }
 
 // weighStray counts and tells the failure of an attempt whose committee has left the plan meanwhile.
-func (c *Core) weighStray(r result.Record, verdict result.Outcome) {
+func (c *Core) weighStray(r result.Record, conclusion result.Outcome) {
 	job, known := c.Units.Job(r.Meeting)
-	r.Verdict = verdict
+	r.Conclusion = conclusion
 	if n, news := c.Ledger.FailedOutside(&r, job.Committee); known && news {
 		c.tell(n)
 		if c.Ledger.Plan().Notify == nil {

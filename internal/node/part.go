@@ -23,11 +23,11 @@ func (p *Part) End(own result.Result) error {
 	return p.node.input(func(c *Core) { c.End(&p.record, own) }).wait()
 }
 
-// Conclude is [Core.Conclude], and returns once the verdict is stored. It must be called
+// Conclude is [Core.Conclude], and returns once the conclusion is stored. It must be called
 // once, also after an error from End.
-func (p *Part) Conclude(verdict result.Outcome) error {
+func (p *Part) Conclude(conclusion result.Outcome) error {
 	var changed bool
-	stored := p.node.input(func(c *Core) { changed = c.Conclude(&p.record, verdict) })
+	stored := p.node.input(func(c *Core) { changed = c.Conclude(&p.record, conclusion) })
 	if !changed {
 		return nil
 	}

@@ -40,8 +40,8 @@ func Worst(a, b Outcome) Outcome {
 	return a
 }
 
-// Verdict returns the outcome of an attempt whose worst part ended in o.
-func (o Outcome) Verdict() Outcome {
+// Conclusion returns the outcome of an attempt whose worst part ended in o.
+func (o Outcome) Conclusion() Outcome {
 	if o == Stopped {
 		return Failed
 	}

@@ -15,12 +15,12 @@ func TestAnAttemptIsDescribedByItsWorstPartInAnyOrder(t *testing.T) {
 	}
 }
 
-func TestAVerdictIsNeverStoppedNorAnUnknownWord(t *testing.T) {
+func TestAConclusionIsNeverStoppedNorAnUnknownWord(t *testing.T) {
 	for worst, want := range map[Outcome]Outcome{
 		"": "", Succeeded: Succeeded, Interrupted: Interrupted, Failed: Failed, TimedOut: TimedOut, Aborted: Aborted,
 		Stopped: Failed, "melted": Failed,
 	} {
-		if got := worst.Verdict(); got != want {
+		if got := worst.Conclusion(); got != want {
 			t.Errorf("%q gives %q, want %q", worst, got, want)
 		}
 	}

@@ -21,7 +21,7 @@ type Key struct {
 }
 
 // Record is one member's part in one attempt. Only that member changes it: when
-// it begins, when it ends, and when the verdict is known.
+// it begins, when it ends, and when the conclusion is known.
 type Record struct {
 	Key
 	Period int64  `cbor:"5,keyasint,omitempty"` // from plan.Schedule.Period
@@ -32,9 +32,9 @@ type Record struct {
 	Began time.Time `cbor:"9,keyasint,omitzero"`
 	Ended time.Time `cbor:"10,keyasint,omitzero"` // zero while it runs, or if the process died
 	Result
-	// Verdict is the outcome of the whole attempt as this member learnt it. It
+	// Conclusion is the outcome of the whole attempt as this member learnt it. It
 	// may be empty if the parts' outcomes tell.
-	Verdict Outcome `cbor:"11,keyasint,omitempty"`
+	Conclusion Outcome `cbor:"11,keyasint,omitempty"`
 }
 
 // Result is what came of one member's commands.
@@ -58,5 +58,5 @@ func (r *Record) Interrupt() {
 	if r.Outcome == "" {
 		r.Outcome, r.Cause = Interrupted, "convene itself died"
 	}
-	r.Verdict = Interrupted
+	r.Conclusion = Interrupted
 }

@@ -23,7 +23,7 @@ const pulse = time.Second
 //
 // The members go through a series of exchanges, in which each says how far it is.
 // All see the same messages and draw the same conclusions: which stage may start,
-// whether to stop, and the verdict. An exchange waits for everybody, so a member
+// whether to stop, and the conclusion. An exchange waits for everybody, so a member
 // holds it up only while the others can do nothing but wait for its command.
 type attempt struct {
 	*sitting
@@ -46,7 +46,7 @@ type attempt struct {
 }
 
 // run returns the message that decides the attempt and, if somebody failed, who.
-func (a *attempt) run() (verdict Message, culprit string) {
+func (a *attempt) run() (conclusion Message, culprit string) {
 	a.mine = Message{Progress: pending}
 	for {
 		messages, err := a.exchange(a.mine)
@@ -60,14 +60,14 @@ func (a *attempt) run() (verdict Message, culprit string) {
 		}
 		overview := a.assess(messages)
 		if overview.over {
-			verdict = messages[overview.worst]
-			if verdict.Outcome == result.Succeeded {
+			conclusion = messages[overview.worst]
+			if conclusion.Outcome == result.Succeeded {
 				return a.weighNumbers(messages)
 			}
-			if verdict.Outcome == result.Failed || verdict.Outcome == result.TimedOut {
+			if conclusion.Outcome == result.Failed || conclusion.Outcome == result.TimedOut {
 				culprit = a.members[overview.worst]
 			}
-			return verdict, culprit
+			return conclusion, culprit
 		}
 		if a.mine.Progress == ended && a.killed.Err() != nil && overview.elsewhere && !overview.failing {
 			// This process was killed, but a partner's job elsewhere would run on. Leaving
@@ -229,7 +229,7 @@ func (a *attempt) end(r result.Result) {
 
 // weighNumbers is run's result for an attempt whose commands have all succeeded. The ledger will
 // say the same, but only once the partners' records have come.
-func (a *attempt) weighNumbers(messages []Message) (verdict Message, culprit string) {
+func (a *attempt) weighNumbers(messages []Message) (conclusion Message, culprit string) {
 	var written uint64
 	for i, said := range messages {
 		if written |= said.Written; said.Cause != "" {

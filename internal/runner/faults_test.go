@@ -45,13 +45,13 @@ func TestAttemptsKeepTheirPromisesUnderFaults(t *testing.T) {
 				if err := s.run(troubles); err != nil {
 					t.Errorf("%v\n%s\n%s\nreplay: go test ./internal/runner -run UnderFaults -seed %d -seeds 1 -count 20", err, s.text, strings.Join(s.history, "\n"), seed)
 				}
-				for _, v := range s.verdicts {
+				for _, v := range s.conclusions {
 					seen[v.outcome]++
 				}
 			})
 		})
 	}
-	t.Log("verdicts:", seen)
+	t.Log("conclusions:", seen)
 	if *seeds >= 6 && (seen[result.Succeeded] == 0 || seen[result.Failed] == 0 || seen[result.Interrupted] == 0) {
 		t.Error("the faults have missed the work, so the test shows nothing")
 	}
@@ -84,11 +84,11 @@ type storm struct {
 	history  []string
 	lives    sync.WaitGroup
 
-	mu        sync.Mutex
-	processes map[string]*process // each member's latest
-	jobs      []*fakeJob
-	verdicts  []verdict
-	broken    []error
+	mu          sync.Mutex
+	processes   map[string]*process // each member's latest
+	jobs        []*fakeJob
+	conclusions []conclusion
+	broken      []error
 }
 
 // process is one life of a member.
@@ -102,8 +102,8 @@ type process struct {
 	jobs  []*fakeJob
 }
 
-// verdict is what somebody has made of an attempt.
-type verdict struct {
+// conclusion is what somebody has made of an attempt.
+type conclusion struct {
 	attempt attemptID
 	who     string
 	outcome result.Outcome
@@ -284,7 +284,7 @@ func (s *storm) observe(p *process, e Event) {
 	id := attemptID{e.Committee, strconv.FormatUint(p.Activities()[0].Meeting, 10)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.verdicts = append(s.verdicts, verdict{id, p.name, e.Outcome})
+	s.conclusions = append(s.conclusions, conclusion{id, p.name, e.Outcome})
 }
 
 type trouble struct {
@@ -373,7 +373,7 @@ func (s *storm) run(troubles []trouble) error {
 		s.process(name).Kill()
 	}
 	s.lives.Wait()
-	return errors.Join(append(s.broken, s.judgeSpans(), s.judgeVerdicts())...)
+	return errors.Join(append(s.broken, s.judgeSpans(), s.judgeConclusions())...)
 }
 
 // unfinished returns the members whose agents could not exit now.
@@ -383,14 +383,14 @@ func (s *storm) unfinished() []string {
 	return slices.DeleteFunc(s.plan.Graph.Members(), func(name string) bool { return s.process(name).node.Wait(now) == nil })
 }
 
-// readBooks adds the verdicts that a member would put in a report.
+// readBooks adds the conclusions that a member would put in a report.
 func (s *storm) readBooks(p *process) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p.node.Inspect(func(c *node.Core) {
 		for _, j := range s.jobs {
 			if outcome := c.Ledger.Outcome(s.key(j, p.name)); outcome != "" {
-				s.verdicts = append(s.verdicts, verdict{j.attempt(), "the ledger of " + p.name, outcome})
+				s.conclusions = append(s.conclusions, conclusion{j.attempt(), "the ledger of " + p.name, outcome})
 			}
 		}
 	})
@@ -408,7 +408,7 @@ func (s *storm) judgeSpans() error {
 	return spec.CheckSpans(spans)
 }
 
-func (s *storm) judgeVerdicts() (err error) {
+func (s *storm) judgeConclusions() (err error) {
 	jobs := map[attemptID][]*fakeJob{}
 	for _, j := range s.jobs {
 		jobs[j.attempt()] = append(jobs[j.attempt()], j)
@@ -416,13 +416,13 @@ func (s *storm) judgeVerdicts() (err error) {
 			err = errors.Join(err, fmt.Errorf("two were elected in %v", j.attempt()))
 		}
 	}
-	first := map[attemptID]verdict{}
-	for _, v := range s.verdicts {
+	first := map[attemptID]conclusion{}
+	for _, v := range s.conclusions {
 		switch other, known := first[v.attempt]; {
 		case v.outcome == result.Interrupted:
 		case !known:
 			first[v.attempt] = v
-		case other.outcome.Verdict() != v.outcome.Verdict():
+		case other.outcome.Conclusion() != v.outcome.Conclusion():
 			err = errors.Join(err, fmt.Errorf("%v %s for %s, but %s for %s", v.attempt, other.outcome, other.who, v.outcome, v.who))
 		}
 	}

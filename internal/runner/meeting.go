@@ -186,7 +186,7 @@ func (s *sitting) queue(ctx context.Context) (release func(), ok bool) {
 	return release, true
 }
 
-// undertake records the attempt, runs it and records the verdict.
+// undertake records the attempt, runs it and records the conclusion.
 func (a *attempt) undertake() error {
 	var err error
 	a.part, err = a.config.Node.Begin(a.key, a.number, a.members)
@@ -206,12 +206,12 @@ func (a *attempt) undertake() error {
 	if a.count(a.Meeting, +1) == 1 {
 		a.config.Observe(event)
 	}
-	verdict, culprit := a.run()
-	err = cmp.Or(a.err, a.part.Conclude(verdict.Outcome), a.fatal)
+	conclusion, culprit := a.run()
+	err = cmp.Or(a.err, a.part.Conclude(conclusion.Outcome), a.fatal)
 
-	event.Outcome, event.Took = verdict.Outcome, time.Since(a.began)
-	if verdict.Outcome != result.Succeeded {
-		event.Member, event.Cause = culprit, verdict.Cause
+	event.Outcome, event.Took = conclusion.Outcome, time.Since(a.began)
+	if conclusion.Outcome != result.Succeeded {
+		event.Member, event.Cause = culprit, conclusion.Cause
 		if culprit != "" && a.serves(culprit) {
 			event.Log = a.logFile(culprit, event.Committee, event.Attempt)
 		}

@@ -50,6 +50,7 @@ type Spread struct {
 	Sides    []Side  // beside the values
 	Usual    float64 // their median, without the committees of members that lie apart
 	Suspects map[Side][]Suspect
+	Uplinks  []Uplink // across which all values are outliers
 }
 
 // Compare finds the outliers among some values, of which there is at least one, and the members behind them.
@@ -61,14 +62,14 @@ func Compare(p *plan.Plan, values []Value, margin Margin) Spread {
 	}
 	slices.SortFunc(usual, func(a, b int) int { return cmp.Compare(values[a].X, values[b].X) })
 	for range maxLevels {
-		apart, side, suspects := lieApart(p, values, usual, margin)
-		if apart == nil {
+		found := lieApart(p, values, usual, margin)
+		if found == nil {
 			break
 		}
-		for _, i := range apart {
-			s.Sides[i] = side
+		for _, i := range found.values {
+			s.Sides[i] = found.side
 		}
-		s.Suspects[side] = append(s.Suspects[side], suspects...)
+		s.Suspects[found.side], s.Uplinks = append(s.Suspects[found.side], found.suspects...), append(s.Uplinks, found.uplinks...)
 		usual = slices.DeleteFunc(usual, func(i int) bool { return s.Sides[i] != "" })
 	}
 
@@ -90,8 +91,13 @@ func Compare(p *plan.Plan, values []Value, margin Margin) Spread {
 			s.Sides[i], odd[High] = High, append(odd[High], i)
 		}
 	}
-	for side, some := range odd {
-		for _, suspect := range weighValues(p, values, usual, some).Suspects() {
+	for _, side := range []Side{Low, High} {
+		if odd[side] == nil {
+			continue
+		}
+		e := weighValues(p, values, usual, odd[side])
+		s.Uplinks = append(s.Uplinks, e.Uplinks()...)
+		for _, suspect := range e.Suspects() {
 			if suspect.Sure || len(usual) == len(values) { // beside those that lie apart, a hunch would mislead
 				s.Suspects[side] = append(s.Suspects[side], suspect)
 			}
@@ -100,9 +106,17 @@ func Compare(p *plan.Plan, values []Value, margin Margin) Spread {
 	return s
 }
 
+// outlying is some values on one side of a leap, and what explains them.
+type outlying struct {
+	values   []int
+	side     Side
+	suspects []Suspect
+	uplinks  []Uplink
+}
+
 // lieApart looks for a leap in the sorted values, beyond which lie those of a few members and hardly
 // any others. In a small fleet those members are in half of the committees, and so would set the median.
-func lieApart(p *plan.Plan, values []Value, sorted []int, margin Margin) (apart []int, _ Side, _ []Suspect) {
+func lieApart(p *plan.Plan, values []Value, sorted []int, margin Margin) *outlying {
 	x := func(k int) float64 { return values[sorted[k]].X }
 	width := func(k int) float64 { return (x(k) - x(k-1)) / (math.Abs(x(k)) + math.Abs(x(k-1))) }
 	var leaps []int
@@ -113,7 +127,7 @@ func lieApart(p *plan.Plan, values []Value, sorted []int, margin Margin) (apart 
 	}
 	slices.SortStableFunc(leaps, func(a, b int) int { return cmp.Compare(width(b), width(a)) })
 	for _, k := range leaps[:min(len(leaps), widestLeaps)] {
-		explain := func(apart, rest []int) []Suspect {
+		explain := func(side Side, apart, rest []int) *outlying {
 			leap, span := x(k)-x(k-1), values[rest[len(rest)-1]].X-values[rest[0]].X
 			if leap <= margin.at(values[rest[len(rest)/2]].X) {
 				return nil
@@ -123,26 +137,27 @@ func lieApart(p *plan.Plan, values []Value, sorted []int, margin Margin) (apart 
 			if chance >= maxChance && leap <= span && width(k) < twofold {
 				return nil
 			}
-			odd := e.all.Wrong
+			odd, uplinks := e.all.Wrong, e.Uplinks()
+			strays := e.all.Wrong
 			suspects := slices.DeleteFunc(e.Suspects(), func(s Suspect) bool { return !s.Sure || s.Bad < s.Total })
-			strays := odd
 			for _, s := range suspects {
 				strays -= s.Bad
 			}
-			if strays > odd/4 {
+			// That all values between two groups differ from those inside is how a network is built.
+			if strays > odd/4 || slices.ContainsFunc(uplinks, func(u Uplink) bool { return u.Twins != nil }) {
 				return nil
 			}
-			return suspects
+			return &outlying{slices.Clone(apart), side, suspects, uplinks}
 		}
 		// That one member sends faster can also be put as that all others send slower.
-		switch low, high := explain(sorted[:k], sorted[k:]), explain(sorted[k:], sorted[:k]); {
-		case low != nil && (high == nil || len(low) <= len(high)):
-			return slices.Clone(sorted[:k]), Low, low
+		switch low, high := explain(Low, sorted[:k], sorted[k:]), explain(High, sorted[k:], sorted[:k]); {
+		case low != nil && (high == nil || len(low.suspects) <= len(high.suspects)):
+			return low
 		case high != nil:
-			return slices.Clone(sorted[k:]), High, high
+			return high
 		}
 	}
-	return nil, "", nil
+	return nil
 }
 
 // weighValues counts the committees that have one of all, and as wrong those that have one of odd.

@@ -18,6 +18,7 @@ const (
 	Untested     Standing = "untested"     // none of its committees has passed or failed
 	CutOff       Standing = "cut off"      // it was tested only across a bad uplink
 	Unproven     Standing = "unproven"     // it has not passed, but its partners or chance may be to blame
+	Retesting    Standing = "retesting"    // it looks bad, but may yet pass a retest
 	Intermittent Standing = "intermittent" // it has passed, but has failed more than its share
 	Outlying     Standing = "outlying"     // it has passed, but its numbers or times are worse than the rest
 )
@@ -92,6 +93,15 @@ func (e *Evidence) failsAlone(m hypergraph.MemberID) bool {
 	return slices.ContainsFunc(e.graph.CommitteesOf(m), func(c hypergraph.CommitteeID) bool {
 		return e.marks[c] == Wrong && len(e.graph.MembersOf(c)) == 1
 	})
+}
+
+// AwaitRetests is for a plan that still has work to do: no member is bad before its last retest.
+func (v Verdict) AwaitRetests() {
+	for m, standing := range v.Standings {
+		if standing == Bad && v.evidence.retests[m].Total < v.evidence.plan.Retest {
+			v.Standings[m] = Retesting
+		}
+	}
 }
 
 // Doubt makes good members unknown, since they are sure suspects for their numbers or times.

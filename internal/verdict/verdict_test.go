@@ -178,3 +178,25 @@ func TestMembersThatLieApartDoNotSetWhatIsUsual(t *testing.T) {
 		}
 	}
 }
+
+func TestASlowUplinkIsNotTakenForItsHosts(t *testing.T) {
+	p := parse(t, "members: a b c d e f g h i\ngroups: {rack: {sets: {r1: a b c, r2: d e f, r3: g h i}}}\ncommittees: {combinations: 2, across: rack}")
+	var values []Value
+	for c := range hypergraph.CommitteeID(p.Graph.NumCommittees()) {
+		values = append(values, Value{c, map[bool]float64{false: 50, true: 10}[strings.ContainsAny(spelt(p, p.Graph.MembersOf(c)), "def")]})
+	}
+	if s := Compare(p, values, NumberMargin); len(s.Uplinks) != 1 || s.Uplinks[0].Group != "r2" || len(s.Suspects[Low])+len(s.Suspects[High]) > 0 || s.Usual != 50 {
+		t.Errorf("got %+v", s)
+	}
+}
+
+func TestNoMemberIsBadWhileItMayYetPassARetest(t *testing.T) {
+	p := parse(t, "members: a b c d\ncommittees: {combinations: 2}\nretest: 1")
+	v := Of(p, func(c hypergraph.CommitteeID) Mark {
+		return map[bool]Mark{false: Right, true: Wrong}[p.Graph.MembersOf(c)[0] == 0]
+	})
+	before := v.Standings[0]
+	if v.AwaitRetests(); before != Bad || v.Standings[0] != Retesting {
+		t.Errorf("it is %s, and then %s", before, v.Standings[0])
+	}
+}

@@ -69,7 +69,7 @@ func (m *Metrics) Observe(e runner.Event) {
 	if e.Outcome == "" {
 		return
 	}
-	m.attempts.WithLabelValues(string(e.Outcome.Verdict())).Inc()
+	m.attempts.WithLabelValues(string(e.Outcome.Conclusion())).Inc()
 	m.lengths.Observe(e.Took.Seconds())
 	if e.Outcome == result.Succeeded {
 		m.success.SetToCurrentTime()

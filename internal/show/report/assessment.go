@@ -45,7 +45,7 @@ type Pair struct {
 // Assess needs a snapshot of all committees, with their numbers.
 func Assess(s *control.Snapshot) Assessment {
 	p, g := s.Plan, s.Plan.Graph
-	v := verdict.Of(p, func(c hypergraph.CommitteeID) verdict.Mark { return s.Committees[c].State.Mark() })
+	v := s.Verdict()
 	a := Assessment{
 		Verdicts: Verdicts{[]string{}, []string{}, []string{}}, Doubts: map[verdict.Standing][]string{},
 		Uplinks: v.Uplinks, Pairs: pairsOf(s, v.Pairs), Numbers: gatherNumbers(s), Slow: findSlow(s), Judges: p.IsTest(), verdict: v,
@@ -87,12 +87,22 @@ func pairsOf(s *control.Snapshot, committees []hypergraph.CommitteeID) []Pair {
 	return pairs
 }
 
-// doubts words why members are unknown, in the order in which that is said.
-var doubts = []struct {
-	standing verdict.Standing
-	why      string
+func uplinkName(u verdict.Uplink) string {
+	return strings.Join(append([]string{u.Kind + " " + u.Group}, u.Twins...), " or ")
+}
+
+// UplinkSentence names a bad uplink, and gives the evidence.
+func UplinkSentence(u verdict.Uplink) string {
+	return fmt.Sprintf("The uplink of %s is bad: all %d committees across it failed.", uplinkName(u), u.Bad)
+}
+
+// Reasons words why members are unknown, in the order in which that is said.
+var Reasons = []struct {
+	Standing verdict.Standing
+	Why      string
 }{
 	{verdict.Unproven, "no pass, but a partner or chance may be to blame"},
+	{verdict.Retesting, "failures only, and retests still to come"},
 	{verdict.Intermittent, "some passes, and more failures than others have"},
 	{verdict.Outlying, "no failure, but worse numbers or times than the rest; a bound under expect would decide"},
 	{verdict.CutOff, "no test but across a bad uplink"},
@@ -100,15 +110,12 @@ var doubts = []struct {
 }
 
 // Verdict returns the verdict in sentences. The last one sums it up.
-func (a *Assessment) Verdict() (said []Finding) {
-	say := func(member, format string, args ...any) {
-		said = append(said, Finding{fmt.Sprintf(format, args...), member})
-	}
+func (a *Assessment) Verdict() (said []string) {
+	say := func(format string, args ...any) { said = append(said, fmt.Sprintf(format, args...)) }
 	var groups, sure, once []string
 	for _, u := range a.Uplinks {
-		name := strings.Join(append([]string{u.Kind + " " + u.Group}, u.Twins...), " or ")
-		if groups = append(groups, name); len(groups) <= listed {
-			say("", "The uplink of %s is bad: all %d committees across it failed.", name, u.Bad)
+		if groups = append(groups, uplinkName(u)); len(groups) <= listed {
+			say("%s", UplinkSentence(u))
 		}
 	}
 	for _, p := range a.Pairs {
@@ -119,21 +126,21 @@ func (a *Assessment) Verdict() (said []Finding) {
 		}
 	}
 	if sure != nil {
-		say("", "Bad only as a pair, since the members pass with others: %s.", phrase.First(sure, listed))
+		say("Bad only as a pair, since the members pass with others: %s.", phrase.First(sure, listed))
 	}
 	if once != nil {
-		say("", "A bad pair or chance, since the members pass with others: %s. With retries it would show which.", phrase.First(once, listed))
+		say("A bad pair or chance, since the members pass with others: %s. With retries it would show which.", phrase.First(once, listed))
 	}
-	for _, d := range doubts {
-		if names := a.Doubts[d.standing]; names != nil {
-			say(names[0], "Unknown: %s (%s).", phrase.First(names, listed), d.why)
+	for _, d := range Reasons {
+		if names := a.Doubts[d.Standing]; names != nil {
+			say("Unknown: %s (%s).", phrase.First(names, listed), d.Why)
 		}
 	}
 
-	v, first := a.Verdicts, ""
+	v := a.Verdicts
 	counts := fmt.Sprintf("%d good, %d unknown, %d bad", len(v.Good), len(v.Unknown), len(v.Bad))
 	if len(v.Bad) > 0 {
-		counts, first = counts+": "+phrase.First(v.Bad, 2*listed), v.Bad[0]
+		counts += ": " + phrase.First(v.Bad, 2*listed)
 	}
 	if groups != nil {
 		counts += "; bad uplink: " + phrase.First(groups, listed)
@@ -141,7 +148,7 @@ func (a *Assessment) Verdict() (said []Finding) {
 	if sure != nil {
 		counts += "; bad pair: " + phrase.First(sure, listed)
 	}
-	say(first, "Verdict: %s", counts)
+	say("Verdict: %s", counts)
 	return said
 }
 
@@ -157,6 +164,9 @@ func (n *Number) standouts() (found []Finding) {
 	for _, o := range n.Suspects {
 		found = append(found, Finding{sentence(o.Suspect, "stands out", fmt.Sprintf("had an outlier of %s on the %s side", n.Name, o.Side)), o.Member})
 	}
+	for _, u := range n.Uplinks {
+		found = append(found, Finding{Text: fmt.Sprintf("The uplink of %s stands out: all %d committees across it had an outlier of %s.", uplinkName(u), u.Bad, n.Name)})
+	}
 	found = append(found, findings(n.Silent, "wrote nan or nothing for "+n.Name)...)
 	for _, o := range n.Leaders {
 		found = append(found, Finding{sentence(o.Suspect, "does better than the rest", fmt.Sprintf("had a %s %s", o.Side, n.Name)), o.Member})
@@ -168,8 +178,8 @@ func (n *Number) standouts() (found []Finding) {
 func (a *Assessment) WriteVerdict(w io.Writer) error {
 	var t text
 	t.findings(slices.DeleteFunc(a.standouts(), func(f Finding) bool { return slices.Contains(a.Verdicts.Bad, f.Member) }))
-	for _, f := range a.Verdict() {
-		t.line("%s", f.Text)
+	for _, sentence := range a.Verdict() {
+		t.line("%s", sentence)
 	}
 	return t.writeTo(w)
 }

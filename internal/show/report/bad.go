@@ -32,8 +32,8 @@ func (r *Report) writeConclusion(t *text) {
 	if undone := r.Skipped + r.Running + r.Waiting; undone > 0 {
 		t.line("The verdict lacks %d of the %d committees: %d skipped, %d running, %d waiting.", undone, len(r.Committees), r.Skipped, r.Running, r.Waiting)
 	}
-	for _, f := range r.Verdict() {
-		t.line("%s", f.Text)
+	for _, sentence := range r.Verdict() {
+		t.line("%s", sentence)
 	}
 }
 

@@ -67,7 +67,7 @@ func (s junitSeconds) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%
 // WriteJUnit writes a suite of the committees and, if the plan is a test, one of the members.
 func (r *Report) WriteJUnit(w io.Writer) error {
 	all := junitSuites{junitTotals: junitTotals{Name: phrase.Printable(r.Plan)}}
-	add := func(kind string, cases []junitCase, said []Finding) {
+	add := func(kind string, cases []junitCase, said []string) {
 		suite := junitSuite{junitTotals: junitTotals{Name: all.Name + "." + kind}, Timestamp: r.Taken.UTC().Format("2006-01-02T15:04:05"), Cases: cases}
 		for i, c := range cases {
 			cases[i].Name, cases[i].Class = phrase.Printable(c.Name), suite.Name
@@ -75,8 +75,8 @@ func (r *Report) WriteJUnit(w io.Writer) error {
 			all.count(c)
 		}
 		var t text
-		for _, f := range said {
-			t.line("%s", f.Text)
+		for _, sentence := range said {
+			t.line("%s", sentence)
 		}
 		suite.Out = t.b.String()
 		all.Suites = append(all.Suites, suite)
@@ -85,7 +85,11 @@ func (r *Report) WriteJUnit(w io.Writer) error {
 	for i, c := range r.Committees {
 		cases[i] = c.junitCase()
 	}
-	add("committees", cases, r.Findings())
+	var found []string
+	for _, f := range r.Findings() {
+		found = append(found, f.Text)
+	}
+	add("committees", cases, found)
 	if r.Judges {
 		add("members", r.memberCases(), r.Verdict())
 	}
@@ -159,9 +163,9 @@ func (r *Report) memberCases() (cases []junitCase) {
 	for _, m := range r.Verdicts.Bad {
 		cases = append(cases, junitCase{Name: m, Failure: &junitResult{Message: phrase.Printable("bad: failed in " + phrase.First(failed[m], listed))}})
 	}
-	for _, d := range doubts {
-		for _, m := range r.Doubts[d.standing] {
-			cases = append(cases, junitCase{Name: m, Skipped: &junitResult{Message: "unknown: " + d.why}})
+	for _, d := range Reasons {
+		for _, m := range r.Doubts[d.Standing] {
+			cases = append(cases, junitCase{Name: m, Skipped: &junitResult{Message: "unknown: " + d.Why}})
 		}
 	}
 	for _, m := range r.Verdicts.Good {

@@ -28,6 +28,8 @@ type Number struct {
 	// Suspects stand out among the outliers, unless on the better side: those are the Leaders.
 	Suspects []Outlier `json:"suspects"`
 	Leaders  []Outlier `json:"leaders"`
+	// Uplinks are the groups across which every value is an outlier.
+	Uplinks []verdict.Uplink `json:"groups"`
 	// Missing counts the committees that wrote nan, or succeeded without it, and Silent stand out among those.
 	Missing int       `json:"missing"`
 	Silent  []Suspect `json:"silent"`
@@ -104,6 +106,7 @@ func newNumber(p *plan.Plan, name string, samples []Sample) Number {
 		}
 	}
 	spread := verdict.Compare(p, values, verdict.NumberMargin)
+	n.Uplinks = append([]verdict.Uplink{}, spread.Uplinks...)
 	for i, side := range spread.Sides {
 		if samples[i].Side = side; side != "" {
 			n.Outliers = append(n.Outliers, samples[i])

@@ -235,3 +235,16 @@ func TestTheWorseSideGoesByTheBoundOrElseTheName(t *testing.T) {
 		}
 	}
 }
+
+// The meeting has no common clock, and names the first of the worst.
+func TestOfTwoThatFailTheReportNamesTheOneThatTheProgressDid(t *testing.T) {
+	g, _ := hypergraph.Combinations(nine[:2], 2)
+	s := reporttest.Snapshot(g, func([]string) results { return results{reporttest.Failure} })
+	h := &s.Committees[0].Attempts[0]
+	sooner := *h.Parts[0]
+	sooner.Member, sooner.Cause, sooner.Ended = "n2", "exit status 4", sooner.Began
+	h.Parts = append(h.Parts, &sooner)
+	wantAll(t, New(s).Committees[0].Cause, "n1: exit status 3 (n2 failed too)")
+	sooner.Outcome, sooner.Cause = result.TimedOut, "timed out"
+	wantAll(t, New(s).Committees[0].Cause, "n2: timed out (n1 failed too)")
+}

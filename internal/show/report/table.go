@@ -36,8 +36,8 @@ func (r *Report) WriteTable(w io.Writer) error {
 	t.gap()
 	r.Baseline.write(&t)
 	if r.Judges && r.Succeeded+r.Failed > 0 {
-		for _, f := range r.Verdict() {
-			t.line("%s", f.Text)
+		for _, sentence := range r.Verdict() {
+			t.line("%s", sentence)
 		}
 	}
 	for _, sentence := range slices.Concat(r.caveats(), r.standstill) {

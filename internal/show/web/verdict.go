@@ -2,9 +2,9 @@ package web
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/show/report"
 	"github.com/convene-go/convene/internal/text/hostrange"
 	"github.com/convene-go/convene/internal/verdict"
 )
@@ -27,7 +27,7 @@ type verdictData struct {
 // doubt is the members that are unknown for one reason.
 type doubt struct {
 	Standing verdict.Standing      `json:"standing"`
-	Text     string                `json:"text"`
+	Why      string                `json:"why"`
 	Members  []hypergraph.MemberID `json:"members"`
 }
 
@@ -43,19 +43,15 @@ func (v view) verdict() verdictData {
 	if hosts, err := hostrange.Fold(r.Verdicts.Bad); err == nil { // or else a name is unsafe to paste into a command
 		out.Range = hosts
 	}
-	said := r.Verdict()
-	for i, f := range said[:len(said)-1] { // the page sums up for itself
-		if i < len(r.Uplinks) && f.Member == "" && strings.Contains(f.Text, r.Uplinks[i].Kind+" "+r.Uplinks[i].Group) {
-			out.Uplinks = append(out.Uplinks, f.Text)
-		}
-		for standing, names := range r.Doubts {
-			switch {
-			case names[0] != f.Member:
-			case standing == verdict.Untested && r.Live:
-				out.Untested = len(names)
-			default:
-				out.Doubts = append(out.Doubts, doubt{standing, f.Text, p.Find(names)})
-			}
+	for _, u := range r.Uplinks {
+		out.Uplinks = append(out.Uplinks, report.UplinkSentence(u))
+	}
+	for _, reason := range report.Reasons {
+		switch names := r.Doubts[reason.Standing]; {
+		case reason.Standing == verdict.Untested && r.Live:
+			out.Untested = len(names)
+		case names != nil:
+			out.Doubts = append(out.Doubts, doubt{reason.Standing, reason.Why, p.Find(names)})
 		}
 	}
 	for i, g := range v.groups() {

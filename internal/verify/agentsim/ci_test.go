@@ -14,6 +14,8 @@ import (
 
 func TestCIThousandsOfSchedulesBreakNoPromise(t *testing.T) { soak(t, 1, 4000) }
 
+func TestCIFollowUpsSurviveAThousandSchedules(t *testing.T) { soak(t, FirstTestingSeed, 1000) }
+
 // variant is a plausible mistake, with the promise that it must be found to break.
 type variant struct {
 	name, file, old, patched string
@@ -24,7 +26,7 @@ type variant struct {
 var variants = map[Kind][]variant{Plain: {
 	{"the hold goes by the new plan", "node/resume.go", "c.hold = max(hold, before.Hold)", "c.hold = max(hold, before.Hold)\nif WEAK { c.hold = hold }", NoOverlap},
 	{"every end is marked clean", "node/core.go", "true, clean && !c.Ledger.Busy(),", "true, WEAK || clean && !c.Ledger.Busy(),", NoOverlap},
-	{"a result waits for the verdict to be stored", "node/core.go", "r.Result, r.Ended = own, c.Ledger.Now()\n\tc.save(r)",
+	{"a result waits for the conclusion to be stored", "node/core.go", "r.Result, r.Ended = own, c.Ledger.Now()\n\tc.save(r)",
 		"r.Result, r.Ended = own, c.Ledger.Now()\nif !WEAK { c.save(r) }", NothingLost},
 	{"every start is a fresh one", "node/resume.go", "if fresh {", "if fresh || WEAK {", NothingLost},
 	{"a greeting makes committees ready", "gossip/presence.go", "if !p.answers() || !p.link.synced {", "if !p.answers() || !p.link.synced && !WEAK {", PauseHolds},
@@ -66,6 +68,10 @@ var variants = map[Kind][]variant{Plain: {
 	{"a new map takes neighbours away", "plan/retain.go", "\tif host := p.HostOf(name);", "if WEAK { n.Neighbours = nil }\nif host := p.HostOf(name);", NeighboursWait},
 	{"a neighbour leaves as soon as the member has finished", "gossip/ending.go", "return (g.ledger.Presumes() ||", "return !WEAK && (g.ledger.Presumes() ||", WorkGetsDone},
 	{"a dispute over the map skips work", "gossip/dispute.go", "g.now-d.began >= patience {", "(WEAK || g.now-d.began >= patience) {", StaysIfNeeded},
+}, Testing: {
+	{"an agent does not stay for retests", "gossip/followup.go", "if !g.ledger.Plan().FollowsUp() {", "if WEAK || !g.ledger.Plan().FollowsUp() {", FollowedUp},
+	{"an agent leaves before it has taken its retests", "ledger/track.go", "&& !l.Outgrown()", "&& (WEAK || !l.Outgrown())", FollowedUp},
+	{"a new link is told of no retest", "gossip/share.go", "return slices.Contains(topics, n.Topic) &&", "return !(WEAK && n.IsFollowUp()) && slices.Contains(topics, n.Topic) &&", FollowedUp},
 }}
 
 // rareSeeds says where to start looking for a variant that takes long to find. When the simulator
@@ -93,7 +99,7 @@ var rareSeeds = map[string]int{
 
 func TestCIEveryBrokenVariantIsCaught(t *testing.T) {
 	var patches []mutant.Patch
-	kinds := []Kind{Plain, Limited, Rolling}
+	kinds := []Kind{Plain, Limited, Rolling, Testing}
 	for _, kind := range kinds {
 		for _, v := range variants[kind] {
 			patches = append(patches, mutant.Patch{Name: v.name, File: filepath.Join("../..", v.file), Old: v.old, New: v.patched})
@@ -112,7 +118,11 @@ func TestCIEveryBrokenVariantIsCaught(t *testing.T) {
 	for _, kind := range kinds {
 		for _, v := range variants[kind] {
 			t.Run(v.name, func(t *testing.T) {
-				out, _ := run(v.name, "-schedules=20000", fmt.Sprint("-seed=", max(1, rareSeeds[v.name])), "-kind="+string(kind), "-promise="+string(v.promise))
+				first := max(1, rareSeeds[v.name])
+				if kind == Testing {
+					first = max(first, FirstTestingSeed)
+				}
+				out, _ := run(v.name, "-schedules=20000", fmt.Sprint("-seed=", first), "-kind="+string(kind), "-promise="+string(v.promise))
 				found := regexp.MustCompile(`violation of ` + string(v.promise) + `.*\n.*`).Find(out)
 				t.Logf("%s", found)
 				if found == nil {

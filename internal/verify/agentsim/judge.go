@@ -243,10 +243,10 @@ func (w *world) recorded(s *sitting) {
 	}
 }
 
-func (w *world) concluded(s *sitting, verdict result.Outcome) {
+func (w *world) concluded(s *sitting, conclusion result.Outcome) {
 	a := w.attemptOf(s.key)
-	a.doubted = a.doubted || verdict == result.Interrupted
-	a.knownToWork = a.knownToWork || verdict == result.Succeeded
+	a.doubted = a.doubted || conclusion == result.Interrupted
+	a.knownToWork = a.knownToWork || conclusion == result.Succeeded
 }
 
 // mustKeep reports whether an attempt's results are neither void nor of a plan that forgets.
@@ -272,7 +272,7 @@ func (w *world) stores(h *host, b *result.Batch) {
 		if a := w.attemptOf(r.Key); r.Outcome == result.Succeeded && !slices.Contains(a.successes, r.Member) {
 			a.successes, a.recordedAt = append(a.successes, r.Member), w.now
 		}
-		if a := w.attemptOf(r.Key); r.Verdict == result.Interrupted { // as a restart concludes
+		if a := w.attemptOf(r.Key); r.Conclusion == result.Interrupted { // as a restart concludes
 			a.doubted = true
 		}
 		if i := h.disk.find(r.Key); i >= 0 && !b.Forget && h.disk.has(r.Key) && h.disk.records[i].Outcome != r.Outcome && !w.doubled {

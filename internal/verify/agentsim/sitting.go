@@ -195,17 +195,17 @@ func (s *sitting) end(outcome result.Outcome, lost bool) {
 }
 
 func (s *sitting) conclude(messages []runner.Message) {
-	var verdict result.Outcome
+	var conclusion result.Outcome
 	for _, said := range messages {
-		verdict = result.Worst(verdict, said.Outcome)
+		conclusion = result.Worst(conclusion, said.Outcome)
 	}
 	if messages == nil {
-		verdict = result.Interrupted
+		conclusion = result.Interrupted
 	}
-	stores := s.p.input().Conclude(&s.record, verdict)
-	s.p.whenStored(func() { s.p.concludedForGood(s, verdict) })
+	stores := s.p.input().Conclude(&s.record, conclusion)
+	s.p.whenStored(func() { s.p.concludedForGood(s, conclusion) })
 	done := func() {
-		s.p.concluded(s, verdict)
+		s.p.concluded(s, conclusion)
 		s.quit()
 	}
 	if stores {

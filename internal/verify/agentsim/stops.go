@@ -81,10 +81,10 @@ func (w *world) checkNumber(s *sitting) {
 	}
 }
 
-// concludedForGood is told when a member's journal has all that follows from its verdict.
-func (w *world) concludedForGood(s *sitting, verdict result.Outcome) {
+// concludedForGood is told when a member's journal has all that follows from its conclusion.
+func (w *world) concludedForGood(s *sitting, conclusion result.Outcome) {
 	p, a := s.p, w.attemptOf(s.key)
-	if verdict != result.Failed || s.record.Number <= s.permit.Plan.Retries || !w.once() || p.replanned > a.began {
+	if conclusion != result.Failed || s.record.Number <= s.permit.Plan.Retries || !w.once() || p.replanned > a.began {
 		return
 	}
 	if slices.ContainsFunc(a.members, func(name string) bool { return w.hostOf(name).lastStart > a.began }) {

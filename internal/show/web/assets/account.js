@@ -56,7 +56,7 @@ class Account {
     const { source } = this, detail = await this.detail("member", m, source.members[m]), { look, phase, token } = source.memberState(m), flag = source.flags.get(m);
     const doubt = flag === "unknown" && source.verdict.doubts.find(({ members }) => members.includes(m));
     return [
-      flag in LOOKS && el("p", {}, swatch(flag), el("b", {}, flag), doubt && `: ${reasonOf(doubt)}`),
+      flag in LOOKS && el("p", {}, swatch(flag), el("b", {}, flag), doubt && `: ${doubt.why}`),
       source.plan.findings.filter((f) => f.member === m).map((f) => el("p", { class: "finding" }, f.text)),
       el("p", {}, swatch(look), phase ?? look, token && ", holds the token"),
       source.groupsOf[m].length > 0 && el("p", {}, source.groupsOf[m].map((g, i) => [i ? ", " : "In ", source.groupLink(g)])),

@@ -55,12 +55,9 @@ function describeVerdict(source) {
     row("bad", "Bad", bad, "member", 32, !hosts && "(these names make no host range)"),
     row("bad", "Bad uplink", groups, "group", 16, uplinks.slice(0, 2).join(" ")),
     row("failed", "Bad only as a pair", pairs, "committee", 8),
-    doubts.map((doubt) => row("unknown", "Unknown", doubt.members, "member", 6, `(${reasonOf(doubt)})`)),
+    doubts.map((doubt) => row("unknown", "Unknown", doubt.members, "member", 6, `(${doubt.why})`)),
     row("failed", "A bad pair or chance", maybe, "committee", 3));
 }
-
-/** The report's sentence ends with the reason, in brackets. */
-const reasonOf = ({ text, standing }) => text.match(/\(([^()]*)\)\.$/)?.[1] ?? standing;
 
 /** A limit with its use. One for each member, host or group shows the fullest. */
 function describeLimit(source, { key, limit, used, by, uncounted }) {
