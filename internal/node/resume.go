@@ -93,6 +93,9 @@ func Resume(start Start, past Past) (*Core, error) {
 	}
 	wasDone := before.Closed && !before.Early && l.Note(result.Finished, c.subjects()[0]).On
 	c.beginRun(start.Fresh, wasDone, before)
+	if start.Fresh {
+		c.forgetMedians()
+	}
 	l.Track(start.Members)
 	if start.Members != nil {
 		c.Gossip = gossip.New(l, gossip.Config{Boot: start.Boot, Host: start.Host, Members: start.Members, AnyCommand: start.Keep, WasDone: wasDone})
@@ -156,9 +159,6 @@ func (c *Core) beginRun(fresh, wasDone bool, before result.Header) {
 		if c.members == nil || !crashed {
 			l.MergeNote(l.Revise(result.Rerun, subject, true))
 		}
-	}
-	if fresh {
-		c.forgetMedians()
 	}
 	if before.Used() && (c.members == nil || !crashed) {
 		c.forgive()

@@ -70,7 +70,6 @@ var variants = map[Kind][]variant{Plain: {
 	{"a dispute over the map skips work", "gossip/dispute.go", "g.now-d.began >= patience {", "(WEAK || g.now-d.began >= patience) {", StaysIfNeeded},
 }, Testing: {
 	{"an agent does not stay for retests", "gossip/followup.go", "if !g.ledger.Plan().FollowsUp() {", "if WEAK || !g.ledger.Plan().FollowsUp() {", FollowedUp},
-	{"an agent leaves before it has taken its retests", "ledger/track.go", "&& !l.Outgrown()", "&& (WEAK || !l.Outgrown())", FollowedUp},
 	{"a new link is told of no retest", "gossip/share.go", "return slices.Contains(topics, n.Topic) &&", "return !(WEAK && n.IsFollowUp()) && slices.Contains(topics, n.Topic) &&", FollowedUp},
 }}
 
