@@ -125,7 +125,7 @@ func (a *Agent) needsRestart(old, p *plan.Plan) string {
 		return "via"
 	case !slices.Equal(p.Files, old.Files):
 		return "files"
-	case !slices.EqualFunc(p.Expect, old.Expect, func(a, b plan.Bound) bool { return a.Number == b.Number }):
+	case slices.ContainsFunc(p.Expect, func(b plan.Bound) bool { return !old.Bounds(b.Number) }): // the ledger has not kept that one
 		return "the numbers under expect"
 	case p.MaxProcesses != old.MaxProcesses:
 		return "max_processes"

@@ -33,6 +33,7 @@ func (p *cache) compose(s *rollCall, stateDir string) *Snapshot {
 	l, now := p.ledger, time.Now()
 	l.Advance(now)
 	l.ReviewAll()
+	l.PresumeMedians(len(s.sources) == 0)
 	for _, key := range l.TakeBatch().Drop {
 		delete(p.records, key)
 	}

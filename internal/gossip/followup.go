@@ -8,9 +8,9 @@ import (
 	"github.com/convene-go/convene/internal/result"
 )
 
-// PresenceOf is for [ledger.Ledger.FollowUp]. A note that a member has finished counts only from an
+// AvailabilityOf is for [ledger.Ledger.FollowUp]. A note that a member has finished counts only from an
 // agent that answers, since the journal may have it from an earlier run.
-func (g *Gossip) PresenceOf(m hypergraph.MemberID) ledger.Presence {
+func (g *Gossip) AvailabilityOf(m hypergraph.MemberID) ledger.Availability {
 	p := g.peers[m]
 	if p == nil {
 		return ledger.Working

@@ -62,7 +62,7 @@ func (l *Ledger) Advance(now time.Time) {
 	}
 	if setBack || !l.calendar.ends.IsZero() && !l.now.Before(l.calendar.ends) {
 		l.calendar = CalendarAt(l.plan.Schedule, l.now)
-		l.current, l.told = false, told{}
+		l.current, l.vetted, l.told, l.revision = false, false, told{}, l.revision+1
 		l.ReviewAll()
 	}
 	for len(l.backoffs) > 0 && !l.now.Before(l.backoffs[0].until) {

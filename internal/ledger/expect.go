@@ -3,27 +3,24 @@ package ledger
 import (
 	"slices"
 
-	"github.com/convene-go/convene/hypergraph"
-	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
-	"github.com/convene-go/convene/internal/verdict"
 )
 
 // A record says only how its commands ended. Its numbers are held to the plan's bounds whenever it
 // is read, so a bound that is added, changed or known only later applies to all results alike.
 
-// reading is the value that a job gave for one of the plan's bounds, by its index.
+// reading is the value that a job gave for a number that has a bound.
 type reading struct {
-	bound int
-	value float64
+	number string
+	value  float64
 }
 
 // readingsOf returns a pointer, since most records have none.
 func (l *Ledger) readingsOf(r *result.Record) *[]reading {
 	var readings []reading
-	for i, b := range l.plan.Expect {
+	for _, b := range l.plan.Expect {
 		if value, wrote := r.Numbers[b.Number]; wrote {
-			readings = append(readings, reading{i, value})
+			readings = append(readings, reading{b.Number, value})
 		}
 	}
 	if readings == nil {
@@ -32,11 +29,13 @@ func (l *Ledger) readingsOf(r *result.Record) *[]reading {
 	return new(readings)
 }
 
-func (p *part) values() []reading {
-	if p.readings == nil {
-		return nil
+func (p *part) value(number string) (value float64, wrote bool) {
+	for i := 0; p.readings != nil && i < len(*p.readings); i++ {
+		if r := (*p.readings)[i]; r.number == number {
+			return r.value, true
+		}
 	}
-	return *p.readings
+	return 0, false
 }
 
 // miss returns why an attempt whose commands have succeeded has failed, or nil. The first member
@@ -54,9 +53,13 @@ func (l *Ledger) miss(e *entry, a *attempt) *result.Miss {
 			complete = false
 			continue
 		}
-		for _, r := range a.parts[i].values() {
-			written |= 1 << r.bound
-			if cause := l.plan.Expect[r.bound].Miss(r.value, l.mediansIn(a.period)); cause != "" {
+		for j, b := range l.plan.Expect {
+			value, wrote := a.parts[i].value(b.Number)
+			if !wrote {
+				continue
+			}
+			written |= 1 << j
+			if cause := b.Miss(value, l.medians[a.period]); cause != "" {
 				return &result.Miss{Member: name, Cause: cause}
 			}
 		}
@@ -65,44 +68,4 @@ func (l *Ledger) miss(e *entry, a *attempt) *result.Miss {
 		return &result.Miss{Cause: cause}
 	}
 	return nil
-}
-
-func (l *Ledger) mediansIn(period int64) plan.Medians { return l.medians[period] }
-
-// Medians returns those of this period. Nobody changes the map.
-func (l *Ledger) Medians() plan.Medians { return l.mediansIn(l.calendar.Period) }
-
-// findMedians works out those that relative bounds need, from the last attempt of each planned
-// committee that gave the number.
-func (l *Ledger) findMedians() plan.Medians {
-	medians := plan.Medians{}
-	for i, b := range l.plan.Expect {
-		if !b.Relative {
-			continue
-		}
-		var values []verdict.Value
-		for c := range hypergraph.CommitteeID(l.plan.Planned()) {
-			before := len(values)
-			for _, a := range slices.Backward(attemptsOf(l.committees[c])) {
-				if len(values) == before && a.period == l.calendar.Period {
-					values = a.appendValues(values, c, i)
-				}
-			}
-		}
-		if values != nil {
-			medians[b.Number] = verdict.Compare(l.plan, values, verdict.NumberMargin).Usual
-		}
-	}
-	return medians
-}
-
-func (a *attempt) appendValues(values []verdict.Value, c hypergraph.CommitteeID, bound int) []verdict.Value {
-	for i := range a.parts {
-		for _, r := range a.parts[i].values() {
-			if r.bound == bound && result.IsNumber(r.value) {
-				values = append(values, verdict.Value{Committee: c, X: r.value})
-			}
-		}
-	}
-	return values
 }

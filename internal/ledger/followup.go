@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/convene-go/convene/hypergraph"
@@ -21,7 +20,9 @@ type following struct {
 	retestNotes []*result.Note
 	live        []result.Retest // those that the plan should have, unless outdated
 	stamp       uint64
-	current     bool // live and stamp are
+	current     bool // live, outgrown and stamp are
+	outgrown    bool
+	vetted      bool // no retest is void
 
 	unsettled hypergraph.CommitteeID // where FollowUp last stopped
 	told      told
@@ -30,30 +31,13 @@ type following struct {
 // told is what FollowUp has said in this period. It says nothing twice, or two keepers that differ in
 // their results or their clocks would overrule each other for ever.
 type told struct {
-	medians plan.Medians
+	medians map[string]result.Note
 	retests map[toldRetest]bool
 }
 
 type toldRetest struct {
 	subject string
 	epoch   uint64
-}
-
-func (l *Ledger) indexFollowUp(n *result.Note) {
-	l.current = false
-	if n.Topic == result.Retesting {
-		return
-	}
-	medians := map[int64]plan.Medians{} // a new one, since callers keep the old
-	for _, b := range l.plan.Expect {
-		if n := l.Note(result.Median, b.Number); n.On {
-			if medians[n.Period] == nil {
-				medians[n.Period] = plan.Medians{}
-			}
-			medians[n.Period][b.Number] = n.Value
-		}
-	}
-	l.medians = medians
 }
 
 func (l *Ledger) isLive(n *result.Note) bool {
@@ -78,12 +62,14 @@ func (l *Ledger) Retests() []result.Retest {
 	slices.SortFunc(f.live, func(a, b result.Retest) int {
 		return cmp.Or(cmp.Compare(a.Try, b.Try), slices.CompareFunc(a.Members, b.Members, hypergraph.CompareNames))
 	})
+	f.outgrown = !slices.EqualFunc(f.live, l.plan.Retests(), result.Retest.Equal)
 	return f.live
 }
 
 // Outgrown reports whether the plan has other retests than it should.
 func (l *Ledger) Outgrown() bool {
-	return l.plan.Retest > 0 && !slices.EqualFunc(l.Retests(), l.plan.Retests(), result.Retest.Equal)
+	l.Retests()
+	return l.outgrown
 }
 
 // FollowUpStamp tells apart ledgers that know of different follow-ups.
@@ -94,6 +80,10 @@ func (l *Ledger) FollowUpStamp() uint64 {
 
 // VoidRetests returns the notes that end the retests of members that have started over.
 func (l *Ledger) VoidRetests() (notes []result.Note) {
+	if l.vetted {
+		return nil
+	}
+	l.vetted = true
 	for _, n := range l.retestNotes {
 		if !l.isLive(n) {
 			continue
@@ -112,50 +102,34 @@ func (l *Ledger) epochOf(r result.Retest) uint64 {
 	return epoch
 }
 
-// Presence is how a member stands with a process that follows up.
-type Presence uint8
+// Availability is how a member stands with a process that follows up.
+type Availability uint8
 
-// The presences.
+// The availabilities.
 const (
-	Working  Presence = iota
-	Unheard           // by this process, which still waits for it
-	Idle              // it knows of all follow-ups, and has nothing left to do
-	Departed          // it is absent, or has left for good
+	Working  Availability = iota
+	Unheard               // by this process, which still waits for it
+	Idle                  // it knows of all follow-ups, and has nothing left to do
+	Departed              // it is absent, or has left for good
 )
 
 // FollowUp is for a process that has everybody's results. It passes to tell, which must merge
-// them, the follow-ups that are due, and reports whether no more are to come.
-func (l *Ledger) FollowUp(presence func(hypergraph.MemberID) Presence, tell func(result.Note)) (over bool) {
-	if !l.allDone(presence) {
-		return false
+// them, the follow-ups that are due, and reports whether no more are to come. After a new median
+// it says again: the failures by that must have their consequences first.
+func (l *Ledger) FollowUp(availability func(hypergraph.MemberID) Availability, tell func(result.Note)) (over, again bool) {
+	if !l.allDone(availability) {
+		return false, false
 	}
-	if l.Halt().On {
-		return true
+	if l.tellMedians(tell) {
+		return false, true
 	}
-	if l.tellMedians(tell) && !l.allDone(presence) { // some have failed by them, and have retries
-		return false
+	if l.plan.Retest > 0 && !l.Halt().On {
+		l.tellRetests(availability, tell)
 	}
-	if l.plan.Retest > 0 {
-		l.tellRetests(presence, tell)
-	}
-	return !l.Outgrown()
+	return !l.Outgrown(), false
 }
 
-func (l *Ledger) tellMedians(tell func(result.Note)) (news bool) {
-	medians := l.findMedians()
-	for _, name := range slices.Sorted(maps.Keys(medians)) {
-		old, n := l.Note(result.Median, name), l.Revise(result.Median, name, true)
-		n.Period, n.Value = l.calendar.Period, medians[name]
-		if before, told := l.told.medians[name]; !old.On || (!told || before != n.Value) && (old.Period != n.Period || old.Value != n.Value) {
-			tell(n)
-			news = true
-		}
-	}
-	l.told.medians = medians
-	return news
-}
-
-func (l *Ledger) tellRetests(presence func(hypergraph.MemberID) Presence, tell func(result.Note)) {
+func (l *Ledger) tellRetests(availability func(hypergraph.MemberID) Availability, tell func(result.Note)) {
 	if l.told.retests == nil {
 		l.told.retests = map[toldRetest]bool{}
 	}
@@ -163,7 +137,7 @@ func (l *Ledger) tellRetests(presence func(hypergraph.MemberID) Presence, tell f
 	available := func(m hypergraph.MemberID) bool {
 		on := l.byMember[m]
 		paused, writtenOff := on.pause.On && l.laterPause(on.pause).On, on.writeOff.On && on.writeOff.Period == l.calendar.Period
-		return presence(m) != Departed && !paused && !writtenOff && !on.reach.GivenUp
+		return availability(m) != Departed && !paused && !writtenOff && !on.reach.GivenUp
 	}
 	for _, r := range verdict.Retests(l.plan, func(c hypergraph.CommitteeID) verdict.Mark { return l.Judge(c, false, Blocker{}).State.Mark() }, available) {
 		n := l.Revise(result.Retesting, r.Layout.String()+" "+plan.RetestName(r), true)
@@ -176,13 +150,13 @@ func (l *Ledger) tellRetests(presence func(hypergraph.MemberID) Presence, tell f
 }
 
 // allDone begins where it last stopped, and so costs little while the work goes on.
-func (l *Ledger) allDone(presence func(hypergraph.MemberID) Presence) bool {
+func (l *Ledger) allDone(availability func(hypergraph.MemberID) Availability) bool {
 	if l.Outgrown() {
 		return false
 	}
 	n := hypergraph.CommitteeID(len(l.committees))
 	for i := range n {
-		if c := (l.unsettled + i) % n; !l.isDone(c, presence) {
+		if c := (l.unsettled + i) % n; !l.isDone(c, availability) {
 			l.unsettled = c
 			return false
 		}
@@ -191,7 +165,7 @@ func (l *Ledger) allDone(presence func(hypergraph.MemberID) Presence) bool {
 }
 
 // isDone goes by the members of a committee that it cannot see settled: they may have skipped it.
-func (l *Ledger) isDone(c hypergraph.CommitteeID, presence func(hypergraph.MemberID) Presence) bool {
+func (l *Ledger) isDone(c hypergraph.CommitteeID, availability func(hypergraph.MemberID) Availability) bool {
 	s := l.Judge(c, false, Blocker{})
 	if l.Tracked(c) {
 		if s = l.Status(c); !s.State.Settled() && !l.standings[c].presumed {
@@ -200,7 +174,7 @@ func (l *Ledger) isDone(c hypergraph.CommitteeID, presence func(hypergraph.Membe
 	}
 	idle, heard := true, true
 	for _, m := range l.plan.Attendance().MembersOf(c) {
-		is := presence(m)
+		is := availability(m)
 		if is == Departed {
 			return s.State.Settled() || s.Cause != Paused && s.Cause != OutsideWindow
 		}
@@ -213,7 +187,8 @@ func (l *Ledger) isDone(c hypergraph.CommitteeID, presence func(hypergraph.Membe
 // hasAllParts reports whether every member's numbers in the last attempt are known.
 func (l *Ledger) hasAllParts(c hypergraph.CommitteeID) bool {
 	_, last := l.lastOutcome(c)
-	return !l.plan.HasRelativeBounds() || last != nil && len(last.parts) == len(l.plan.Graph.MembersOf(c))
+	return !l.plan.HasRelativeBounds() || last != nil && len(last.parts) == len(l.plan.Graph.MembersOf(c)) &&
+		!slices.ContainsFunc(last.parts, func(p part) bool { return p.outcome.Value() == "" })
 }
 
 // Mark returns what a committee in this state says of its members.

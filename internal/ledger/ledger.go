@@ -79,7 +79,7 @@ func (l *Ledger) SetPlan(p *plan.Plan) (added []hypergraph.CommitteeID) {
 	}
 	maps.DeleteFunc(l.deferrals, func(id result.Digest, _ Deferral) bool { return l.Committee(id) == Unplanned })
 	l.indexNotes()
-	l.current = false
+	l.revision++
 	l.tracking = tracking{running: l.running}
 	return added
 }

@@ -40,6 +40,8 @@ func (l *Ledger) indexNotes() {
 	for _, n := range l.notes {
 		l.indexNote(n)
 	}
+	l.indexMedians()
+	l.vetted = false
 }
 
 func (l *Ledger) indexNote(n *result.Note) {
@@ -50,7 +52,6 @@ func (l *Ledger) indexNote(n *result.Note) {
 		return
 	}
 	if n.IsFollowUp() {
-		l.indexFollowUp(n)
 		return
 	}
 	if n.Topic == result.Down {
@@ -84,10 +85,10 @@ func (l *Ledger) Note(topic result.Topic, subject string) result.Note {
 	return *cmp.Or(l.noteOn[noteKey{topic, subject}], noNote)
 }
 
-// Notes returns the notes that keep accepts.
+// Notes returns the notes that keep accepts, but no retest of a period that is long past.
 func (l *Ledger) Notes(keep func(result.Note) bool) (notes []result.Note) {
 	for _, n := range l.notes {
-		if keep(*n) {
+		if (n.Topic != result.Retesting || n.Period >= l.calendar.Previous) && keep(*n) {
 			notes = append(notes, *n)
 		}
 	}
@@ -108,10 +109,17 @@ func (l *Ledger) LoadNote(n result.Note) bool {
 		}
 	}
 	*kept = n
-	l.revision++
 	l.indexNote(kept)
-	if n.Topic == result.Repeats {
+	switch n.Topic {
+	case result.Repeats:
 		l.DueSince(n.Period)
+	case result.Median, result.Halt:
+		l.indexMedians()
+	case result.Retesting, result.Epoch:
+		l.current, l.vetted = false, false
+	}
+	if n.Topic != result.Finished && n.Topic != result.FollowedUp && n.Topic != result.Keeps { // which a whole fleet sends at its end
+		l.revision++
 	}
 	return true
 }

@@ -204,7 +204,6 @@ func (l *Ledger) review(e *entry) {
 
 // refresh judges c again, if it is tracked.
 func (l *Ledger) refresh(c hypergraph.CommitteeID) {
-	l.revision++
 	if c == Unplanned || !l.Tracked(c) {
 		return
 	}
@@ -220,6 +219,9 @@ func (l *Ledger) refresh(c hypergraph.CommitteeID) {
 	}
 	if l.plan.Rolls() || (s.State == Failed) != (states[l.standings[c].state] == Failed) {
 		l.turned = append(l.turned, c)
+	}
+	if now.state != l.standings[c].state {
+		l.revision++
 	}
 	l.add(c, l.standings[c], -1)
 	l.add(c, now, 1)

@@ -9,23 +9,25 @@ import (
 // KnowsAll reports whether this process has everybody's results.
 func (c *Core) KnowsAll() bool { return c.Gossip == nil || c.header.Keeper }
 
-// followUp writes the medians and retests that are due. It looks again only after some news.
-func (c *Core) followUp() {
+// followUp writes the medians and retests that are due. It reports whether it must be called
+// again, once their consequences are drawn. When all is over, it looks only after some news.
+func (c *Core) followUp() (again bool) {
 	l := c.Ledger
 	if !l.Plan().FollowsUp() || c.freed || c.followed == l.Revision() && c.over {
-		return
+		return false
 	}
 	for _, n := range l.VoidRetests() {
 		c.tell(n)
 	}
 	switch c.over = true; {
 	case c.Gossip == nil:
-		c.over = l.FollowUp(func(hypergraph.MemberID) ledger.Presence { return ledger.Working }, c.tell)
+		c.over, again = l.FollowUp(func(hypergraph.MemberID) ledger.Availability { return ledger.Working }, c.tell)
 	case c.KnowsAll():
-		c.over = l.FollowUp(c.Gossip.PresenceOf, c.tell)
+		c.over, again = l.FollowUp(c.Gossip.AvailabilityOf, c.tell)
 		c.Gossip.SetFollowedUp(c.over)
 	}
 	c.followed = l.Revision()
+	return again
 }
 
 // forgetMedians is for a process that starts over, whose new results they must not judge.

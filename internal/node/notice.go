@@ -17,7 +17,7 @@ func (c *Core) conclude() {
 	l := c.Ledger
 	c.haltIfEnough()
 	failed, halted := l.DrawConsequences(c.tell)
-	if c.followUp(); l.Plan().HasRelativeBounds() { // a median may have failed more
+	for c.followUp() {
 		more, haltedNow := l.DrawConsequences(c.tell)
 		failed, halted = append(failed, more...), halted || haltedNow
 	}

@@ -81,6 +81,9 @@ func (b Bound) Miss(value float64, medians Medians) string {
 		return ""
 	} else if b.Relative {
 		limit = median * b.Limit / 100
+		if median < 0 { // 90% lies below it, as for any other
+			limit = 2*median - limit
+		}
 	}
 	if strings.ContainsRune(b.Relation, rune("<=>"[cmp.Compare(value, limit)+1])) {
 		return ""
@@ -101,6 +104,11 @@ func (p *Plan) Unwritten(written uint64) string {
 		}
 	}
 	return ""
+}
+
+// Bounds reports whether the plan has a bound for a number.
+func (p *Plan) Bounds(number string) bool {
+	return slices.ContainsFunc(p.Expect, func(b Bound) bool { return b.Number == number })
 }
 
 // HasRelativeBounds reports whether some bound goes by a median.

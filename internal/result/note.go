@@ -49,7 +49,8 @@ const (
 	// Retesting is on while the plan has the note's [Retest], which the subject names. It holds in its
 	// Period, and until the retested member's epoch passes its Epoch.
 	Retesting Topic = "retest"
-	// Median has in its Value, for its Period, the median of the number that is the subject.
+	// Median has in its Value, for its Period, the median of the number that is the subject. Its Reason
+	// is the layout of the planned committees. If drawn during a halt, its Epoch is that note's version.
 	Median Topic = "median"
 	// FollowedUp is on while the member's agent, a keeper, sees no retest or median still to come.
 	FollowedUp Topic = "followed up"

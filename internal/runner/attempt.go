@@ -22,7 +22,7 @@ const pulse = time.Second
 // attempt is one member's part in one attempt.
 //
 // The members go through a series of exchanges, in which each says how far it is.
-// All see the same messages and draw the same conclusions: which stage may start,
+// All see the same messages and so agree on which stage may start,
 // whether to stop, and the conclusion. An exchange waits for everybody, so a member
 // holds it up only while the others can do nothing but wait for its command.
 type attempt struct {

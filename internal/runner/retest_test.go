@@ -34,8 +34,8 @@ func (r *rig) followUp() (bad []string) {
 			}
 		case <-done:
 			r.node.Inspect(func(c *node.Core) {
-				for m, standing := range verdict.Of(r.plan, func(id hypergraph.CommitteeID) verdict.Mark { return c.Ledger.Status(id).State.Mark() }).Standings {
-					if standing == verdict.Bad {
+				for m, grade := range verdict.Of(r.plan, func(id hypergraph.CommitteeID) verdict.Mark { return c.Ledger.Status(id).State.Mark() }).Grades {
+					if grade == verdict.Bad {
 						bad = append(bad, r.plan.Graph.MemberName(hypergraph.MemberID(m)))
 					}
 				}

@@ -53,27 +53,24 @@ func (p *Pool) Complete(m hypergraph.MemberID, position, tries int, accept func(
 	if c == nil {
 		return nil
 	}
-	r := &c.all
-	if c.largest != NoGroup && s.Across[m] == c.largest && len(c.rest.members) >= s.Size-1 {
-		r = &c.rest
+	first := &c.all // gives the first partner
+	if c.largest != NoGroup && s.Across[m] == c.largest {
+		first = &c.rest
 	}
-	committee := make(Committee, 0, s.Size)
-	for start := r.next; start < r.next+min(tries, len(r.members)); start++ {
-		end := start
-		for committee = committee[:0]; len(committee) < s.Size-1 && end < start+len(r.members); end++ {
-			if partner := r.members[end%len(r.members)]; partner != m {
-				committee = append(committee, partner)
-			}
+	if tries = min(tries, len(first.members)); s.Size > 2 && len(first.members) > 0 {
+		tries = max(tries, swaps) // the others may change though the first does not
+	}
+	for try := range tries {
+		committee, fromFirst, fromAll := append(make(Committee, 0, s.Size), m), 0, 0
+		if first != &c.all {
+			committee, fromFirst = first.fill(committee, try, 2)
 		}
-		if len(committee) < s.Size-1 {
+		if committee, fromAll = c.all.fill(committee, try, s.Size); len(committee) < s.Size {
 			return nil
 		}
-		if committee = slices.Insert(committee, position, m); s.Admits(committee) && accept(committee) {
-			// Those that were passed over stay next in turn.
-			for i := range end - start {
-				r.swap(r.next+i, start+i)
-			}
-			r.next += end - start
+		if committee = slices.Insert(committee[1:], position, m); s.Admits(committee) && accept(committee) {
+			first.advance(try, fromFirst)
+			c.all.advance(try, fromAll)
 			return committee
 		}
 	}
@@ -85,7 +82,21 @@ type ring struct {
 	next    int
 }
 
-func (r *ring) swap(i, j int) {
-	i, j = i%len(r.members), j%len(r.members)
-	r.members[i], r.members[j] = r.members[j], r.members[i]
+// fill adds members to a committee, up to a size, from so far past the next. It also returns how many it looked at.
+func (r *ring) fill(c Committee, skip, size int) (_ Committee, n int) {
+	for ; len(c) < size && n < len(r.members); n++ {
+		if m := r.members[(r.next+skip+n)%len(r.members)]; !slices.Contains(c[:min(len(c), 2)], m) {
+			c = append(c, m)
+		}
+	}
+	return c, n
+}
+
+// advance follows fill. Those that were skipped stay next in turn.
+func (r *ring) advance(skip, n int) {
+	for range n {
+		i, j := r.next%len(r.members), (r.next+skip)%len(r.members)
+		r.members[i], r.members[j] = r.members[j], r.members[i]
+		r.next++
+	}
 }

@@ -111,7 +111,7 @@ func TestASampleIsTheSameInEveryRelease(t *testing.T) {
 	for want, s := range map[string]Space{
 		"788e946c90f6": {Members: 101, Size: 2},
 		"60b2dfb5a73e": {Members: 101, Size: 2, Seed: 1},
-		"da97188aa399": {Members: 100, Size: 3, Ordered: true, Within: racks(100, 40), Across: racks(100, 30)},
+		"58767ff8c01a": {Members: 100, Size: 3, Ordered: true, Within: racks(100, 40), Across: racks(100, 30)},
 	} {
 		if got := fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, s.Draw(3)))); got != want {
 			t.Errorf("%d of %d, seed %d: the sample's digest is %s, want %s", s.Size, s.Members, s.Seed, got, want)
@@ -123,7 +123,7 @@ func BenchmarkDraw(b *testing.B) {
 	for _, n := range []int{1024, 102400} {
 		for name, s := range map[string]Space{
 			"even":     {Members: n, Size: 2, Across: racks(n, 32)},
-			"lopsided": {Members: n, Size: 2, Across: racks(n, n-1)},
+			"lopsided": {Members: n, Size: 3, Across: racks(n, n-1)},
 		} {
 			b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
 				for b.Loop() {

@@ -43,6 +43,7 @@ type Evidence struct {
 
 	// These stay as they were at first.
 	rightAt []positions // by member: where it has been in a committee that went right
+	wrongAt []positions // likewise, in a planned one that went wrong
 	retests []Tally     // by member, of those for its own sake; nil unless marks are of passing
 }
 
@@ -60,6 +61,7 @@ func at(position int) positions { return 1 << min(position, lastPosition) }
 func Weigh(p *plan.Plan, markOf func(hypergraph.CommitteeID) Mark) *Evidence {
 	g := p.Graph
 	e := &Evidence{plan: p, graph: g, marks: make([]Mark, g.NumCommittees()), byMember: make([]Tally, g.NumMembers()), rightAt: make([]positions, g.NumMembers())}
+	e.wrongAt = make([]positions, g.NumMembers())
 	for c := range hypergraph.CommitteeID(len(e.marks)) {
 		if e.marks[c] = markOf(c); e.marks[c] != Unmarked {
 			e.count(c, 1)
@@ -67,6 +69,8 @@ func Weigh(p *plan.Plan, markOf func(hypergraph.CommitteeID) Mark) *Evidence {
 		for i, m := range g.MembersOf(c) {
 			if e.marks[c] == Right {
 				e.rightAt[m] |= at(i)
+			} else if e.marks[c] == Wrong && int(c) < p.Planned() {
+				e.wrongAt[m] |= at(i)
 			}
 		}
 	}

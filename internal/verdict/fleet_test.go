@@ -55,9 +55,9 @@ func burnIn(t testing.TB, p *plan.Plan, fails func([]hypergraph.MemberID) bool) 
 	}
 }
 
-func (o outcome) with(standing Standing) (members []hypergraph.MemberID) {
-	for m, s := range o.Standings {
-		if s == standing {
+func (o outcome) with(grade Grade) (members []hypergraph.MemberID) {
+	for m, s := range o.Grades {
+		if s == grade {
 			members = append(members, hypergraph.MemberID(m))
 		}
 	}

@@ -33,9 +33,9 @@ func Retests(p *plan.Plan, markOf func(hypergraph.CommitteeID) Mark, present fun
 			continue
 		}
 		// A retest that was skipped does not count, but such must end too.
-		if position := e.inDoubtAt(m, markOf); position > 0 && e.retests[m].Total < p.Retest && tries[m] < 2*p.Retest {
+		if position := e.inDoubtAt(m, markOf); position > 0 && e.retests[m].Wrong < p.Retest && tries[m] < 2*p.Retest {
 			due = append(due, seat{m, position})
-		} else if position == 0 && v.Standings[m] == Good {
+		} else if position == 0 && v.Grades[m] == Good {
 			partners = append(partners, m)
 		}
 	}

@@ -78,9 +78,10 @@ func (e *Evidence) OnlyInAll() (s Suspect, ok bool) {
 	return e.name(seat{hypergraph.MemberID(m), 0}, false), true
 }
 
-// cleared reports whether a member has passed a retest, which outweighs all else.
+// cleared reports whether a member has passed a retest, which outweighs all else. With
+// permutations it must have passed at each position at which it has failed.
 func (e *Evidence) cleared(m hypergraph.MemberID) bool {
-	return e.retests != nil && e.retests[m].Wrong < e.retests[m].Total
+	return e.retests != nil && e.retests[m].Wrong < e.retests[m].Total && (!e.plan.Ordered() || e.wrongAt[m]&^e.rightAt[m] == 0)
 }
 
 // paired reports whether one partner is in all of m's wrong committees, so that those may be the
@@ -140,9 +141,13 @@ func (e *Evidence) constant(positions int) (found []Suspect) {
 			named = i + 1
 		}
 	}
+	exhausted := e.exhausted
+	if e.drowned(all, rate) {
+		exhausted = func(accused) bool { return false }
+	}
 	for i, a := range all {
 		left := slices.ContainsFunc(a.committees, func(c hypergraph.CommitteeID) bool { return e.marks[c] == Wrong })
-		if left && (i < named || e.exhausted(a)) {
+		if left && (i < named || exhausted(a)) {
 			found = append(found, e.name(a.seat, positions == 0 || a.witnesses > 2 || e.exhausted(a)))
 		}
 	}
@@ -153,6 +158,16 @@ func (e *Evidence) constant(positions int) (found []Suspect) {
 // with partners that are in doubt themselves.
 func (e *Evidence) exhausted(a accused) bool {
 	return e.retests != nil && e.plan.Retest > 0 && e.retests[a.member].Wrong >= e.plan.Retest && a.witnesses > 0
+}
+
+// drowned reports whether so many committees fail by chance that many sound members would fail all
+// their retests.
+func (e *Evidence) drowned(all []accused, rate float64) bool {
+	retested := 0
+	for _, t := range e.retests {
+		retested += min(t.Total, 1)
+	}
+	return float64(retested)*math.Pow(rate, float64(e.plan.Retest)) > max(2, float64(len(all))/4)
 }
 
 // accuse also counts the seats that have a committee, and the members that have done well.

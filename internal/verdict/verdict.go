@@ -7,27 +7,27 @@ import (
 	"github.com/convene-go/convene/internal/plan"
 )
 
-// Standing is the verdict on one member. All but Good and Bad are reasons why it is unknown.
-type Standing string
+// Grade is the verdict on one member. All but Good and Bad are reasons why it is unknown.
+type Grade string
 
-// The standings.
+// The grades.
 const (
-	Good Standing = "good"
-	Bad  Standing = "bad"
+	Good Grade = "good"
+	Bad  Grade = "bad"
 
-	Untested     Standing = "untested"     // none of its committees has passed or failed
-	CutOff       Standing = "cut off"      // it was tested only across a bad uplink
-	Unproven     Standing = "unproven"     // it has not passed, but its partners or chance may be to blame
-	Retesting    Standing = "retesting"    // it looks bad, but may yet pass a retest
-	Intermittent Standing = "intermittent" // it has passed, but has failed more than its share
-	Outlying     Standing = "outlying"     // it has passed, but its numbers or times are worse than the rest
+	Untested     Grade = "untested"     // none of its committees has passed or failed
+	CutOff       Grade = "cut off"      // it was tested only across a bad uplink
+	Unproven     Grade = "unproven"     // it has failed, but its partners, the test or chance may be to blame
+	Retesting    Grade = "retesting"    // it looks bad, but may yet pass a retest
+	Intermittent Grade = "intermittent" // it has passed, but has failed more than its share
+	Outlying     Grade = "outlying"     // it has passed, but its numbers or times are worse than the rest
 )
 
 // Verdict is what the committees that passed and failed say of the members.
 type Verdict struct {
-	Standings []Standing // by member
-	Uplinks   []Uplink
-	Suspects  []Suspect
+	Grades   []Grade // by member
+	Uplinks  []Uplink
+	Suspects []Suspect
 	// Others are the failed committees that neither accounts for. Pairs are failed ones whose
 	// members are all good: their own path is bad, or they failed by chance.
 	Others, Pairs []hypergraph.CommitteeID
@@ -44,62 +44,75 @@ func Of(p *plan.Plan, markOf func(hypergraph.CommitteeID) Mark) Verdict {
 			e.retests[m].add(e.marks[c], 1)
 		}
 	}
-	tested, somePassed := e.ByMember(), e.all.Wrong < e.all.Total
-	v := Verdict{Standings: make([]Standing, len(tested)), Uplinks: e.Uplinks(), evidence: e}
+	tested := e.ByMember()
+	alone, othersPassed := e.failAlone()
+	v := Verdict{Grades: make([]Grade, len(tested)), Uplinks: e.Uplinks(), evidence: e}
 	beside := e.ByMember()
 	v.Suspects, v.Others = e.Suspects(), e.Unexplained()
 
 	for m := range hypergraph.MemberID(len(tested)) {
 		switch {
+		case alone[m] && othersPassed:
+			v.Grades[m] = Bad
+		case alone[m]:
+			v.Grades[m] = Unproven
 		case e.rightAt[m] != 0 && (e.cleared(m) || byChance(e.byMember[m], e.all, len(tested)) >= 1 || e.paired(m)):
-			v.Standings[m] = Good
+			v.Grades[m] = Good
 		case e.rightAt[m] != 0:
-			v.Standings[m] = Intermittent
+			v.Grades[m] = Intermittent
 		case tested[m].Total == 0:
-			v.Standings[m] = Untested
+			v.Grades[m] = Untested
 		case beside[m].Total == 0:
-			v.Standings[m] = CutOff
-		case somePassed && e.failsAlone(m):
-			v.Standings[m] = Bad
+			v.Grades[m] = CutOff
 		default:
-			v.Standings[m] = Unproven
+			v.Grades[m] = Unproven
 		}
 	}
 	unblamed := slices.Clone(v.Others)
 	for _, s := range v.Suspects {
 		switch {
 		case s.Sure && s.Twins == nil:
-			v.Standings[s.id] = Bad
+			v.Grades[s.id] = Bad
 		case s.paired && s.Twins == nil:
 			unblamed = append(unblamed, s.Committees...)
 		default:
 			for _, m := range append(p.Find(s.Twins), s.id) {
-				if v.Standings[m] == Good {
-					v.Standings[m] = Intermittent
+				if v.Grades[m] == Good {
+					v.Grades[m] = Intermittent
 				}
 			}
 		}
 	}
 	for _, c := range unblamed {
-		if members := e.graph.MembersOf(c); len(members) > 1 && !slices.ContainsFunc(members, func(m hypergraph.MemberID) bool { return v.Standings[m] != Good }) {
+		if members := e.graph.MembersOf(c); len(members) > 1 && !slices.ContainsFunc(members, func(m hypergraph.MemberID) bool { return v.Grades[m] != Good }) {
 			v.Pairs = append(v.Pairs, c)
 		}
 	}
 	return v
 }
 
-// failsAlone reports whether m has failed with nobody else to blame.
-func (e *Evidence) failsAlone(m hypergraph.MemberID) bool {
-	return slices.ContainsFunc(e.graph.CommitteesOf(m), func(c hypergraph.CommitteeID) bool {
-		return e.marks[c] == Wrong && len(e.graph.MembersOf(c)) == 1
-	})
+// failAlone returns the members that have failed with nobody else to blame. If no other has
+// passed, it may be the test.
+func (e *Evidence) failAlone() (alone map[hypergraph.MemberID]bool, othersPassed bool) {
+	alone = map[hypergraph.MemberID]bool{}
+	for _, c := range e.Unexplained() {
+		if members := e.graph.MembersOf(c); len(members) == 1 {
+			alone[members[0]] = true
+		}
+	}
+	for m, passed := range e.rightAt {
+		if passed != 0 && !alone[hypergraph.MemberID(m)] {
+			return alone, true
+		}
+	}
+	return alone, false
 }
 
 // AwaitRetests is for a plan that still has work to do: no member is bad before its last retest.
 func (v Verdict) AwaitRetests() {
-	for m, standing := range v.Standings {
-		if standing == Bad && v.evidence.retests[m].Total < v.evidence.plan.Retest {
-			v.Standings[m] = Retesting
+	for m, grade := range v.Grades {
+		if grade == Bad && v.evidence.retests[m].Wrong < v.evidence.plan.Retest {
+			v.Grades[m] = Retesting
 		}
 	}
 }
@@ -107,8 +120,8 @@ func (v Verdict) AwaitRetests() {
 // Doubt makes good members unknown, since they are sure suspects for their numbers or times.
 func (v Verdict) Doubt(suspects ...Suspect) {
 	for _, s := range suspects {
-		if s.Sure && v.Standings[s.id] == Good {
-			v.Standings[s.id] = Outlying
+		if s.Sure && v.Grades[s.id] == Good {
+			v.Grades[s.id] = Outlying
 		}
 	}
 }

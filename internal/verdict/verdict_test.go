@@ -3,6 +3,7 @@ package verdict
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -29,9 +30,9 @@ func spelt(p *plan.Plan, members []hypergraph.MemberID) (word string) {
 // told gives all of a verdict but who is good.
 func (o outcome) told() string {
 	var parts []string
-	for _, standing := range []Standing{Bad, Unproven, Intermittent, CutOff, Untested} {
-		if members := o.with(standing); members != nil {
-			parts = append(parts, string(standing)+" "+spelt(o.plan, members))
+	for _, grade := range []Grade{Bad, Unproven, Intermittent, CutOff, Untested} {
+		if members := o.with(grade); members != nil {
+			parts = append(parts, string(grade)+" "+spelt(o.plan, members))
 		}
 	}
 	for _, u := range o.Uplinks {
@@ -53,6 +54,14 @@ func TestTheVerdictTellsHostsFromUplinksAndPairs(t *testing.T) {
 	only := func(failing ...string) func(string) bool {
 		return func(c string) bool { return slices.Contains(failing, c) }
 	}
+	once := func(failing string) func(string) bool {
+		return func(c string) (fails bool) {
+			if fails = c == failing; fails {
+				failing = ""
+			}
+			return fails
+		}
+	}
 	uplink := func(rack string) func(string) bool {
 		return func(c string) bool { return strings.Contains(rack, c[:1]) != strings.Contains(rack, c[1:]) }
 	}
@@ -69,6 +78,7 @@ func TestTheVerdictTellsHostsFromUplinksAndPairs(t *testing.T) {
 		"two, when they send":  {six + "{permutations: 2}", func(c string) bool { return c[1] == 'b' || c[1] == 'e' }, "bad be"},
 		"in threes":            {six + "{combinations: 3}", hosts("d"), "bad d"},
 		"alone":                {six + "{combinations: 1}", hosts("d"), "bad d"},
+		"alone, in one check":  {six + "{combinations: 1}\nmatrix: {k: [1, 2, 3]}", once("d"), "bad d"},
 		"everything":           {six + "{combinations: 2}\nretest: 2", hosts("abcdef"), "unproven abcdef"},
 		"all but one pair":     {six + "{combinations: 2}", hosts("cdef"), "unproven cdef"},
 		"one pair":             {six + "{combinations: 2}", only("bd"), "pair bd"},
@@ -195,8 +205,25 @@ func TestNoMemberIsBadWhileItMayYetPassARetest(t *testing.T) {
 	v := Of(p, func(c hypergraph.CommitteeID) Mark {
 		return map[bool]Mark{false: Right, true: Wrong}[p.Graph.MembersOf(c)[0] == 0]
 	})
-	before := v.Standings[0]
-	if v.AwaitRetests(); before != Bad || v.Standings[0] != Retesting {
-		t.Errorf("it is %s, and then %s", before, v.Standings[0])
+	before := v.Grades[0]
+	if v.AwaitRetests(); before != Bad || v.Grades[0] != Retesting {
+		t.Errorf("it is %s, and then %s", before, v.Grades[0])
+	}
+}
+
+func TestAPassInOneDirectionDoesNotClearTheOther(t *testing.T) {
+	for seed := range 40 {
+		p := parse(t, fmt.Sprintf("members: a b c d e f g h\ncommittees: {permutations: 2, per_member: 2, seed: %d}\nretest: 2", seed))
+		if got := burnIn(t, p, func(c []hypergraph.MemberID) bool { return c[1] == 1 || c[1] == 4 }).told(); got != "bad be" {
+			t.Errorf("seed %d: %s", seed, got)
+		}
+	}
+}
+
+func TestNobodyIsBadWhereHalfOfAllTestsFailByChance(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	o := burnIn(t, parse(t, "members: n[1-1024]\ncommittees: {combinations: 2, per_member: 1}\nretest: 2"), func([]hypergraph.MemberID) bool { return r.IntN(2) == 0 })
+	if len(o.with(Bad)) > 0 || len(o.with(Unproven)) < 50 {
+		t.Errorf("%d are bad, and %d unproven", len(o.with(Bad)), len(o.with(Unproven)))
 	}
 }

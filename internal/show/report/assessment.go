@@ -16,15 +16,16 @@ import (
 type Assessment struct {
 	Verdicts Verdicts `json:"verdicts"`
 	// Doubts sorts the unknown members by why they are.
-	Doubts  map[verdict.Standing][]string `json:"doubts"`
-	Uplinks []verdict.Uplink              `json:"bad_groups"`
-	Pairs   []Pair                        `json:"bad_pairs"`
-	Numbers []Number                      `json:"numbers"`
-	Slow    []Suspect                     `json:"slow"`
+	Doubts  map[verdict.Grade][]string `json:"doubts"`
+	Uplinks []verdict.Uplink           `json:"bad_groups"`
+	Pairs   []Pair                     `json:"bad_pairs"`
+	Numbers []Number                   `json:"numbers"`
+	Slow    []Suspect                  `json:"slow"`
 	// Judges says that the plan is a test, whose verdict is worth showing.
 	Judges bool `json:"-"`
 
 	verdict verdict.Verdict
+	blank   []string // the numbers that are always nan
 }
 
 // Verdicts has each member in one list.
@@ -47,9 +48,10 @@ func Assess(s *control.Snapshot) Assessment {
 	p, g := s.Plan, s.Plan.Graph
 	v := s.Verdict()
 	a := Assessment{
-		Verdicts: Verdicts{[]string{}, []string{}, []string{}}, Doubts: map[verdict.Standing][]string{},
-		Uplinks: v.Uplinks, Pairs: pairsOf(s, v.Pairs), Numbers: gatherNumbers(s), Slow: findSlow(s), Judges: p.IsTest(), verdict: v,
+		Verdicts: Verdicts{[]string{}, []string{}, []string{}}, Doubts: map[verdict.Grade][]string{},
+		Uplinks: v.Uplinks, Pairs: pairsOf(s, v.Pairs), Slow: findSlow(s), Judges: p.IsTest(), verdict: v,
 	}
+	a.Numbers, a.blank = gatherNumbers(s)
 	// Where the operator has set a bound, that decides.
 	if p.Expect == nil {
 		v.Doubt(a.Slow...)
@@ -62,14 +64,14 @@ func Assess(s *control.Snapshot) Assessment {
 		}
 		v.Doubt(n.Silent...)
 	}
-	for m, standing := range v.Standings {
-		switch name := g.MemberName(hypergraph.MemberID(m)); standing {
+	for m, grade := range v.Grades {
+		switch name := g.MemberName(hypergraph.MemberID(m)); grade {
 		case verdict.Good:
 			a.Verdicts.Good = append(a.Verdicts.Good, name)
 		case verdict.Bad:
 			a.Verdicts.Bad = append(a.Verdicts.Bad, name)
 		default:
-			a.Verdicts.Unknown, a.Doubts[standing] = append(a.Verdicts.Unknown, name), append(a.Doubts[standing], name)
+			a.Verdicts.Unknown, a.Doubts[grade] = append(a.Verdicts.Unknown, name), append(a.Doubts[grade], name)
 		}
 	}
 	return a
@@ -98,10 +100,10 @@ func UplinkSentence(u verdict.Uplink) string {
 
 // Reasons words why members are unknown, in the order in which that is said.
 var Reasons = []struct {
-	Standing verdict.Standing
-	Why      string
+	Grade verdict.Grade
+	Why   string
 }{
-	{verdict.Unproven, "no pass, but a partner or chance may be to blame"},
+	{verdict.Unproven, "failures for which a partner, the test or chance may be to blame"},
 	{verdict.Retesting, "failures only, and retests still to come"},
 	{verdict.Intermittent, "some passes, and more failures than others have"},
 	{verdict.Outlying, "no failure, but worse numbers or times than the rest; a bound under expect would decide"},
@@ -109,8 +111,8 @@ var Reasons = []struct {
 	{verdict.Untested, "no test has passed or failed"},
 }
 
-// Verdict returns the verdict in sentences. The last one sums it up.
-func (a *Assessment) Verdict() (said []string) {
+// Sentences returns the verdict in words. The last one sums it up.
+func (a *Assessment) Sentences() (said []string) {
 	say := func(format string, args ...any) { said = append(said, fmt.Sprintf(format, args...)) }
 	var groups, sure, once []string
 	for _, u := range a.Uplinks {
@@ -132,7 +134,7 @@ func (a *Assessment) Verdict() (said []string) {
 		say("A bad pair or chance, since the members pass with others: %s. With retries it would show which.", phrase.First(once, listed))
 	}
 	for _, d := range Reasons {
-		if names := a.Doubts[d.Standing]; names != nil {
+		if names := a.Doubts[d.Grade]; names != nil {
 			say("Unknown: %s (%s).", phrase.First(names, listed), d.Why)
 		}
 	}
@@ -157,7 +159,16 @@ func (a *Assessment) standouts() (found []Finding) {
 	for _, n := range a.Numbers {
 		found = append(found, n.standouts()...)
 	}
-	return append(found, findings(a.Slow, theyWereSlow)...)
+	return append(found, a.remarks()...)
+}
+
+// remarks returns what belongs to none of the numbers that are shown.
+func (a *Assessment) remarks() []Finding {
+	found := findings(a.Slow, theyWereSlow)
+	if a.blank != nil {
+		found = append(found, Finding{Text: "No job wrote anything but nan for " + phrase.First(a.blank, listed) + "."})
+	}
+	return found
 }
 
 func (n *Number) standouts() (found []Finding) {
@@ -178,7 +189,7 @@ func (n *Number) standouts() (found []Finding) {
 func (a *Assessment) WriteVerdict(w io.Writer) error {
 	var t text
 	t.findings(slices.DeleteFunc(a.standouts(), func(f Finding) bool { return slices.Contains(a.Verdicts.Bad, f.Member) }))
-	for _, sentence := range a.Verdict() {
+	for _, sentence := range a.Sentences() {
 		t.line("%s", sentence)
 	}
 	return t.writeTo(w)

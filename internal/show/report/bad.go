@@ -32,7 +32,7 @@ func (r *Report) writeConclusion(t *text) {
 	if undone := r.Skipped + r.Running + r.Waiting; undone > 0 {
 		t.line("The verdict lacks %d of the %d committees: %d skipped, %d running, %d waiting.", undone, len(r.Committees), r.Skipped, r.Running, r.Waiting)
 	}
-	for _, sentence := range r.Verdict() {
+	for _, sentence := range r.Sentences() {
 		t.line("%s", sentence)
 	}
 }

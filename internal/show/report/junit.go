@@ -91,7 +91,7 @@ func (r *Report) WriteJUnit(w io.Writer) error {
 	}
 	add("committees", cases, found)
 	if r.Judges {
-		add("members", r.memberCases(), r.Verdict())
+		add("members", r.memberCases(), r.Sentences())
 	}
 	out, err := xml.MarshalIndent(all, "", "  ")
 	if err == nil {
@@ -164,7 +164,7 @@ func (r *Report) memberCases() (cases []junitCase) {
 		cases = append(cases, junitCase{Name: m, Failure: &junitResult{Message: phrase.Printable("bad: failed in " + phrase.First(failed[m], listed))}})
 	}
 	for _, d := range Reasons {
-		for _, m := range r.Doubts[d.Standing] {
+		for _, m := range r.Doubts[d.Grade] {
 			cases = append(cases, junitCase{Name: m, Skipped: &junitResult{Message: "unknown: " + d.Why}})
 		}
 	}

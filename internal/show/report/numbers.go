@@ -17,14 +17,14 @@ import (
 // Number sums up one name that jobs wrote to $CONVENE_RESULT. Of each committee
 // it counts the last attempt that wrote any number.
 type Number struct {
-	Name     string   `json:"name"`
-	Count    int      `json:"count"`
-	Min      float64  `json:"min"`
-	Median   float64  `json:"median"`
-	Max      float64  `json:"max"`
-	Expect   []string `json:"expect,omitempty"`
-	Worse    Side     `json:"worse,omitempty"` // if known
-	Outliers []Sample `json:"outliers"`
+	Name     string    `json:"name"`
+	Count    int       `json:"count"`
+	Min      float64   `json:"min"`
+	Median   float64   `json:"median"`
+	Max      float64   `json:"max"`
+	Expect   []string  `json:"expect,omitempty"`
+	Worse    Side      `json:"worse,omitempty"` // if known
+	Outliers []Reading `json:"outliers"`
 	// Suspects stand out among the outliers, unless on the better side: those are the Leaders.
 	Suspects []Outlier `json:"suspects"`
 	Leaders  []Outlier `json:"leaders"`
@@ -34,7 +34,7 @@ type Number struct {
 	Missing int       `json:"missing"`
 	Silent  []Suspect `json:"silent"`
 
-	Samples []Sample `json:"-"` // in the order of their committees
+	Readings []Reading `json:"-"` // in the order of their committees
 }
 
 // Outlier is a member that stands out on one side.
@@ -43,8 +43,8 @@ type Outlier struct {
 	Side Side `json:"side"`
 }
 
-// Sample is one value of a number.
-type Sample struct {
+// Reading is one value of a number.
+type Reading struct {
 	Committee string                 `json:"committee"`
 	Member    string                 `json:"member"`
 	Value     float64                `json:"value"`
@@ -63,8 +63,9 @@ const (
 	High = verdict.High
 )
 
-func gatherNumbers(s *control.Snapshot) []Number {
-	byName := map[string][]Sample{}
+// gatherNumbers also returns the names for which every job wrote nan.
+func gatherNumbers(s *control.Snapshot) (numbers []Number, blank []string) {
+	byName := map[string][]Reading{}
 	for id, c := range s.Committees {
 		for i, h := range slices.Backward(c.Attempts) {
 			if !slices.ContainsFunc(h.Parts, func(r *result.Record) bool { return len(r.Numbers) > 0 }) {
@@ -73,32 +74,34 @@ func gatherNumbers(s *control.Snapshot) []Number {
 			committee := s.Plan.Graph.CommitteeName(hypergraph.CommitteeID(id))
 			for _, r := range h.Parts {
 				for name, value := range r.Numbers {
-					byName[name] = append(byName[name], Sample{Committee: committee, Member: r.Member, Value: value, ID: hypergraph.CommitteeID(id), attempt: i})
+					byName[name] = append(byName[name], Reading{Committee: committee, Member: r.Member, Value: value, ID: hypergraph.CommitteeID(id), attempt: i})
 				}
 			}
 			break
 		}
 	}
-	numbers := []Number{}
+	numbers = []Number{}
 	for _, name := range slices.SortedFunc(maps.Keys(byName), hypergraph.CompareNames) {
 		written := byName[name]
-		if samples := slices.DeleteFunc(slices.Clone(written), func(s Sample) bool { return !result.IsNumber(s.Value) }); len(samples) > 0 {
-			n := newNumber(s.Plan, name, samples)
+		if readings := slices.DeleteFunc(slices.Clone(written), func(s Reading) bool { return !result.IsNumber(s.Value) }); len(readings) > 0 {
+			n := newNumber(s.Plan, name, readings)
 			n.findMissing(s, written)
 			numbers = append(numbers, n)
+		} else {
+			blank = append(blank, name)
 		}
 	}
-	return numbers
+	return numbers, blank
 }
 
-func newNumber(p *plan.Plan, name string, samples []Sample) Number {
-	values, xs := make([]verdict.Value, len(samples)), make([]float64, len(samples))
-	for i, s := range samples {
+func newNumber(p *plan.Plan, name string, readings []Reading) Number {
+	values, xs := make([]verdict.Value, len(readings)), make([]float64, len(readings))
+	for i, s := range readings {
 		values[i], xs[i] = verdict.Value{Committee: s.ID, X: s.Value}, s.Value
 	}
 	n := Number{
 		Name: name, Count: len(xs), Min: slices.Min(xs), Median: verdict.Median(xs), Max: slices.Max(xs), Worse: worseSide(p, name),
-		Outliers: []Sample{}, Suspects: []Outlier{}, Leaders: []Outlier{}, Silent: []Suspect{}, Samples: samples,
+		Outliers: []Reading{}, Suspects: []Outlier{}, Leaders: []Outlier{}, Silent: []Suspect{}, Readings: readings,
 	}
 	for _, b := range p.Expect {
 		if b.Number == name {
@@ -108,8 +111,8 @@ func newNumber(p *plan.Plan, name string, samples []Sample) Number {
 	spread := verdict.Compare(p, values, verdict.NumberMargin)
 	n.Uplinks = append([]verdict.Uplink{}, spread.Uplinks...)
 	for i, side := range spread.Sides {
-		if samples[i].Side = side; side != "" {
-			n.Outliers = append(n.Outliers, samples[i])
+		if readings[i].Side = side; side != "" {
+			n.Outliers = append(n.Outliers, readings[i])
 		}
 	}
 	for _, side := range []Side{Low, High} {
@@ -125,7 +128,7 @@ func newNumber(p *plan.Plan, name string, samples []Sample) Number {
 }
 
 // findMissing passes over a number that only a few committees are meant to write.
-func (n *Number) findMissing(s *control.Snapshot, written []Sample) {
+func (n *Number) findMissing(s *control.Snapshot, written []Reading) {
 	if len(written) == n.Count && 4*n.Count < s.Tally.Succeeded {
 		return
 	}
@@ -135,12 +138,12 @@ func (n *Number) findMissing(s *control.Snapshot, written []Sample) {
 			marks[id] = verdict.Wrong
 		}
 	}
-	for _, sample := range n.Samples {
-		marks[sample.ID] = verdict.Right
+	for _, reading := range n.Readings {
+		marks[reading.ID] = verdict.Right
 	}
-	for _, sample := range written {
-		if !result.IsNumber(sample.Value) {
-			marks[sample.ID] = verdict.Wrong
+	for _, reading := range written {
+		if !result.IsNumber(reading.Value) {
+			marks[reading.ID] = verdict.Wrong
 		}
 	}
 	e := verdict.Weigh(s.Plan, func(c hypergraph.CommitteeID) verdict.Mark { return marks[c] })

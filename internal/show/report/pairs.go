@@ -84,7 +84,7 @@ func (r *Report) pairs(p *plan.Plan) *pairs {
 		}
 	}
 	if len(r.Numbers) > 0 {
-		for _, s := range r.Numbers[0].Samples {
+		for _, s := range r.Numbers[0].Readings {
 			add(s.ID, sideSigns[s.Side], s.Value)
 		}
 	}

@@ -143,11 +143,11 @@ func TestASlowHostAmongFewIsNamedThoughTheRestVary(t *testing.T) {
 		"within 10%":         {[]float64{44, 45, 44, 45, 44, 45, 44, 45}, 0},
 		"once like the rest": {[]float64{30, 31, 30, 31, 30, 31, 30, 44}, 0},
 	} {
-		var samples []Sample
+		var samples []Reading
 		left := map[bool][]float64{false: healthy, true: c.own}
 		for id := range hypergraph.CommitteeID(g.NumCommittees()) {
 			own := slices.Contains(g.MembersOf(id), 3)
-			samples, left[own] = append(samples, Sample{ID: id, Value: left[own][0]}), left[own][1:]
+			samples, left[own] = append(samples, Reading{ID: id, Value: left[own][0]}), left[own][1:]
 		}
 		n := newNumber(&plan.Plan{Graph: g}, "x", samples)
 		named := len(n.Suspects) == 1 && n.Suspects[0].Member == nine[3]

@@ -27,7 +27,7 @@ type reading struct {
 // readingsOf gives a member the value that it wrote or, if it wrote none, that of its partners.
 func readingsOf(g *hypergraph.Graph, n *Number) map[string][]reading {
 	byMember := map[string][]reading{}
-	for rest := n.Samples; len(rest) > 0; {
+	for rest := n.Readings; len(rest) > 0; {
 		id, own := rest[0].ID, map[string]float64{}
 		for ; len(rest) > 0 && rest[0].ID == id; rest = rest[1:] {
 			own[rest[0].Member] = rest[0].Value
@@ -54,8 +54,8 @@ func medianOf(readings []reading) float64 {
 
 // scatter returns the median absolute deviation.
 func (n *Number) scatter() float64 {
-	distances := make([]float64, len(n.Samples))
-	for i, s := range n.Samples {
+	distances := make([]float64, len(n.Readings))
+	for i, s := range n.Readings {
 		distances[i] = math.Abs(s.Value - n.Median)
 	}
 	return verdict.Median(distances)

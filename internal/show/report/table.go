@@ -32,11 +32,11 @@ func (r *Report) WriteTable(w io.Writer) error {
 	r.writeNumbers(&t)
 	t.gap()
 	r.Failures.write(&t)
-	t.findings(slices.Concat(findings(r.Flaky, theyWereRetried), findings(r.Slow, theyWereSlow)))
+	t.findings(slices.Concat(findings(r.Flaky, theyWereRetried), r.remarks()))
 	t.gap()
 	r.Baseline.write(&t)
 	if r.Judges && r.Succeeded+r.Failed > 0 {
-		for _, sentence := range r.Verdict() {
+		for _, sentence := range r.Sentences() {
 			t.line("%s", sentence)
 		}
 	}

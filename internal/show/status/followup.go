@@ -71,7 +71,7 @@ func (s snapshot) withFollowUps(why Explanation, committees ...hypergraph.Commit
 
 // verdict tells only of a bad member: to call one good takes the numbers, which a glance lacks.
 func (s snapshot) verdict(m hypergraph.MemberID) []Reason {
-	if !s.Plan.IsTest() || s.Tally.Failed == 0 || s.Verdict().Standings[m] != verdict.Bad {
+	if !s.Plan.IsTest() || s.Tally.Failed == 0 || s.Verdict().Grades[m] != verdict.Bad {
 		return nil
 	}
 	return []Reason{s.reason("bad", time.Time{}, "By the results so far it is bad. See: %s", s.Hint("report"))}

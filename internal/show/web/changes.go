@@ -65,7 +65,7 @@ func (e *edition) changesSince(since revision) *changes {
 	sortBars(out.Attempts) // so that the page adds to the ends of its lanes
 	for _, n := range e.report.Numbers {
 		part := e.number(n, func(c hypergraph.CommitteeID) bool { return e.changed.committees[c] > since })
-		if len(part.Samples) > 0 || e.changed.medians[n.Name] > since {
+		if len(part.Readings) > 0 || e.changed.medians[n.Name] > since {
 			out.Numbers = append(out.Numbers, part)
 		}
 	}

@@ -189,12 +189,12 @@ func (s *shown) poll(t *testing.T, h http.Handler) bool {
 	}
 	numbers := map[string]number{}
 	for _, n := range p.Numbers {
-		n.Samples = slices.DeleteFunc(n.Samples, func(s [4]float64) bool { return slices.Contains(news.Changed, int(s[0])) })
+		n.Readings = slices.DeleteFunc(n.Readings, func(s [4]float64) bool { return slices.Contains(news.Changed, int(s[0])) })
 		numbers[n.Name] = n
 	}
 	for _, n := range news.Numbers {
-		n.Samples = append(numbers[n.Name].Samples, n.Samples...)
-		slices.SortStableFunc(n.Samples, func(a, b [4]float64) int { return cmp.Compare(a[0], b[0]) })
+		n.Readings = append(numbers[n.Name].Readings, n.Readings...)
+		slices.SortStableFunc(n.Readings, func(a, b [4]float64) int { return cmp.Compare(a[0], b[0]) })
 		numbers[n.Name] = n
 	}
 	if news.Names == nil {

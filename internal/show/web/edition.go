@@ -118,15 +118,15 @@ func (e *edition) stampNumbers(old *edition) {
 		if existed && was.Median == now.Median {
 			e.changed.medians[now.Name] = old.changed.medians[now.Name]
 		}
-		e.stampSamples(was.Samples, now.Samples)
+		e.stampReadings(was.Readings, now.Readings)
 	}
 	for _, was := range unmatched {
-		e.stampSamples(was.Samples, nil)
+		e.stampReadings(was.Readings, nil)
 	}
 }
 
-// stampSamples also finds a sample that others have made an outlier, or no longer one.
-func (e *edition) stampSamples(was, now []report.Sample) {
+// stampReadings also finds a sample that others have made an outlier, or no longer one.
+func (e *edition) stampReadings(was, now []report.Reading) {
 	for len(was) > 0 || len(now) > 0 {
 		switch {
 		case len(now) == 0 || len(was) > 0 && was[0].ID < now[0].ID:

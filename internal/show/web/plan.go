@@ -38,9 +38,9 @@ type memberState struct {
 }
 
 type number struct {
-	Name    string       `json:"name"`
-	Median  float64      `json:"median"`
-	Samples [][4]float64 `json:"samples"` // committee, member, value, and -1 or 1 for an outlier
+	Name     string       `json:"name"`
+	Median   float64      `json:"median"`
+	Readings [][4]float64 `json:"samples"` // committee, member, value, and -1 or 1 for an outlier
 }
 
 // group is one of a plan's groups. Those of a kind follow each other.
@@ -107,7 +107,7 @@ var signs = map[report.Side]float64{report.Low: -1, report.High: 1}
 // number has the samples of the wanted committees.
 func (v view) number(n report.Number, wanted func(hypergraph.CommitteeID) bool) number {
 	samples := [][4]float64{}
-	for _, s := range n.Samples {
+	for _, s := range n.Readings {
 		if wanted(s.ID) {
 			m, _ := v.snapshot.Plan.Graph.FindMember(s.Member)
 			samples = append(samples, [4]float64{float64(s.ID), float64(m), s.Value, signs[s.Side]})

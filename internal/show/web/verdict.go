@@ -26,9 +26,9 @@ type verdictData struct {
 
 // doubt is the members that are unknown for one reason.
 type doubt struct {
-	Standing verdict.Standing      `json:"standing"`
-	Why      string                `json:"why"`
-	Members  []hypergraph.MemberID `json:"members"`
+	Grade   verdict.Grade         `json:"grade"`
+	Why     string                `json:"why"`
+	Members []hypergraph.MemberID `json:"members"`
 }
 
 func (v view) verdict() verdictData {
@@ -47,11 +47,11 @@ func (v view) verdict() verdictData {
 		out.Uplinks = append(out.Uplinks, report.UplinkSentence(u))
 	}
 	for _, reason := range report.Reasons {
-		switch names := r.Doubts[reason.Standing]; {
-		case reason.Standing == verdict.Untested && r.Live:
+		switch names := r.Doubts[reason.Grade]; {
+		case reason.Grade == verdict.Untested && r.Live:
 			out.Untested = len(names)
 		case names != nil:
-			out.Doubts = append(out.Doubts, doubt{reason.Standing, reason.Why, p.Find(names)})
+			out.Doubts = append(out.Doubts, doubt{reason.Grade, reason.Why, p.Find(names)})
 		}
 	}
 	for i, g := range v.groups() {

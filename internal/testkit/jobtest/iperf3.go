@@ -56,7 +56,7 @@ func WantBandwidths(t *testing.T, r report.Report, pairs int, slowHosts ...strin
 	}
 	n := r.Numbers[0]
 	t.Logf("%s: %v to %v, median %v", n.Name, n.Min, n.Max, n.Median)
-	if !slices.Equal(r.Verdicts.Bad, slowHosts) || slices.ContainsFunc(n.Outliers, func(s report.Sample) bool { return s.Side == report.High }) {
+	if !slices.Equal(r.Verdicts.Bad, slowHosts) || slices.ContainsFunc(n.Outliers, func(s report.Reading) bool { return s.Side == report.High }) {
 		t.Errorf("the verdicts are %+v and the outliers %+v; want %s bad, and none high", r.Verdicts, n.Outliers, slowHosts)
 	}
 }
