@@ -172,6 +172,7 @@ func Open(ctx context.Context, config Config) (_ *Agent, err error) {
 		return nil, err
 	}
 	a.reachHosts()
+	a.takeRetests() // those of an earlier run
 	if scrapes != nil {
 		a.serveMetrics(scrapes)
 	}

@@ -52,7 +52,9 @@ func (a *Agent) followMap() {
 		case <-a.reloaded:
 			continue
 		case <-a.node.Outgrown():
-			a.takeRetests()
+			if members := a.takeRetests(); members != nil {
+				a.config.Log.Info("retesting with other partners", "members", phrase.Names(members))
+			}
 			continue
 		case <-beat:
 		}

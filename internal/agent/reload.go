@@ -126,7 +126,7 @@ func (a *Agent) needsRestart(old, p *plan.Plan) string {
 	case !slices.Equal(p.Files, old.Files):
 		return "files"
 	case slices.ContainsFunc(p.Expect, func(b plan.Bound) bool { return !old.Bounds(b.Number) }): // the ledger has not kept that one
-		return "the numbers under expect"
+		return "which numbers are under expect"
 	case p.MaxProcesses != old.MaxProcesses:
 		return "max_processes"
 	case (a.network != nil || p.Via != nil) && p.StopWithin != old.StopWithin:

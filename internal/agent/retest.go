@@ -1,14 +1,16 @@
 package agent
 
 import (
+	"slices"
+
 	"github.com/convene-go/convene/internal/node"
 	"github.com/convene-go/convene/internal/plan"
 	"github.com/convene-go/convene/internal/result"
-	"github.com/convene-go/convene/internal/text/phrase"
 )
 
-// takeRetests gives the plan the retests that the journal has.
-func (a *Agent) takeRetests() {
+// takeRetests gives the plan the retests that the journal has. It returns the members for whose sake
+// this process has new ones.
+func (a *Agent) takeRetests() (members []string) {
 	a.reloading.Lock()
 	defer a.reloading.Unlock()
 	old, _ := a.current()
@@ -20,23 +22,14 @@ func (a *Agent) takeRetests() {
 	}
 	if err != nil {
 		a.stop(err) // or it would wait for them for ever
-		return
+		return nil
 	}
-	if members := a.newlyRetested(old, p); members != nil {
-		a.config.Log.Info("retesting with other partners", "members", phrase.Names(members))
-	}
-}
-
-// newlyRetested returns those whose retests concern this process.
-func (a *Agent) newlyRetested(old, p *plan.Plan) (members []string) {
 	_, local := a.current()
 	for _, r := range p.Retests() {
-		_, known := old.Graph.FindCommittee(plan.RetestName(r))
-		for _, name := range r.Members {
-			if !known && local.has(name) {
-				members, known = append(members, r.Members[r.Position]), true
-			}
+		if _, known := old.Graph.FindCommittee(plan.RetestName(r)); !known && slices.ContainsFunc(r.Members, local.has) {
+			members = append(members, r.Members[r.Position])
 		}
 	}
-	return members
+	slices.Sort(members)
+	return slices.Compact(members)
 }

@@ -40,7 +40,7 @@ func (p *cache) compose(s *rollCall, stateDir string) *Snapshot {
 	g := l.Plan().Graph
 	snap := &Snapshot{
 		Plan: l.Plan(), Taken: now, Live: len(s.sources) > 0, Recorded: len(p.read) > 0, Halt: l.Halt(), Uses: map[string]int{},
-		Alone: s.alone, StateDir: stateDir,
+		Alone: s.alone, Medians: l.Medians(), StateDir: stateDir,
 		Committees: make([]*Committee, g.NumCommittees()), Members: make([]Activity, g.NumMembers()),
 	}
 	c := composer{cache: p, rollCall: s, plan: l.Plan(), snap: snap, serving: s.serving(l.Plan()), away: map[string]ledger.Blocker{}}

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"slices"
 	"time"
 
 	"github.com/convene-go/convene/hypergraph"
@@ -72,7 +73,8 @@ func (s *Server) Explain(snap *Snapshot) error {
 const maxExplained = 1 << 16
 
 func fleetOf(l *ledger.Ledger) *Snapshot {
-	fleet := &Snapshot{Plan: l.Plan(), Committees: make([]*Committee, l.Plan().Graph.NumCommittees())}
+	fleet := &Snapshot{Plan: l.Plan(), Halt: l.Halt(), Medians: l.Medians(), Committees: make([]*Committee, l.Plan().Graph.NumCommittees())}
+	fleet.Paused = slices.DeleteFunc(l.Plan().Graph.Members(), func(name string) bool { return !l.Paused(name).On })
 	var same alike
 	for id := range hypergraph.CommitteeID(len(fleet.Committees)) {
 		status := l.Judge(id, false, ledger.Blocker{})

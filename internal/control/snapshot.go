@@ -36,12 +36,14 @@ type Snapshot struct {
 	// Uses has the units in use of each of [plan.Plan.Counters] whose process answers, by party.
 	Uses map[string]int
 
+	Medians plan.Medians // by which relative bounds are judged, once they are
+
 	Alone    bool      // it is, or last was, under "convene run"
 	StateDir string    // the folder through which it was taken
 	Stale    time.Time // since when some process has started no job, for want of a fresh map
 	Draining []string  // the members whose process starts no more jobs, and will end
 
-	// Fleet is from [Server.Explain]. It has only Plan, Tally and Committees, but those of all members.
+	// Fleet is from [Server.Explain]. It has only what a verdict needs, but of all members.
 	Fleet *Snapshot
 
 	unlisted work                  // of the attempts that Committees leaves out
@@ -64,8 +66,11 @@ func (s *Snapshot) Hint(command string, names ...string) string {
 // Verdict returns what the committees that have passed and failed say of the members.
 func (s *Snapshot) Verdict() verdict.Verdict {
 	v := verdict.Of(s.Plan, func(c hypergraph.CommitteeID) verdict.Mark { return s.Committees[c].State.Mark() })
-	if s.Live && s.Tally.Running+s.Tally.Waiting > 0 {
+	if s.Halt.On || s.Tally.Running+s.Tally.Waiting > 0 {
 		v.AwaitRetests()
+	}
+	if s.Plan.HasRelativeBounds() && len(s.Medians) == 0 {
+		v.Withhold(func(hypergraph.MemberID) bool { return false })
 	}
 	return v
 }

@@ -28,16 +28,11 @@ type following struct {
 	told      told
 }
 
-// told is what FollowUp has said in this period. It says nothing twice, or two keepers that differ in
-// their results or their clocks would overrule each other for ever.
+// told is what FollowUp has said in this period. It repeats only what was withdrawn, or two
+// keepers that differ in their results or their clocks would overrule each other for ever.
 type told struct {
 	medians map[string]result.Note
-	retests map[toldRetest]bool
-}
-
-type toldRetest struct {
-	subject string
-	epoch   uint64
+	retests map[string]bool // by subject
 }
 
 func (l *Ledger) isLive(n *result.Note) bool {
@@ -131,7 +126,7 @@ func (l *Ledger) FollowUp(availability func(hypergraph.MemberID) Availability, t
 
 func (l *Ledger) tellRetests(availability func(hypergraph.MemberID) Availability, tell func(result.Note)) {
 	if l.told.retests == nil {
-		l.told.retests = map[toldRetest]bool{}
+		l.told.retests = map[string]bool{}
 	}
 	// A pause of everybody only delays the retests. A member that is paused by name is left out.
 	available := func(m hypergraph.MemberID) bool {
@@ -139,11 +134,12 @@ func (l *Ledger) tellRetests(availability func(hypergraph.MemberID) Availability
 		paused, writtenOff := on.pause.On && l.laterPause(on.pause).On, on.writeOff.On && on.writeOff.Period == l.calendar.Period
 		return availability(m) != Departed && !paused && !writtenOff && !on.reach.GivenUp
 	}
-	for _, r := range verdict.Retests(l.plan, func(c hypergraph.CommitteeID) verdict.Mark { return l.Judge(c, false, Blocker{}).State.Mark() }, available) {
+	for _, r := range verdict.Retests(l.plan, l.Mark, available) {
 		n := l.Revise(result.Retesting, r.Layout.String()+" "+plan.RetestName(r), true)
-		n.Period, n.Epoch, n.Retest = l.calendar.Period, max(l.epochOf(r), l.Note(n.Topic, n.Subject).Epoch), &r
-		if key := (toldRetest{n.Subject, n.Epoch}); !l.told.retests[key] {
-			l.told.retests[key] = true
+		old := l.Note(n.Topic, n.Subject)
+		n.Period, n.Epoch, n.Retest = l.calendar.Period, max(l.epochOf(r), old.Epoch), &r
+		if !old.On || !l.told.retests[n.Subject] {
+			l.told.retests[n.Subject] = true
 			tell(n)
 		}
 	}
@@ -189,6 +185,11 @@ func (l *Ledger) hasAllParts(c hypergraph.CommitteeID) bool {
 	_, last := l.lastOutcome(c)
 	return !l.plan.HasRelativeBounds() || last != nil && len(last.parts) == len(l.plan.Graph.MembersOf(c)) &&
 		!slices.ContainsFunc(last.parts, func(p part) bool { return p.outcome.Value() == "" })
+}
+
+// Mark returns what a committee says of its members, whether it is tracked or not.
+func (l *Ledger) Mark(c hypergraph.CommitteeID) verdict.Mark {
+	return l.Judge(c, false, Blocker{}).State.Mark()
 }
 
 // Mark returns what a committee in this state says of its members.

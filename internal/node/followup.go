@@ -4,6 +4,7 @@ import (
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/result"
+	"github.com/convene-go/convene/internal/verdict"
 )
 
 // KnowsAll reports whether this process has everybody's results.
@@ -30,11 +31,31 @@ func (c *Core) followUp() (again bool) {
 	return again
 }
 
-// forgetMedians is for a process that starts over, whose new results they must not judge.
-func (c *Core) forgetMedians() {
-	for _, n := range c.Ledger.Notes(func(n result.Note) bool { return n.Topic == result.Median && n.On }) {
-		c.Ledger.MergeNote(c.Ledger.Revise(n.Topic, n.Subject, false))
+// forgetFollowUps is for a process that starts over. The keepers draw again those that are still due.
+func (c *Core) forgetFollowUps() {
+	for _, n := range c.Ledger.Notes(func(n result.Note) bool { return n.IsFollowUp() && n.On }) {
+		void := c.Ledger.Revise(n.Topic, n.Subject, false)
+		void.Epoch = n.Epoch
+		c.Ledger.MergeNote(void)
 	}
+}
+
+// bad returns the members that are, if the plan is a test and this process can tell.
+func (c *Core) bad() (names []string) {
+	l, p := c.Ledger, c.Ledger.Plan()
+	if !p.IsTest() || !c.KnowsAll() {
+		return nil
+	}
+	v := verdict.Of(p, l.Mark)
+	if t := l.ShownTally(); l.Halt().On || t.Settled() < t.Total() {
+		v.AwaitRetests()
+	}
+	for m, grade := range v.Grades {
+		if grade == verdict.Bad {
+			names = append(names, p.Graph.MemberName(hypergraph.MemberID(m)))
+		}
+	}
+	return names
 }
 
 // keepIfAsked makes an agent a keeper if the plan has no others, and needs some.

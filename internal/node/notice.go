@@ -107,6 +107,9 @@ func (c *Core) notice(of result.Note, subject string, what result.Notice, t ledg
 	what.Succeeded, what.Failed, what.Skipped, what.Waiting, what.Halted = t.Succeeded, t.Failed, t.Skipped, t.Waiting+t.Running, c.Ledger.Halt().Halts()
 	if what.Event != result.CommitteeFailed { // of which there may be thousands
 		what.Failed, what.Down = what.Failed+len(c.Ledger.FailedAndGone()), c.Ledger.Down()
+		if of.Period == 0 || of.Period == c.Ledger.Calendar().Period { // the ledger judges only this one
+			what.Bad = c.bad()
+		}
 		for _, absent := range c.Ledger.Notes(func(n result.Note) bool {
 			return n.On && (n.Topic == result.Absent || n.Topic == result.Unreachable && n.GivenUp)
 		}) {

@@ -94,7 +94,7 @@ func Resume(start Start, past Past) (*Core, error) {
 	wasDone := before.Closed && !before.Early && l.Note(result.Finished, c.subjects()[0]).On
 	c.beginRun(start.Fresh, wasDone, before)
 	if start.Fresh {
-		c.forgetMedians()
+		c.forgetFollowUps()
 	}
 	l.Track(start.Members)
 	if start.Members != nil {

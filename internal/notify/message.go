@@ -29,6 +29,7 @@ type Message struct {
 	Halted    bool `json:"halted"`
 
 	Down   []string `json:"down,omitempty"`
+	Bad    []string `json:"bad,omitempty"` // by the verdict, from a process that has everybody's results
 	Absent []string `json:"absent,omitempty"`
 
 	// For a failure: the committee, and the job that ended worst in its last attempt.
@@ -46,7 +47,7 @@ func messageOf(p *plan.Plan, host string, serves []string, note result.Note, rec
 	m := Message{
 		Event: n.Event, ID: strings.Join(append([]string{note.Subject, fmt.Sprint(note.Version), host}, serves[:min(len(serves), 1)]...), " "), Plan: p.Name, Time: note.Since, Host: host, Serves: serves,
 		Succeeded: n.Succeeded, Failed: n.Failed, Skipped: n.Skipped, Waiting: n.Waiting, Halted: n.Halted,
-		Committee: n.Committee, Members: n.Members, Down: n.Down, Absent: n.Absent,
+		Committee: n.Committee, Members: n.Members, Down: n.Down, Bad: n.Bad, Absent: n.Absent,
 	}
 	if note.Period != 0 {
 		m.Period = time.UnixMilli(note.Period).UTC()
@@ -74,6 +75,9 @@ func (m Message) text() string {
 	}
 	if m.Down != nil {
 		text += "; down: " + phrase.Names(m.Down)
+	}
+	if m.Bad != nil {
+		text += "; bad: " + phrase.Names(m.Bad)
 	}
 	if m.Absent != nil {
 		text += "; absent: " + phrase.Names(m.Absent)

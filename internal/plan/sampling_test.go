@@ -58,7 +58,7 @@ func TestSamplesBoundsAndRetestsAreRefusedWithTheirCause(t *testing.T) {
 		pair + `expect: {x: ">= 9 Gbit/s"}`:   "without a unit",
 		pair + `expect: {x: ">= 90%"}`:        "90% of median",
 		pair + `expect: {x: "> nan"}`:         "not a plain number",
-		pair + "expect:\n  x: >= 80":          "quote text",
+		pair + "expect:\n  x: >= 80":          "quotes around the bound",
 		pair + "expect: {x: '> 1', x: '< 2'}": "given twice",
 		four + racks + "committees: {combinations: 2, across: rack, within: rack}":                       "both across and within",
 		four + "groups: {rack: {sets: {r1: a b, r2: b c}}}\ncommittees: {combinations: 2, across: rack}": `"b" is in both "r1" and "r2"`,

@@ -134,6 +134,8 @@ func (r *reader) vet(n, alias *yaml.Node, depth int, left *budget) {
 
 var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
+var unquotedBound = regexp.MustCompile(`: +>=? *[-+.\d]`)
+
 // failSyntax reports the parser's error. Its line, if it gives one, is often where
 // the enclosing block starts.
 func (r *reader) failSyntax(err error) {
@@ -142,6 +144,9 @@ func (r *reader) failSyntax(err error) {
 	cause := printable(parts[2])
 	if text := r.line(line); text != "" { // quoted, so that a tab or a no-break space shows
 		cause += fmt.Sprintf(" near %+q", clip(text))
+	}
+	if unquotedBound.MatchString(r.line(line)) {
+		r.failAt(line, `put quotes around the bound, as in x: ">= 80"`, "not valid YAML: %s", cause)
 	}
 	r.failAt(line, "around that line, close brackets and quotes, use plain spaces to indent and after each ':', and quote text that contains ': ' or begins with punctuation",
 		"not valid YAML: %s", cause)

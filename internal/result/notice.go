@@ -27,5 +27,6 @@ type Notice struct {
 	Halted    bool `cbor:"9,keyasint,omitempty"`
 
 	Down   []string `cbor:"10,keyasint,omitempty"`
+	Bad    []string `cbor:"13,keyasint,omitempty"`
 	Absent []string `cbor:"11,keyasint,omitempty"` // or unreachable, and given up on
 }

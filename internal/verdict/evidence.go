@@ -42,9 +42,10 @@ type Evidence struct {
 	byMember []Tally
 
 	// These stay as they were at first.
-	rightAt []positions // by member: where it has been in a committee that went right
-	wrongAt []positions // likewise, in a planned one that went wrong
-	retests []Tally     // by member, of those for its own sake; nil unless marks are of passing
+	rightAt  []positions // by member: where it has been in a committee that went right
+	wrongAt  []positions // likewise, in a planned one that went wrong
+	retests  []Tally     // by member, of those for its own sake; nil unless marks are of passing
+	hardened []bool      // likewise: it has failed too many planned committees for a retest to matter
 }
 
 // positions is a set. Those past the last share its bit.

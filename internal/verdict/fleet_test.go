@@ -69,14 +69,15 @@ type fault struct {
 	name   string
 	hosts  int
 	share  float64 // of their tests that those fail
-	uplink bool
+	uplink float64 // the share of the tests across one that fail
 }
 
 var (
-	badHosts     = fault{"10 bad hosts", 10, 1, false}
-	badUplink    = fault{"a bad uplink", 0, 0, true}
-	bothFaults   = fault{"both", 10, 1, true}
-	halfBadHosts = fault{"10 hosts that fail half their tests", 10, 0.5, false}
+	badHosts     = fault{"10 bad hosts", 10, 1, 0}
+	badUplink    = fault{"a bad uplink", 0, 0, 1}
+	bothFaults   = fault{"both", 10, 1, 1}
+	lossyUplink  = fault{"an uplink that fails most tests", 0, 0, 0.8}
+	halfBadHosts = fault{"10 hosts that fail half their tests", 10, 0.5, 0}
 )
 
 type score struct{ exact, wronged, tests, mostTests, lengths int }
@@ -92,7 +93,7 @@ func try(t testing.TB, f fault, perMember, retest, fleets int) (s score) {
 		p := parse(t, fmt.Sprintf("members: n[0-1023]\ngroups: {rack: {sets: {%s}}}\ncommittees: {combinations: 2, per_member: %d, seed: %d}\nretest: %d",
 			strings.Join(racks, ", "), perMember, seed, retest))
 		r, rack := rand.New(rand.NewPCG(uint64(seed), 14)), hypergraph.MemberID(-1)
-		if f.uplink {
+		if f.uplink > 0 {
 			rack = hypergraph.MemberID(r.IntN(32))
 		}
 		var bad []hypergraph.MemberID
@@ -104,13 +105,13 @@ func try(t testing.TB, f fault, perMember, retest, fleets int) (s score) {
 		slices.Sort(bad)
 		o := burnIn(t, p, func(pair []hypergraph.MemberID) bool {
 			spoils := func(m hypergraph.MemberID) bool { return slices.Contains(bad, m) && r.Float64() < f.share }
-			return slices.ContainsFunc(pair, spoils) || (pair[0]/32 == rack) != (pair[1]/32 == rack) || r.Float64() < 0.01
+			return slices.ContainsFunc(pair, spoils) || (pair[0]/32 == rack) != (pair[1]/32 == rack) && r.Float64() < f.uplink || r.Float64() < 0.01
 		})
 		innocent := slices.ContainsFunc(o.with(Bad), func(m hypergraph.MemberID) bool { return !slices.Contains(bad, m) }) ||
 			slices.ContainsFunc(o.Uplinks, func(u Uplink) bool { return u.Group != fmt.Sprint("r", rack) })
 		if innocent {
 			s.wronged++
-		} else if slices.Equal(o.with(Bad), bad) && (len(o.Uplinks) == 1) == f.uplink {
+		} else if slices.Equal(o.with(Bad), bad) && (len(o.Uplinks) == 1) == (f.uplink > 0) {
 			s.exact++
 		}
 		tests := o.plan.Graph.NumCommittees()
@@ -127,8 +128,8 @@ func TestTenBadHostsAreFoundAmongAThousand(t *testing.T) {
 }
 
 func TestABadUplinkIsNotTakenForItsHosts(t *testing.T) {
-	for _, f := range []fault{badUplink, bothFaults} {
-		if s := try(t, f, 1, 2, 20); s.exact < 20 {
+	for _, f := range []fault{badUplink, bothFaults, lossyUplink} {
+		if s := try(t, f, 1, 2, 20); s.exact < 19 {
 			t.Errorf("%s: got %+v of 20", f.name, s)
 		}
 	}

@@ -78,10 +78,11 @@ func (e *Evidence) OnlyInAll() (s Suspect, ok bool) {
 	return e.name(seat{hypergraph.MemberID(m), 0}, false), true
 }
 
-// cleared reports whether a member has passed a retest, which outweighs all else. With
+// cleared reports whether a member has passed a retest, which outweighs a few failures. With
 // permutations it must have passed at each position at which it has failed.
 func (e *Evidence) cleared(m hypergraph.MemberID) bool {
-	return e.retests != nil && e.retests[m].Wrong < e.retests[m].Total && (!e.plan.Ordered() || e.wrongAt[m]&^e.rightAt[m] == 0)
+	return e.retests != nil && e.retests[m].Wrong < e.retests[m].Total && !e.hardened[m] &&
+		(!e.plan.Ordered() || e.wrongAt[m]&^e.rightAt[m] == 0)
 }
 
 // paired reports whether one partner is in all of m's wrong committees, so that those may be the

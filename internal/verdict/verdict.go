@@ -20,6 +20,7 @@ const (
 	Unproven     Grade = "unproven"     // it has failed, but its partners, the test or chance may be to blame
 	Retesting    Grade = "retesting"    // it looks bad, but may yet pass a retest
 	Intermittent Grade = "intermittent" // it has passed, but has failed more than its share
+	Unjudged     Grade = "unjudged"     // it has passed so far, but a relative bound has no median, or none to trust
 	Outlying     Grade = "outlying"     // it has passed, but its numbers or times are worse than the rest
 )
 
@@ -38,12 +39,7 @@ type Verdict struct {
 // Of takes [Right] for a committee that has succeeded, and [Wrong] for one that has failed for good.
 func Of(p *plan.Plan, markOf func(hypergraph.CommitteeID) Mark) Verdict {
 	e := Weigh(p, markOf)
-	e.retests = make([]Tally, len(e.byMember))
-	for c := range hypergraph.CommitteeID(len(e.marks)) {
-		if m, ok := p.Retested(c); ok {
-			e.retests[m].add(e.marks[c], 1)
-		}
-	}
+	e.weighRetests()
 	tested := e.ByMember()
 	alone, othersPassed := e.failAlone()
 	v := Verdict{Grades: make([]Grade, len(tested)), Uplinks: e.Uplinks(), evidence: e}
@@ -91,6 +87,23 @@ func Of(p *plan.Plan, markOf func(hypergraph.CommitteeID) Mark) Verdict {
 	return v
 }
 
+func (e *Evidence) weighRetests() {
+	const many = 4
+	e.retests, e.hardened = make([]Tally, len(e.byMember)), make([]bool, len(e.byMember))
+	planned, all := e.ByMember(), e.all
+	for c := hypergraph.CommitteeID(e.plan.Planned()); int(c) < len(e.marks); c++ {
+		m, _ := e.plan.Retested(c)
+		e.retests[m].add(e.marks[c], 1)
+		all.add(e.marks[c], -1)
+		for _, m := range e.graph.MembersOf(c) {
+			planned[m].add(e.marks[c], -1)
+		}
+	}
+	for m, t := range planned {
+		e.hardened[m] = e.plan.Retest > 0 && t.Wrong >= many && byChance(t, all, len(planned)) < maxChance
+	}
+}
+
 // failAlone returns the members that have failed with nobody else to blame. If no other has
 // passed, it may be the test.
 func (e *Evidence) failAlone() (alone map[hypergraph.MemberID]bool, othersPassed bool) {
@@ -108,11 +121,20 @@ func (e *Evidence) failAlone() (alone map[hypergraph.MemberID]bool, othersPassed
 	return alone, false
 }
 
-// AwaitRetests is for a plan that still has work to do: no member is bad before its last retest.
+// AwaitRetests is for a plan that has not come to its end: no member is bad that a retest may yet clear.
 func (v Verdict) AwaitRetests() {
 	for m, grade := range v.Grades {
-		if grade == Bad && v.evidence.retests[m].Wrong < v.evidence.plan.Retest {
+		if grade == Bad && v.evidence.retests[m].Wrong < v.evidence.plan.Retest && !v.evidence.hardened[m] {
 			v.Grades[m] = Retesting
+		}
+	}
+}
+
+// Withhold makes good members unknown, unless they are exempt.
+func (v Verdict) Withhold(exempt func(hypergraph.MemberID) bool) {
+	for m := range hypergraph.MemberID(len(v.Grades)) {
+		if v.Grades[m] == Good && !exempt(m) {
+			v.Grades[m] = Unjudged
 		}
 	}
 }

@@ -46,8 +46,10 @@ func (o outcome) told() string {
 
 func TestTheVerdictTellsHostsFromUplinksAndPairs(t *testing.T) {
 	const (
-		six    = "members: a b c d e f\ncommittees: "
-		nine   = "members: a b c d e f g h i\ngroups: {rack: {sets: {r1: a b c, r2: d e f, r3: g h i}}}\ncommittees: "
+		six  = "members: a b c d e f\ncommittees: "
+		nine = "members: a b c d e f g h i\ngroups: {rack: {sets: {r1: a b c, r2: d e f, r3: g h i}}}\ncommittees: "
+		wide = "members: a b c d e f g h i j k l m n o p q r s t u v w x y z\n" +
+			"groups: {rack: {sets: {r1: a b c d e f g, r2: h i j k l m, r3: n o p q r s, r4: t u v w x y z}}}\ncommittees: "
 		uneven = "members: a b c d e f\ngroups: {rack: {sets: {r1: a b, r2: c d e f}}}\ncommittees: "
 	)
 	hosts := func(bad string) func(string) bool { return func(c string) bool { return strings.ContainsAny(c, bad) } }
@@ -70,29 +72,32 @@ func TestTheVerdictTellsHostsFromUplinksAndPairs(t *testing.T) {
 		fails func(committee string) bool
 		want  string
 	}{
-		"all well":             {six + "{combinations: 2}", only(), ""},
-		"two hosts of six":     {six + "{combinations: 2}", hosts("be"), "bad be"},
-		"three of six":         {six + "{permutations: 2}", hosts("abe"), "bad abe"},
-		"one of three":         {"members: a b c\ncommittees: {combinations: 2}", hosts("c"), "bad c"},
-		"one of two":           {"members: a b\ncommittees: {permutations: 2}", hosts("b"), "unproven ab"},
-		"two, when they send":  {six + "{permutations: 2}", func(c string) bool { return c[1] == 'b' || c[1] == 'e' }, "bad be"},
-		"in threes":            {six + "{combinations: 3}", hosts("d"), "bad d"},
-		"alone":                {six + "{combinations: 1}", hosts("d"), "bad d"},
-		"alone, in one check":  {six + "{combinations: 1}\nmatrix: {k: [1, 2, 3]}", once("d"), "bad d"},
-		"everything":           {six + "{combinations: 2}\nretest: 2", hosts("abcdef"), "unproven abcdef"},
-		"all but one pair":     {six + "{combinations: 2}", hosts("cdef"), "unproven cdef"},
-		"one pair":             {six + "{combinations: 2}", only("bd"), "pair bd"},
-		"one pair, both ways":  {six + "{permutations: 2}", only("bd", "db"), "pair bd, pair db"},
-		"one pair, every time": {six + "{combinations: 2}\nmatrix: {k: [1, 2, 3, 4]}", only("bd"), "pair bd, pair bd, pair bd, pair bd"},
-		"three of its five":    {six + "{combinations: 2}", only("ab", "ac", "ad"), "intermittent a"},
-		"one test each":        {six + "{list: [[a, b], [c, d], [e, f]]}", hosts("c"), "unproven cd"},
-		"one in no committee":  {six + "{list: [[a, b], [c, d], [a, e]]}", only(), "untested f"},
-		"an uplink":            {nine + "{combinations: 2}", uplink("def"), "uplink r2"},
-		"an uplink and a host": {nine + "{combinations: 2}", func(c string) bool { return uplink("def")(c) || hosts("a")(c) }, "bad a, uplink r2"},
-		"only tests across":    {nine + "{combinations: 2, across: rack}", uplink("def"), "cut off def, uplink r2"},
-		"a whole rack's hosts": {nine + "{combinations: 2}", hosts("def"), "bad def"},
-		"one of two uplinks":   {uneven + "{combinations: 2}", uplink("ab"), "uplink r1|r2"},
-		"a small rack's hosts": {uneven + "{combinations: 2}", hosts("ab"), "bad ab"},
+		"all well":              {six + "{combinations: 2}", only(), ""},
+		"two hosts of six":      {six + "{combinations: 2}", hosts("be"), "bad be"},
+		"three of six":          {six + "{permutations: 2}", hosts("abe"), "bad abe"},
+		"one of three":          {"members: a b c\ncommittees: {combinations: 2}", hosts("c"), "bad c"},
+		"one of two":            {"members: a b\ncommittees: {permutations: 2}", hosts("b"), "unproven ab"},
+		"two, when they send":   {six + "{permutations: 2}", func(c string) bool { return c[1] == 'b' || c[1] == 'e' }, "bad be"},
+		"in threes":             {six + "{combinations: 3}", hosts("d"), "bad d"},
+		"alone":                 {six + "{combinations: 1}", hosts("d"), "bad d"},
+		"alone, in one check":   {six + "{combinations: 1}\nmatrix: {k: [1, 2, 3]}", once("d"), "bad d"},
+		"everything":            {six + "{combinations: 2}\nretest: 2", hosts("abcdef"), "unproven abcdef"},
+		"all but one pair":      {six + "{combinations: 2}", hosts("cdef"), "unproven cdef"},
+		"one pair":              {six + "{combinations: 2}", only("bd"), "pair bd"},
+		"one pair, both ways":   {six + "{permutations: 2}", only("bd", "db"), "pair bd, pair db"},
+		"one pair, every time":  {six + "{combinations: 2}\nmatrix: {k: [1, 2, 3, 4]}", only("bd"), "pair bd, pair bd, pair bd, pair bd"},
+		"three of its five":     {six + "{combinations: 2}", only("ab", "ac", "ad"), "intermittent a"},
+		"one test each":         {six + "{list: [[a, b], [c, d], [e, f]]}", hosts("c"), "unproven cd"},
+		"one in no committee":   {six + "{list: [[a, b], [c, d], [a, e]]}", only(), "untested f"},
+		"an uplink":             {nine + "{combinations: 2}", uplink("def"), "uplink r2"},
+		"an uplink and a host":  {nine + "{combinations: 2}", func(c string) bool { return uplink("def")(c) || hosts("a")(c) }, "bad a, uplink r2"},
+		"only tests across":     {nine + "{combinations: 2, across: rack}", uplink("def"), "cut off def, uplink r2"},
+		"a whole rack's hosts":  {nine + "{combinations: 2}", hosts("def"), "bad def"},
+		"all but one of a rack": {wide + "{combinations: 2, per_member: 1, across: rack}\nretest: 2", hosts("bcdefg"), "cut off bcdefg, uplink r1"},
+		"half of a rack":        {wide + "{combinations: 2, per_member: 1, across: rack}\nretest: 2", hosts("bcd"), "bad bcd"},
+		"a host behind it":      {wide + "{combinations: 2}", func(c string) bool { return uplink("abcdefg")(c) || hosts("b")(c) }, "bad b, uplink r1"},
+		"one of two uplinks":    {uneven + "{combinations: 2}", uplink("ab"), "uplink r1|r2"},
+		"a small rack's hosts":  {uneven + "{combinations: 2}", hosts("ab"), "bad ab"},
 	} {
 		p := parse(t, c.plan)
 		if got := burnIn(t, p, func(members []hypergraph.MemberID) bool { return c.fails(spelt(p, members)) }).told(); got != c.want {
@@ -225,5 +230,19 @@ func TestNobodyIsBadWhereHalfOfAllTestsFailByChance(t *testing.T) {
 	o := burnIn(t, parse(t, "members: n[1-1024]\ncommittees: {combinations: 2, per_member: 1}\nretest: 2"), func([]hypergraph.MemberID) bool { return r.IntN(2) == 0 })
 	if len(o.with(Bad)) > 0 || len(o.with(Unproven)) < 50 {
 		t.Errorf("%d are bad, and %d unproven", len(o.with(Bad)), len(o.with(Unproven)))
+	}
+}
+
+func TestOnePassDoesNotOutweighManyFailures(t *testing.T) {
+	tests := 0
+	o := burnIn(t, parse(t, "members: n[1-12]\ncommittees: {combinations: 2}\nretest: 2"), func(c []hypergraph.MemberID) bool {
+		if slices.Contains(c, 2) {
+			tests++
+			return tests <= 12
+		}
+		return false
+	})
+	if o.told() != "bad n3" || tests < 13 {
+		t.Errorf("%s, after %d tests", o.told(), tests)
 	}
 }

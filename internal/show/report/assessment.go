@@ -2,12 +2,11 @@ package report
 
 import (
 	"fmt"
-	"io"
 	"slices"
-	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/control"
+	"github.com/convene-go/convene/internal/ledger"
 	"github.com/convene-go/convene/internal/text/phrase"
 	"github.com/convene-go/convene/internal/verdict"
 )
@@ -21,11 +20,13 @@ type Assessment struct {
 	Pairs   []Pair                     `json:"bad_pairs"`
 	Numbers []Number                   `json:"numbers"`
 	Slow    []Suspect                  `json:"slow"`
+	Flaky   []Suspect                  `json:"flaky"` // among committees that succeeded only when tried again
 	// Judges says that the plan is a test, whose verdict is worth showing.
 	Judges bool `json:"-"`
 
-	verdict verdict.Verdict
-	blank   []string // the numbers that are always nan
+	verdict  verdict.Verdict
+	notes    []string // on numbers that nobody wrote, or whose median is not to be trusted
+	withheld string   // what may have kept members from their retests
 }
 
 // Verdicts has each member in one list.
@@ -51,7 +52,10 @@ func Assess(s *control.Snapshot) Assessment {
 		Verdicts: Verdicts{[]string{}, []string{}, []string{}}, Doubts: map[verdict.Grade][]string{},
 		Uplinks: v.Uplinks, Pairs: pairsOf(s, v.Pairs), Slow: findSlow(s), Judges: p.IsTest(), verdict: v,
 	}
-	a.Numbers, a.blank = gatherNumbers(s)
+	a.Flaky = verdict.Weigh(p, func(c hypergraph.CommitteeID) verdict.Mark { return retried(s.Committees[c]) }).Suspects()
+	var blank []string
+	a.Numbers, blank = gatherNumbers(s)
+	a.noteUnwritten(s, blank)
 	// Where the operator has set a bound, that decides.
 	if p.Expect == nil {
 		v.Doubt(a.Slow...)
@@ -63,6 +67,7 @@ func Assess(s *control.Snapshot) Assessment {
 			}
 		}
 		v.Doubt(n.Silent...)
+		a.vetMedian(s, &n)
 	}
 	for m, grade := range v.Grades {
 		switch name := g.MemberName(hypergraph.MemberID(m)); grade {
@@ -74,7 +79,64 @@ func Assess(s *control.Snapshot) Assessment {
 			a.Verdicts.Unknown, a.Doubts[grade] = append(a.Verdicts.Unknown, name), append(a.Doubts[grade], name)
 		}
 	}
+	switch {
+	case p.Retest == 0 || a.Doubts[verdict.Unproven] == nil:
+	case s.Halted():
+		a.withheld = "The halt has kept members from their retests: raise max_failures, or remove it."
+	case len(s.Paused) > 0:
+		a.withheld = "A member that is paused gets no retest: resume it, and run the plan again."
+	case p.GiveUpAfter > 0:
+		a.withheld = "A member gets no retest once give_up_after has given up on it: raise that, or remove it."
+	}
 	return a
+}
+
+func retried(c *control.Committee) verdict.Mark {
+	switch {
+	case c.State != ledger.Succeeded:
+		return verdict.Unmarked
+	case c.Failures > 0:
+		return verdict.Wrong
+	}
+	return verdict.Right
+}
+
+// noteUnwritten tells of the numbers that are always nan, and of bounds that may have a misspelt name.
+func (a *Assessment) noteUnwritten(s *control.Snapshot, blank []string) {
+	if blank != nil {
+		a.notes = append(a.notes, "No job wrote anything but nan for "+phrase.First(blank, listed)+".")
+	}
+	var written, unwritten []string
+	for _, n := range a.Numbers {
+		written = append(written, n.Name)
+	}
+	for _, b := range s.Plan.Expect {
+		if !slices.Contains(written, b.Number) && !slices.Contains(blank, b.Number) {
+			unwritten = append(unwritten, b.Number)
+		}
+	}
+	if written != nil && unwritten != nil {
+		a.notes = append(a.notes, fmt.Sprintf("The plan expects %s, but the jobs wrote only %s.", phrase.First(slices.Compact(unwritten), listed), phrase.First(written, listed)))
+	}
+}
+
+// vetMedian withholds the verdict where a relative bound may have gone by the bad committees: a
+// quarter of the values are twice as good as its median.
+func (a *Assessment) vetMedian(s *control.Snapshot, n *Number) {
+	median, ahead, count := s.Medians[n.Name], map[hypergraph.MemberID]bool{}, 0
+	for _, r := range n.Readings {
+		if median > 0 && (n.Worse == Low && r.Value >= 2*median || n.Worse == High && 2*r.Value <= median) {
+			count++
+			for _, m := range s.Plan.Graph.MembersOf(r.ID) {
+				ahead[m] = true
+			}
+		}
+	}
+	if 4*count >= n.Count && len(ahead) < s.Plan.Graph.NumMembers() {
+		a.verdict.Withhold(func(m hypergraph.MemberID) bool { return ahead[m] })
+		a.notes = append(a.notes, fmt.Sprintf("%d of the %d values of %s are twice as good as their median, %s, which may so be that of the bad ones. A plain number as its bound would tell.",
+			count, n.Count, n.Name, phrase.Rounded(median)))
+	}
 }
 
 func pairsOf(s *control.Snapshot, committees []hypergraph.CommitteeID) []Pair {
@@ -87,110 +149,4 @@ func pairsOf(s *control.Snapshot, committees []hypergraph.CommitteeID) []Pair {
 		pairs = append(pairs, Pair{g.CommitteeName(c), g.Committee(c).Members, failures[key(c)]})
 	}
 	return pairs
-}
-
-func uplinkName(u verdict.Uplink) string {
-	return strings.Join(append([]string{u.Kind + " " + u.Group}, u.Twins...), " or ")
-}
-
-// UplinkSentence names a bad uplink, and gives the evidence.
-func UplinkSentence(u verdict.Uplink) string {
-	return fmt.Sprintf("The uplink of %s is bad: all %d committees across it failed.", uplinkName(u), u.Bad)
-}
-
-// Reasons words why members are unknown, in the order in which that is said.
-var Reasons = []struct {
-	Grade verdict.Grade
-	Why   string
-}{
-	{verdict.Unproven, "failures for which a partner, the test or chance may be to blame"},
-	{verdict.Retesting, "failures only, and retests still to come"},
-	{verdict.Intermittent, "some passes, and more failures than others have"},
-	{verdict.Outlying, "no failure, but worse numbers or times than the rest; a bound under expect would decide"},
-	{verdict.CutOff, "no test but across a bad uplink"},
-	{verdict.Untested, "no test has passed or failed"},
-}
-
-// Sentences returns the verdict in words. The last one sums it up.
-func (a *Assessment) Sentences() (said []string) {
-	say := func(format string, args ...any) { said = append(said, fmt.Sprintf(format, args...)) }
-	var groups, sure, once []string
-	for _, u := range a.Uplinks {
-		if groups = append(groups, uplinkName(u)); len(groups) <= listed {
-			say("%s", UplinkSentence(u))
-		}
-	}
-	for _, p := range a.Pairs {
-		if p.Failures > 1 {
-			sure = append(sure, p.Committee)
-		} else {
-			once = append(once, p.Committee)
-		}
-	}
-	if sure != nil {
-		say("Bad only as a pair, since the members pass with others: %s.", phrase.First(sure, listed))
-	}
-	if once != nil {
-		say("A bad pair or chance, since the members pass with others: %s. With retries it would show which.", phrase.First(once, listed))
-	}
-	for _, d := range Reasons {
-		if names := a.Doubts[d.Grade]; names != nil {
-			say("Unknown: %s (%s).", phrase.First(names, listed), d.Why)
-		}
-	}
-
-	v := a.Verdicts
-	counts := fmt.Sprintf("%d good, %d unknown, %d bad", len(v.Good), len(v.Unknown), len(v.Bad))
-	if len(v.Bad) > 0 {
-		counts += ": " + phrase.First(v.Bad, 2*listed)
-	}
-	if groups != nil {
-		counts += "; bad uplink: " + phrase.First(groups, listed)
-	}
-	if sure != nil {
-		counts += "; bad pair: " + phrase.First(sure, listed)
-	}
-	say("Verdict: %s", counts)
-	return said
-}
-
-// standouts returns who stands out by a number, or by the time taken.
-func (a *Assessment) standouts() (found []Finding) {
-	for _, n := range a.Numbers {
-		found = append(found, n.standouts()...)
-	}
-	return append(found, a.remarks()...)
-}
-
-// remarks returns what belongs to none of the numbers that are shown.
-func (a *Assessment) remarks() []Finding {
-	found := findings(a.Slow, theyWereSlow)
-	if a.blank != nil {
-		found = append(found, Finding{Text: "No job wrote anything but nan for " + phrase.First(a.blank, listed) + "."})
-	}
-	return found
-}
-
-func (n *Number) standouts() (found []Finding) {
-	for _, o := range n.Suspects {
-		found = append(found, Finding{sentence(o.Suspect, "stands out", fmt.Sprintf("had an outlier of %s on the %s side", n.Name, o.Side)), o.Member})
-	}
-	for _, u := range n.Uplinks {
-		found = append(found, Finding{Text: fmt.Sprintf("The uplink of %s stands out: all %d committees across it had an outlier of %s.", uplinkName(u), u.Bad, n.Name)})
-	}
-	found = append(found, findings(n.Silent, "wrote nan or nothing for "+n.Name)...)
-	for _, o := range n.Leaders {
-		found = append(found, Finding{sentence(o.Suspect, "does better than the rest", fmt.Sprintf("had a %s %s", o.Side, n.Name)), o.Member})
-	}
-	return found
-}
-
-// WriteVerdict writes the end of a run's summary: who stands out without being bad, and the verdict.
-func (a *Assessment) WriteVerdict(w io.Writer) error {
-	var t text
-	t.findings(slices.DeleteFunc(a.standouts(), func(f Finding) bool { return slices.Contains(a.Verdicts.Bad, f.Member) }))
-	for _, sentence := range a.Sentences() {
-		t.line("%s", sentence)
-	}
-	return t.writeTo(w)
 }

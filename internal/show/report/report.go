@@ -18,7 +18,6 @@ import (
 	"github.com/convene-go/convene/internal/result"
 	"github.com/convene-go/convene/internal/show/cause"
 	"github.com/convene-go/convene/internal/text/phrase"
-	"github.com/convene-go/convene/internal/verdict"
 )
 
 // Report is a plan's results at one moment. Its JSON form is "convene report --json".
@@ -27,13 +26,12 @@ type Report struct {
 	Taken time.Time `json:"taken"`
 	Live  bool      `json:"live"` // some process of the plan was running
 	ledger.Tally
-	Halted       bool      `json:"halted"`                  // by max_failures
-	StoppedAfter int       `json:"stopped_after,omitempty"` // by --stop-after
-	Down         []string  `json:"down"`
-	Lacking      []string  `json:"lacking"` // the members whose results could not be had
-	Problems     []string  `json:"problems"`
-	Failures     Failures  `json:"failures"`
-	Flaky        []Suspect `json:"flaky"` // among committees that succeeded only when tried again
+	Halted       bool     `json:"halted"`                  // by max_failures
+	StoppedAfter int      `json:"stopped_after,omitempty"` // by --stop-after
+	Down         []string `json:"down"`
+	Lacking      []string `json:"lacking"` // the members whose results could not be had
+	Problems     []string `json:"problems"`
+	Failures     Failures `json:"failures"`
 	Assessment
 	Baseline   *Baseline   `json:"baseline,omitempty"` // after [Report.Compare]
 	Committees []Committee `json:"committees"`         // by hypergraph.CommitteeID
@@ -140,23 +138,12 @@ func conclude(s *control.Snapshot, committees []Committee) *Report {
 	}
 	r.Failures = groupFailures(s.Plan, r.verdict, r.Committees)
 	r.Failures.KeptBack = keptBack(s, r.Committees)
-	r.Flaky = verdict.Weigh(s.Plan, func(c hypergraph.CommitteeID) verdict.Mark { return retried(s.Committees[c]) }).Suspects()
 	return r
 }
 
 // AllWell reports whether nothing failed, was skipped, is halted or is lacking.
 func (r *Report) AllWell() bool {
 	return !r.Halted && r.Failed+r.failedAndGone+r.Skipped == 0 && len(r.Lacking) == 0
-}
-
-func retried(c *control.Committee) verdict.Mark {
-	switch {
-	case c.State != ledger.Succeeded:
-		return verdict.Unmarked
-	case c.Failures > 0:
-		return verdict.Wrong
-	}
-	return verdict.Right
 }
 
 func newCommittee(s *control.Snapshot, id hypergraph.CommitteeID) Committee {
@@ -279,7 +266,7 @@ func (r *Report) Findings() []Finding {
 			found = append(found, Finding{k.sentence(), k.Member})
 		}
 	}
-	return slices.Concat(found, findings(r.Flaky, theyWereRetried), r.standouts())
+	return slices.Concat(found, r.standouts())
 }
 
 // caveats are the reasons why the report may not be the whole truth.

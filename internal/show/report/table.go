@@ -32,7 +32,7 @@ func (r *Report) WriteTable(w io.Writer) error {
 	r.writeNumbers(&t)
 	t.gap()
 	r.Failures.write(&t)
-	t.findings(slices.Concat(findings(r.Flaky, theyWereRetried), r.remarks()))
+	t.findings(r.remarks())
 	t.gap()
 	r.Baseline.write(&t)
 	if r.Judges && r.Succeeded+r.Failed > 0 {

@@ -43,7 +43,7 @@ type Summary struct {
 	Verdicts *report.Verdicts `json:"verdicts,omitempty"`
 
 	assessment *report.Assessment
-	referral   string // the command that has the verdict, if this process has not
+	referral   string // who has the verdict, if this process has not
 	sample     *sample
 	halt       string
 	down       []string
@@ -67,7 +67,10 @@ func Of(snapshot *control.Snapshot, interrupted bool, took time.Duration, logs s
 		s.assessment = new(report.Assess(fleet))
 		s.Verdicts = &s.assessment.Verdicts
 	} else if fleet == nil && snapshot.Plan.IsTest() {
-		s.referral = snapshot.Hint("report")
+		s.referral = "For the verdict on the whole fleet, copy all agents' journals into one state folder, and use 'convene report'."
+		if hosts := snapshot.Plan.KeeperHosts(); hosts != nil {
+			s.referral = "The verdict on the whole fleet is in the summary, and in 'convene report', on " + phrase.Names(hosts) + "."
+		}
 	}
 	if t.Failed+t.Skipped == 0 {
 		return s
@@ -142,7 +145,7 @@ func (s Summary) WriteText(w io.Writer) error {
 		b.WriteString("Running the plan again does only what has not succeeded.\n")
 	}
 	if s.referral != "" {
-		fmt.Fprintf(&b, "For the verdict on the whole fleet, run this on a host that has all results: %s\n", s.referral)
+		fmt.Fprintln(&b, s.referral)
 	}
 	if s.assessment != nil {
 		b.WriteByte('\n')

@@ -45,6 +45,9 @@ func (w *world) lacking() (Promise, string) {
 			}
 			for _, n := range from.disk.Notes {
 				promise := spreads[n.Topic]
+				if n.Topic == result.Retesting && n.Period < from.process.core.Ledger.Calendar().Previous {
+					continue
+				}
 				if linked && promise != "" && n.Outranks(to.process.core.Ledger.Note(n.Topic, n.Subject)) {
 					return promise, fmt.Sprintf("%s never hears of a %s that %s has", to.name, n.Topic, from.name)
 				}

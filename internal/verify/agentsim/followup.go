@@ -91,7 +91,7 @@ func (w *world) unfollowed(in *plan.Plan) string {
 			continue
 		}
 		l := w.reread(h, in)
-		p, mark := l.Plan(), func(c hypergraph.CommitteeID) verdict.Mark { return l.Judge(c, false, ledger.Blocker{}).State.Mark() }
+		p, mark := l.Plan(), l.Mark
 		if first != nil && first.Plan().Layout() != p.Layout() {
 			return h.name + " has other retests than another keeper"
 		}
