@@ -89,6 +89,9 @@ func (a *Assessment) Sentences() (said []string) {
 // standouts returns who stands out by a number, or by the time taken.
 func (a *Assessment) standouts() (found []Finding) {
 	for _, n := range a.Numbers {
+		n.Uplinks = slices.DeleteFunc(slices.Clone(n.Uplinks), func(u verdict.Uplink) bool { // the verdict has those
+			return slices.ContainsFunc(a.Uplinks, func(bad verdict.Uplink) bool { return uplinkName(bad) == uplinkName(u) })
+		})
 		found = append(found, n.standouts()...)
 	}
 	return append(found, a.remarks()...)
