@@ -86,7 +86,7 @@ test: running
 done       0 of 7: 0 succeeded
 running    1
 waiting    6 (1 paused, 1 for an absent member, 1 backing off)
-time left  about 0.0s of work
+time left  about 1m30s of work
 members    2 meeting, 1 calling, 3 idle, 1 holding, 1 paused, 1 absent
 absent     f
 paused     g
