@@ -97,6 +97,23 @@ func TestUnmarkedOrphanHoldsEveryJobThatCouldHaveMadeIt(t *testing.T) {
 	}
 }
 
+func TestAnUnmarkedOrphanHoldsItsMakersUntilItIsDeadAndNotJustSignalled(t *testing.T) {
+	r := newRigWithoutCgroups(t)
+	other := r.older(0)
+	j, orphan := r.unmarkedOrphan(func(s *Spec) { s.Command[2] = "trap '' TERM; " + s.Command[2] })
+	r.outlive(orphan)
+	r.release()
+	other.Stop("")
+	for range 20 {
+		r.run("sleep 600 &") // stopping its leftover takes a sweep
+	}
+	r.expectRunning(j)
+	r.expectRunning(other)
+	r.kill(orphan)
+	r.wait(j)
+	r.wait(other)
+}
+
 func TestAnOrphanThatMayBeKeptIsNeitherKilledNorForgotten(t *testing.T) {
 	r := newRigWithoutCgroups(t)
 	keep := func(s *Spec) { s.KeepLeftovers = true }

@@ -115,8 +115,9 @@ func (s *server) families() (map[mark][]process, error) {
 		if m := cmp.Or(s.given.borneBy(p.pid), sessions[p.session]); m != 0 || p.parent != self || sparedSessions[p.session] {
 			return m
 		}
+		// A stray stays one though some tree has signalled it, since all its makers must wait for its end.
 		for t := range s.trees {
-			if seen, ok := t.signalled[p.pid]; ok && seen.born == p.born {
+			if seen, ok := t.signalled[p.pid]; ok && seen.born == p.born && s.unknown[p.pid] == nil {
 				return t.mark // it was in this tree before it lost its parent
 			}
 		}
