@@ -125,7 +125,7 @@ func (a *Agent) needsRestart(old, p *plan.Plan) string {
 		return "via"
 	case !slices.Equal(p.Files, old.Files):
 		return "files"
-	case slices.ContainsFunc(p.Expect, func(b plan.Bound) bool { return !old.Bounds(b.Number) }): // the ledger has not kept that one
+	case slices.ContainsFunc(p.Expect, func(b plan.Bound) bool { return old.BoundsOf(b.Number) == nil }): // the ledger has not kept that one
 		return "which numbers are under expect"
 	case p.MaxProcesses != old.MaxProcesses:
 		return "max_processes"

@@ -27,7 +27,7 @@ func (a *Agent) takeRetests() (members []string) {
 	_, local := a.current()
 	for _, r := range p.Retests() {
 		if _, known := old.Graph.FindCommittee(plan.RetestName(r)); !known && slices.ContainsFunc(r.Members, local.has) {
-			members = append(members, r.Members[r.Position])
+			members = append(members, r.Member())
 		}
 	}
 	slices.Sort(members)

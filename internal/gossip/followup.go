@@ -16,7 +16,7 @@ func (g *Gossip) AvailabilityOf(m hypergraph.MemberID) ledger.Availability {
 		return ledger.Working
 	}
 	switch n := g.ledger.Note(result.Finished, p.name); {
-	case p.absent || p.left || p.link != nil && p.link.dispute != nil && p.link.dispute.givenUp:
+	case p.absent || p.left || p.estranged():
 		return ledger.Departed
 	case p.link == nil || !p.link.synced:
 		return ledger.Unheard
@@ -24,6 +24,11 @@ func (g *Gossip) AvailabilityOf(m hypergraph.MemberID) ledger.Availability {
 		return ledger.Idle
 	}
 	return ledger.Working
+}
+
+// estranged reports whether p's plan has differed from ours for longer than is waited.
+func (p *peer) estranged() bool {
+	return p.link != nil && p.link.dispute != nil && p.link.dispute.givenUp
 }
 
 // SetFollowedUp tells whether this keeper sees no more follow-ups to come.
@@ -52,8 +57,7 @@ func (g *Gossip) awaitsFollowUp() bool {
 
 // mayFollowUp reports whether p's agent is a keeper that has yet to say that it is done.
 func (g *Gossip) mayFollowUp(p *peer) bool {
-	disputed := p.link != nil && p.link.dispute != nil && p.link.dispute.givenUp
-	return g.ledger.Plan().FollowsUp() && g.keeps(p) && !p.absent && !disputed && !g.ledger.Note(result.FollowedUp, p.name).On
+	return g.ledger.Plan().FollowsUp() && g.keeps(p) && !p.absent && !p.estranged() && !g.ledger.Note(result.FollowedUp, p.name).On
 }
 
 // followsUpWith reports whether follow-ups make it matter to this agent that p is still there.

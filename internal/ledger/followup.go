@@ -93,7 +93,7 @@ func (l *Ledger) VoidRetests() (notes []result.Note) {
 }
 
 func (l *Ledger) epochOf(r result.Retest) uint64 {
-	epoch, _ := l.generationOf(r.Members[r.Position:r.Position+1], nil)
+	epoch, _ := l.generationOf([]string{r.Member()}, nil)
 	return epoch
 }
 
@@ -162,11 +162,11 @@ func (l *Ledger) allDone(availability func(hypergraph.MemberID) Availability) bo
 
 // isDone goes by the members of a committee that it cannot see settled: they may have skipped it.
 func (l *Ledger) isDone(c hypergraph.CommitteeID, availability func(hypergraph.MemberID) Availability) bool {
-	s := l.Judge(c, false, Blocker{})
-	if l.Tracked(c) {
-		if s = l.Status(c); !s.State.Settled() && !l.standings[c].presumed {
-			return false
-		}
+	var s Status
+	if !l.Tracked(c) {
+		s = l.Judge(c, false, Blocker{})
+	} else if s = l.Status(c); !s.State.Settled() && !l.standings[c].presumed {
+		return false
 	}
 	idle, heard := true, true
 	for _, m := range l.plan.Attendance().MembersOf(c) {
@@ -182,8 +182,11 @@ func (l *Ledger) isDone(c hypergraph.CommitteeID, availability func(hypergraph.M
 
 // hasAllParts reports whether every member's numbers in the last attempt are known.
 func (l *Ledger) hasAllParts(c hypergraph.CommitteeID) bool {
+	if !l.plan.HasRelativeBounds() {
+		return true
+	}
 	_, last := l.lastOutcome(c)
-	return !l.plan.HasRelativeBounds() || last != nil && len(last.parts) == len(l.plan.Graph.MembersOf(c)) &&
+	return last != nil && len(last.parts) == len(l.plan.Graph.MembersOf(c)) &&
 		!slices.ContainsFunc(last.parts, func(p part) bool { return p.outcome.Value() == "" })
 }
 

@@ -38,7 +38,9 @@ func (l *Ledger) PresumeMedians(on bool) {
 	if !l.plan.HasRelativeBounds() {
 		return
 	}
-	if l.indexMedians(); on {
+	l.indexMedians()
+	lacks := func(b plan.Bound) bool { _, known := l.Medians()[b.Number]; return b.Relative && !known }
+	if on && slices.ContainsFunc(l.plan.Expect, lacks) {
 		medians := l.findMedians()
 		maps.Copy(medians, l.Medians())
 		l.medians[l.calendar.Period] = medians

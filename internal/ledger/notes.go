@@ -51,9 +51,6 @@ func (l *Ledger) indexNote(n *result.Note) {
 		}
 		return
 	}
-	if n.IsFollowUp() {
-		return
-	}
 	if n.Topic == result.Down {
 		l.indexDown(n)
 		return

@@ -127,14 +127,7 @@ func (l *Ledger) Outcome(k result.Key) result.Outcome {
 	return ""
 }
 
-// outcome is that of an attempt's commands, unless its numbers fail it.
-func (l *Ledger) outcome(e *entry, a *attempt) result.Outcome {
-	outcome := l.commandsOutcome(e, a)
-	if outcome == result.Succeeded && l.miss(e, a) != nil {
-		return result.Failed
-	}
-	return outcome
-}
+func (l *Ledger) outcome(e *entry, a *attempt) result.Outcome { return l.attempt(e, a).Outcome }
 
 // commandsOutcome takes the parts' own outcomes if all have ended, and else the conclusion that some
 // member heard. So a command that failed in a meeting that broke is no failure, since
@@ -179,6 +172,7 @@ func (a Attempt) Keys(p *plan.Plan, c hypergraph.CommitteeID) (keys []result.Key
 	return keys
 }
 
+// attempt has the outcome of its commands, unless its numbers fail it.
 func (l *Ledger) attempt(e *entry, a *attempt) Attempt {
 	out := Attempt{Meeting: a.meeting, Fence: a.fence, Period: a.period, Outcome: l.commandsOutcome(e, a), Took: a.took}
 	if out.Outcome == result.Succeeded {

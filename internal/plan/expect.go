@@ -106,9 +106,14 @@ func (p *Plan) Unwritten(written uint64) string {
 	return ""
 }
 
-// Bounds reports whether the plan has a bound for a number.
-func (p *Plan) Bounds(number string) bool {
-	return slices.ContainsFunc(p.Expect, func(b Bound) bool { return b.Number == number })
+// BoundsOf returns the texts of a number's bounds, or nil.
+func (p *Plan) BoundsOf(number string) (texts []string) {
+	for _, b := range p.Expect {
+		if b.Number == number {
+			texts = append(texts, b.String())
+		}
+	}
+	return texts
 }
 
 // HasRelativeBounds reports whether some bound goes by a median.

@@ -47,6 +47,14 @@ func (p *Plan) Retested(c hypergraph.CommitteeID) (m hypergraph.MemberID, ok boo
 	return p.Graph.MembersOf(c)[p.retests[int(c)-p.Planned()].Position], true
 }
 
+// RetestOf is [Plan.Retested] by name, and returns "" for a planned committee.
+func (p *Plan) RetestOf(c hypergraph.CommitteeID) string {
+	if m, ok := p.Retested(c); ok {
+		return p.Graph.MemberName(m)
+	}
+	return ""
+}
+
 // Fits reports whether r, which may have come from anywhere, can be a retest of this plan.
 func (p *Plan) Fits(r result.Retest) bool {
 	members := slices.Compact(slices.Sorted(slices.Values(p.Find(r.Members))))

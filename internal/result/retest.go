@@ -10,6 +10,9 @@ type Retest struct {
 	Layout   Digest   `cbor:"4,keyasint"`           // of the planned committees; among others it is void
 }
 
+// Member returns the one that is tried again.
+func (r Retest) Member() string { return r.Members[r.Position] }
+
 // Equal reports whether two retests are the same.
 func (r Retest) Equal(other Retest) bool {
 	return slices.Equal(r.Members, other.Members) && r.Position == other.Position && r.Try == other.Try && r.Layout == other.Layout

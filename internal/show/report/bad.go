@@ -12,7 +12,7 @@ import (
 // such a list leaves unsaid goes to remarks, so that an empty one does not pass for a clean fleet.
 func (r *Report) WriteBad(w, remarks io.Writer) error {
 	var t text
-	r.writeConclusion(&t)
+	r.writeQualifiedVerdict(&t)
 	if err := t.writeTo(remarks); err != nil || len(r.Verdicts.Bad) == 0 {
 		return err
 	}
@@ -24,8 +24,8 @@ func (r *Report) WriteBad(w, remarks io.Writer) error {
 	return err
 }
 
-// writeConclusion writes the verdict, after the reasons why it may not be the last word.
-func (r *Report) writeConclusion(t *text) {
+// writeQualifiedVerdict writes the verdict, after the reasons why it may not be the last word.
+func (r *Report) writeQualifiedVerdict(t *text) {
 	for _, sentence := range slices.Concat(r.caveats(), r.standstill) {
 		t.line("%s", sentence)
 	}

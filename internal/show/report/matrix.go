@@ -53,7 +53,7 @@ func (r *Report) WriteMatrix(w io.Writer, p *plan.Plan, width int) error {
 		}
 	}
 	t.gap()
-	r.writeConclusion(&t)
+	r.writeQualifiedVerdict(&t)
 	return t.writeTo(w)
 }
 

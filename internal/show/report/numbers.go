@@ -100,13 +100,8 @@ func newNumber(p *plan.Plan, name string, readings []Reading) Number {
 		values[i], xs[i] = verdict.Value{Committee: s.ID, X: s.Value}, s.Value
 	}
 	n := Number{
-		Name: name, Count: len(xs), Min: slices.Min(xs), Median: verdict.Median(xs), Max: slices.Max(xs), Worse: worseSide(p, name),
+		Name: name, Count: len(xs), Min: slices.Min(xs), Median: verdict.Median(xs), Max: slices.Max(xs), Expect: p.BoundsOf(name), Worse: worseSide(p, name),
 		Outliers: []Reading{}, Suspects: []Outlier{}, Leaders: []Outlier{}, Silent: []Suspect{}, Readings: readings,
-	}
-	for _, b := range p.Expect {
-		if b.Number == name {
-			n.Expect = append(n.Expect, b.String())
-		}
 	}
 	spread := verdict.Compare(p, values, verdict.NumberMargin)
 	n.Uplinks = append([]verdict.Uplink{}, spread.Uplinks...)

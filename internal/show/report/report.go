@@ -167,9 +167,7 @@ func newCommittee(s *control.Snapshot, id hypergraph.CommitteeID) Committee {
 	case c.State == ledger.Failed && len(out.Attempts) > 0:
 		out.Cause = blame(c.Attempts[len(c.Attempts)-1])
 	}
-	if m, ok := s.Plan.Retested(id); ok {
-		out.Retest = s.Plan.Graph.MemberName(m)
-	}
+	out.Retest = s.Plan.RetestOf(id)
 	return out
 }
 

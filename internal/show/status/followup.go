@@ -12,14 +12,6 @@ import (
 	"github.com/convene-go/convene/internal/verdict"
 )
 
-// retestOf returns the member for whose sake c was added, or "".
-func (s snapshot) retestOf(c hypergraph.CommitteeID) string {
-	if m, ok := s.Plan.Retested(c); ok {
-		return s.Plan.Graph.MemberName(m)
-	}
-	return ""
-}
-
 func asRetest(member string) string {
 	if member == "" {
 		return ""
@@ -30,7 +22,7 @@ func asRetest(member string) string {
 func (st *Status) retests() string {
 	var members []string
 	for _, r := range st.snap.Plan.Retests() {
-		members = append(members, r.Members[r.Position])
+		members = append(members, r.Member())
 	}
 	if members == nil {
 		return ""

@@ -91,7 +91,7 @@ func Of(s *control.Snapshot) *Status {
 			st.Blocked[c.Cause]++
 		case c.State == ledger.Running:
 			committee := g.Committee(hypergraph.CommitteeID(id))
-			meeting := InProgress{committee.Name, committee.Members, 1, c.Since, st.snap.retestOf(hypergraph.CommitteeID(id))}
+			meeting := InProgress{committee.Name, committee.Members, 1, c.Since, s.Plan.RetestOf(hypergraph.CommitteeID(id))}
 			for _, m := range g.MembersOf(hypergraph.CommitteeID(id)) {
 				for _, a := range s.Engagements(m) {
 					if a.Committee == committee.Name {

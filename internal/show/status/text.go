@@ -95,7 +95,7 @@ func (st *Status) WriteText(out io.Writer) error {
 	for id, c := range s.Committees {
 		if c.State == ledger.Failed {
 			cause := cmp.Or(string(c.Cause), lastFailure(c))
-			failures = append(failures, phrase.Printable(s.Plan.Graph.CommitteeName(hypergraph.CommitteeID(id)))+"  "+cause+asRetest(s.retestOf(hypergraph.CommitteeID(id))))
+			failures = append(failures, phrase.Printable(s.Plan.Graph.CommitteeName(hypergraph.CommitteeID(id)))+"  "+cause+asRetest(s.Plan.RetestOf(hypergraph.CommitteeID(id))))
 		}
 	}
 	for _, problem := range st.Problems {

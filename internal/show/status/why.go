@@ -153,7 +153,7 @@ func WhyCommittee(of *control.Snapshot, c hypergraph.CommitteeID) Explanation {
 		state = "waiting"
 	}
 	reasons := abridge(s.reasons(c, -1), maxReasons)
-	if member := s.retestOf(c); member != "" {
+	if member := s.Plan.RetestOf(c); member != "" {
 		reasons = append(reasons, s.reason("retest", time.Time{}, "It is a retest of %s, which was in a committee that failed.", member))
 	}
 	if s.Committees[c].Overdue {

@@ -33,7 +33,7 @@ type Selection struct {
 func trialOf(p *plan.Plan) Trial {
 	t := Trial{Sample: selectionOf(p), Across: p.Choice.Across, Within: p.Choice.Within, Expect: map[string][]string{}, Retest: p.Retest}
 	for _, b := range p.Expect {
-		t.Expect[b.Number] = append(t.Expect[b.Number], b.String())
+		t.Expect[b.Number] = p.BoundsOf(b.Number)
 	}
 	return t
 }
