@@ -42,10 +42,10 @@ type hostPattern struct {
 
 func (r *reader) readHosts() error {
 	r.Format = Hosts
-	if hosts, err := topology.Hosts(r.text); err != nil {
+	if listing, err := topology.Hosts(topology.File{Text: r.text, OfHosts: true}); err != nil {
 		return &Error{Err: err}
-	} else if hosts != nil {
-		return r.addHosts(hosts)
+	} else if listing != nil {
+		return r.addHosts(listing.Hosts)
 	}
 	f := hostFile{reader: r, slurmConf: slurmNode.MatchString(r.text[:min(len(r.text), 8*sampleBytes)])}
 	for at, line := range r.lines() {

@@ -55,26 +55,6 @@ func Read(text, kind string) ([]Set, error) {
 	return sets, nil
 }
 
-// Hosts returns the hosts in a Ceph tree or a Slurm topology, and nothing for any other text.
-func Hosts(text string) (hosts []string, err error) {
-	head := text[:min(len(text), 64<<10)]
-	switch {
-	case treeMark.MatchString(head), jsonStart.MatchString(head) && strings.Contains(head, `"type_id"`):
-		sets, err := Read(text, Host)
-		for _, set := range sets {
-			hosts = append(hosts, set.Name)
-		}
-		return hosts, err
-	case switchMark.MatchString(head):
-		sets, err := Read(text, "switch")
-		for _, set := range sets {
-			hosts = append(hosts, set.Members...)
-		}
-		return hosts, err
-	}
-	return nil, nil
-}
-
 // collector gathers the sets, within the limits of one host range.
 type collector struct {
 	members      map[string][]string
@@ -125,4 +105,14 @@ func isFiller(line string) bool {
 	return strings.Trim(line, "-=+|,; \t") == "" || strings.HasPrefix(line, "```") || terminal.IsShell(line)
 }
 
-func onLine(line int, err error) error { return fmt.Errorf("line %d: %w", line, err) }
+// LineError is a fault in one line of the text.
+type LineError struct {
+	Line int // from 1
+	Err  error
+}
+
+func (e *LineError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err) }
+
+func (e *LineError) Unwrap() error { return e.Err }
+
+func onLine(line int, err error) error { return &LineError{line, err} }

@@ -196,6 +196,29 @@ func (p Pattern) Append(names []string) []string {
 	return p.extend(names, make([]byte, 0, p.longest), p.brackets)
 }
 
+// AppendAsSlurm is [Pattern.Append] in the order of "scontrol show hostnames", which differs from
+// three brackets on: the last varies fastest, then the first, then the second, and so on.
+func (p Pattern) AppendAsSlurm(names []string) []string {
+	if len(p.brackets) < 3 {
+		return p.Append(names)
+	}
+	sizes := make([]int, len(p.brackets))
+	for i, b := range p.brackets {
+		for _, s := range b.spans {
+			sizes[i] += int((s.last-s.first)/s.step + 1)
+		}
+	}
+	plain, run := p.Append(nil), sizes[len(sizes)-1]
+	for n := range p.count / run {
+		from := 0
+		for _, size := range sizes[:len(sizes)-1] {
+			from, n = from*size+n%size, n/size
+		}
+		names = append(names, plain[from*run:][:run]...)
+	}
+	return names
+}
+
 func (p Pattern) extend(names []string, name []byte, rest []bracket) []string {
 	if len(rest) == 0 {
 		return append(names, string(append(name, p.suffix...)))

@@ -27,6 +27,23 @@ func TestRangesExpandInOrder(t *testing.T) {
 	}
 }
 
+// slurmOrders is what Slurm 22.05 prints.
+var slurmOrders = map[string]string{
+	"a[1-2]b[1-2]":           "a1b1 a1b2 a2b1 a2b2",
+	"a[1-2]b[1-2]c[1-2]":     "a1b1c1 a1b1c2 a2b1c1 a2b1c2 a1b2c1 a1b2c2 a2b2c1 a2b2c2",
+	"a[1-3]b[2,1]c[7]":       "a1b2c7 a2b2c7 a3b2c7 a1b1c7 a2b1c7 a3b1c7",
+	"a[1-2]b[1-2]c[1-2]d[1]": "a1b1c1d1 a2b1c1d1 a1b2c1d1 a2b2c1d1 a1b1c2d1 a2b1c2d1 a1b2c2d1 a2b2c2d1",
+}
+
+func TestRangesExpandInSlurmsOrder(t *testing.T) {
+	for text, want := range slurmOrders {
+		p, err := Parse(text)
+		if got := strings.Join(p.AppendAsSlurm(nil), " "); err != nil || got != want {
+			t.Errorf("%q: got %s, %v", text, got, err)
+		}
+	}
+}
+
 func TestBadRangesNameTheCause(t *testing.T) {
 	for text, cause := range map[string]string{
 		"n[1-3": "unmatched", "n1-3]": "unmatched", "n[[1]]": "unmatched",

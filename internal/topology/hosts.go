@@ -1,0 +1,69 @@
+package topology
+
+import "strings"
+
+// File is a text that may be a tool's list of hosts.
+type File struct {
+	Text string // as [terminal.Tidy] leaves it
+	Path string // empty for a stream or a command's output
+	// OfHosts says that the user asked for hosts. Without it the text may as well be a list of
+	// committees, and a signature counts only if no such list would have it.
+	OfHosts bool
+}
+
+// head is the part of the text in which a signature must be.
+func (f File) head() string { return f.Text[:min(len(f.Text), 256<<10)] }
+
+// Listing is what a tool says of hosts.
+type Listing struct {
+	Hosts           []string // at least one, in the tool's order, and perhaps with repeats
+	Notes, Warnings []string // one that is about a line begins with "line N: "
+}
+
+// tools each return nothing for a file without their signature.
+var tools = []func(File) (*Listing, error){
+	treeHosts,
+	switchHosts,
+}
+
+// Hosts returns the hosts in the output or the configuration of a tool that it knows by a
+// signature, and nothing for any other text. A fault in one line is a [*LineError].
+func Hosts(f File) (*Listing, error) {
+	for _, read := range tools {
+		if listing, err := read(f); listing != nil || err != nil {
+			return listing, err
+		}
+	}
+	return nil, nil
+}
+
+func treeHosts(f File) (*Listing, error) {
+	head := f.head()
+	if !f.OfHosts || !treeMark.MatchString(head) && (!strings.Contains(head, `"type_id"`) || !jsonStart.MatchString(head)) {
+		return nil, nil
+	}
+	sets, err := Read(f.Text, Host)
+	if err != nil {
+		return nil, err
+	}
+	listing := new(Listing)
+	for _, set := range sets {
+		listing.Hosts = append(listing.Hosts, set.Name)
+	}
+	return listing, nil
+}
+
+func switchHosts(f File) (*Listing, error) {
+	if !switchMark.MatchString(f.head()) {
+		return nil, nil
+	}
+	sets, err := Read(f.Text, "switch")
+	if err != nil {
+		return nil, err
+	}
+	listing := new(Listing)
+	for _, set := range sets {
+		listing.Hosts = append(listing.Hosts, set.Members...)
+	}
+	return listing, nil
+}
