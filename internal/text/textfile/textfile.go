@@ -1,6 +1,6 @@
 // Package textfile reads text however it was saved, and returns it as UTF-8
-// with "\n" line ends and no byte-order mark. It undoes gzip, UTF-16, UTF-32
-// and Windows-1252, and keeps the line numbers.
+// with "\n" line ends and no byte-order mark. It undoes gzip, Windows-1252, and
+// UTF-16 and UTF-32 with their marks, and keeps the line numbers.
 package textfile
 
 import (
@@ -17,7 +17,10 @@ import (
 	"github.com/convene-go/convene/hypergraph"
 )
 
-const chunkSize = 64 << 10
+const (
+	chunkSize = 64 << 10
+	gzipMark  = "\x1f\x8b"
+)
 
 // ReadFile is [Read] on a file. Its errors do not repeat the path.
 func ReadFile(path string, limit int) (string, error) {
@@ -42,24 +45,18 @@ func Read(r io.Reader, limit int) (string, error) {
 		}
 	}
 	in := bufio.NewReader(&sticky{Reader: r})
-	head, _ := in.Peek(sniffSize)
-	if bytes.HasPrefix(head, []byte("\x1f\x8b")) {
-		unzipped, length, err := unzip(in, limit)
-		if err != nil {
+	r = in
+	if head, _ := in.Peek(len(gzipMark)); string(head) == gzipMark {
+		var err error
+		if r, size, err = unzip(in, limit); err != nil {
 			return "", err
 		}
-		in, size = bufio.NewReader(unzipped), length
-		head, _ = in.Peek(sniffSize)
 	}
-	wide, err := sniff(head)
-	if err != nil {
-		return "", err
-	}
-	raw, err := readAll(in, size, limit)
+	raw, err := readAll(r, size, limit)
 	if err != nil {
 		return "", withoutPath(err)
 	}
-	return decode(raw, wide)
+	return decode(raw)
 }
 
 // readAll reads in chunks instead of growing one buffer, so that a stream over the

@@ -25,15 +25,14 @@ func gzipped(text string) string {
 
 func TestEveryEncodingGivesTheSameText(t *testing.T) {
 	for name, saved := range map[string]string{
-		"UTF-8":          "é\nb€\n",
-		"marks":          "\ufeffé\n\ufeffb€\n",
-		"line ends":      "é\r\r\nb€\r\x1a",
-		"Windows-1252":   "\xe9\r\nb\x80\r\n",
-		"two encodings":  "é\nb\x80\n",
-		"UTF-16LE":       "\xff\xfe\xe9\x00\n\x00b\x00\xac\x20\n\x00",
-		"UTF-16BE, bare": "\x00\xe9\x00\n\x00b\x20\xac\x00\n",
-		"UTF-32LE":       "\xff\xfe\x00\x00\xe9\x00\x00\x00\n\x00\x00\x00b\x00\x00\x00\xac\x20\x00\x00\n\x00\x00\x00",
-		"gzip":           gzipped("\xe9\n") + gzipped("b€\n"),
+		"UTF-8":        "é\nb€\n",
+		"marks":        "\ufeffé\n\ufeffb€\n",
+		"line ends":    "é\r\r\nb€\r\x1a",
+		"Windows-1252": "\xe9\r\nb\x80\r\n",
+		"UTF-16LE":     "\xff\xfe\xe9\x00\n\x00b\x00\xac\x20\n\x00",
+		"UTF-16BE":     "\xfe\xff\x00\xe9\x00\n\x00b\x20\xac\x00\n",
+		"UTF-32LE":     "\xff\xfe\x00\x00\xe9\x00\x00\x00\n\x00\x00\x00b\x00\x00\x00\xac\x20\x00\x00\n\x00\x00\x00",
+		"gzip":         gzipped("\xe9\n") + gzipped("b\x80\n"),
 	} {
 		if got, err := Read(iotest.OneByteReader(strings.NewReader(saved)), 100); err != nil || got != "é\nb€\n" {
 			t.Errorf("%s: got %q, %v", name, got, err)
@@ -43,12 +42,14 @@ func TestEveryEncodingGivesTheSameText(t *testing.T) {
 
 func TestWhatIsNotTextIsRefused(t *testing.T) {
 	for saved, cause := range map[string]string{
-		"PK\x03\x04":                        "spreadsheet",
+		"a\x00\n\x00":                       "UTF-16 without",
+		"\ufeffa\n\xe9":                     "line 2",
+		"PK\x03\x04\x14\x00":                "spreadsheet",
 		"\x7fELF\x00\x00\x00":               "binary",
 		strings.Repeat("a\n", 300) + "\x00": "line 301",
 		"\xff\xfea\x00b":                    "cut short",
 		gzipped("a b\nb c\n")[:20]:          "cut short",
-		gzipped(gzipped("a")):               "within gzip",
+		gzipped(gzipped("a")):               "unpack",
 	} {
 		if _, err := Read(strings.NewReader(saved), 1000); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%.20q: got %v, want %q", saved, err, cause)
