@@ -37,7 +37,7 @@ type input struct{ options format.Options }
 func inputFlags(cmd *cobra.Command) *input {
 	in := new(input)
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&in.options.Format), "format", "", "read FILE as this `format`: list, csv, hosts, hgr, hif, describering, ceph, kafka or plan (default: by its content)")
+	flags.StringVar((*string)(&in.options.Format), "format", "", "read FILE as this `format`: list, csv, hosts, hgr, hif, describering, ceph, kafka, elasticsearch or plan (default: by its content)")
 	flags.StringVar((*string)(&in.options.Header), "header", "", "`yes|no`: whether a table's first row names its columns (default: by its content)")
 	flags.StringVar((*string)(&in.options.Assignment), "assignment", "", "the `name` of the Kafka assignment to read if the file has both: current or proposed")
 	return in

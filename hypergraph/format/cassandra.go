@@ -2,6 +2,7 @@ package format
 
 import (
 	"net"
+	"regexp"
 	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
@@ -9,30 +10,36 @@ import (
 
 const tokenRangeMark = "TokenRange(start_token:"
 
+// rangeFields is what follows the mark. An IPv6 address with a port has brackets of its own.
+var rangeFields = regexp.MustCompile(`^\s*([^\s,]+),\s*end_token:\s*([^\s,]+),\s*endpoints:\s*\[((?:[^][]|\[[^][]*\])*)\]`)
+
 type tokenRange struct {
 	at         int
 	start, end string
 	endpoints  []string
 }
 
-func isRangeLine(line string) bool { return strings.Contains(line, tokenRangeMark) }
-
 func (r *reader) readRing() error {
-	r.Format = Describering
 	var ranges []tokenRange
 	for at, line := range r.lines() {
-		if !isRangeLine(line) {
+		if line == "TokenRange:" && ranges != nil {
+			return r.errorAt(at, "a second ring begins, whose ranges could not be told from those of the first; "+
+				"keep one ring, and list the keyspaces that share it under a plan's matrix, or give each a plan of its own")
+		} else if !strings.Contains(line, tokenRangeMark) {
 			r.skip(at, line)
 		}
 		// A line may hold many ranges, and a range may be wrapped over several lines.
 		for range strings.Count(line, tokenRangeMark) {
 			at += strings.Index(r.text[at:], tokenRangeMark) + len(tokenRangeMark)
 			text, _, _ := strings.Cut(r.text[at:], tokenRangeMark)
-			t, ok := parseTokenRange(text)
-			if !ok {
+			m := rangeFields.FindStringSubmatch(text)
+			if m == nil {
 				return r.errorAt(at, "the token range is cut short: it needs start_token, end_token and endpoints:[…]; save the whole output again")
 			}
-			t.at = at
+			t := tokenRange{at, m[1], m[2], splitSet(m[3])}
+			for i, endpoint := range t.endpoints {
+				t.endpoints[i] = endpoint[strings.LastIndexByte(endpoint, '/')+1:] // Java writes "name/10.0.0.1"
+			}
 			ranges = append(ranges, t)
 		}
 	}
@@ -42,31 +49,8 @@ func (r *reader) readRing() error {
 			return err
 		}
 	}
-	if r.committees == 0 {
-		return r.nothingOf(Describering)
-	}
 	r.warnOfGap(ranges)
 	return nil
-}
-
-// parseTokenRange reads what follows the mark.
-func parseTokenRange(text string) (t tokenRange, ok bool) {
-	start, text, _ := strings.Cut(text, "end_token:")
-	end, text, ok := strings.Cut(text, "endpoints:")
-	text = skipSpace(text)
-	if !ok || strings.HasSuffix(end, "rpc_") || !strings.HasPrefix(text, "[") {
-		return t, false
-	}
-	length, _ := nestedLength(text) // an IPv6 address with a port has brackets of its own
-	if list := text[:length]; strings.Count(list, "[") != strings.Count(list, "]") {
-		return t, false
-	}
-	t.start, t.end = strings.Trim(start, ", \t\n"), strings.Trim(end, ", \t\n")
-	for _, endpoint := range splitList(text[1 : length-1]) {
-		// Java writes an address as "name/10.0.0.1", with or without the name.
-		t.endpoints = append(t.endpoints, endpoint[strings.LastIndexByte(endpoint, '/')+1:])
-	}
-	return t, t.start != "" && t.end != ""
 }
 
 // dropPorts leaves bare addresses, so that --print-port makes no difference,
@@ -97,12 +81,13 @@ func dropPorts(ranges []tokenRange) {
 }
 
 // warnOfGap notices a listing that lost lines: in a whole ring, a range begins
-// wherever one ends.
+// wherever one ends. ScyllaDB's tablets do not wrap around, but go from the least token to the greatest.
 func (r *reader) warnOfGap(ranges []tokenRange) {
 	starts := make(map[string]bool, len(ranges))
 	for _, t := range ranges {
 		starts[t.start] = true
 	}
+	starts["9223372036854775807"] = starts["9223372036854775807"] || starts["-9223372036854775808"]
 	for _, t := range ranges {
 		if !starts[t.end] {
 			r.warnings.add(t.at, "the ring is incomplete: no range starts at %.48q", t.end)
@@ -111,12 +96,12 @@ func (r *reader) warnOfGap(ranges []tokenRange) {
 }
 
 // readRangeRecord reads the JSON form, which Scylla's REST interface gives.
-func (r *reader) readRangeRecord(v value) error {
-	tokens, endpoints, err := r.record(v, "endpoints", "start_token", "end_token")
-	if err != nil {
-		return err
+func (r *reader) readRangeRecord(v *record) error {
+	t := tokenRange{v.at, v.id("start_token", v.StartToken), v.id("end_token", v.EndToken), v.ids("endpoints", v.Endpoints)}
+	if v.err != nil {
+		return r.errorAt(v.at, "%w", v.err)
 	}
-	return r.addTokenRange(tokenRange{v.at, tokens[0], tokens[1], endpoints})
+	return r.addTokenRange(t)
 }
 
 func (r *reader) addTokenRange(t tokenRange) error {

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,7 +10,7 @@ import (
 	"github.com/convene-go/convene/internal/text/hostrange"
 )
 
-// readRows adds the committees, and returns the last row.
+// readRows adds the committees, and returns the last row, but for the texts of its cells.
 func (r *reader) readRows(l layout) (last row, err error) {
 	if err := r.checkSize(l); err != nil {
 		return last, err
@@ -25,17 +26,13 @@ func (r *reader) readRows(l layout) (last row, err error) {
 		}
 		c = hypergraph.Committee{Members: c.Members[:0]}
 		if err := r.readCells(w, l, &c); err != nil {
-			return last, err
+			return last, r.explain(w.at, err)
 		}
 		switch {
 		case len(c.Members) == 0:
 			return last, r.errorAt(w.at, "the row %.80q has no member; fill it in or remove it", w.line)
 		case l.memberships && c.Name == "":
 			return last, r.errorAt(w.at, "the row %.80q names no committee; fill it in on every row", w.line)
-		case l.memberships && slices.ContainsFunc(l.columns, column.listsCommittees):
-			for name := range strings.FieldsFuncSeq(c.Name, func(c rune) bool { return strings.ContainsRune(separators, c) }) {
-				found.add(w.at, strings.TrimSpace(name), c.Members...)
-			}
 		case l.memberships:
 			found.add(w.at, c.Name, c.Members...)
 		default:
@@ -44,10 +41,6 @@ func (r *reader) readRows(l layout) (last row, err error) {
 			}
 		}
 		last = w
-	}
-	// The cells of last have been reused, so it is read again.
-	if rows := r.sample(last.at, l.separator); len(rows) > 0 {
-		last = rows[0]
 	}
 	return last, r.addAll(found)
 }
@@ -70,8 +63,7 @@ func (r *reader) checkSize(l layout) error {
 				continue
 			}
 			for _, word := range hostrange.Split(field.text) {
-				p, _ := hostrange.Parse(word)
-				if err := r.charge(w.at, &total, p); err != nil {
+				if _, err := r.parse(w.at, &total, word); errors.Is(err, hypergraph.ErrTooLarge) {
 					return err
 				}
 			}
@@ -81,9 +73,6 @@ func (r *reader) checkSize(l layout) error {
 }
 
 func (r *reader) readCells(w row, l layout, c *hypergraph.Committee) (err error) {
-	if len(w.line) > 16 && strings.Contains(w.line[:16], ":") && l.header == nil && logLine.MatchString(w.line) {
-		return r.savedError(w.at, w.line)
-	}
 	for i, field := range w.cells {
 		col := column{role: memberColumn}
 		if i < len(l.columns) {
@@ -108,22 +97,18 @@ func (r *reader) readCells(w row, l layout, c *hypergraph.Committee) (err error)
 			c.Name = text
 		case !field.quoted && isOrnament(field.text):
 			r.notes.add(w.at, "skipped %q; if it is a name, put it in quotes", text)
-		case !field.quoted && (isLabel(text) || strings.Contains(text, ": ")):
-			if isComplaint(w.line) {
-				return r.savedError(w.at, w.line)
-			}
-			return r.errorAt(w.at, "%.120q is a message or a label, not a committee; put # before it, or quote a name that has a colon", w.line)
 		case col.role == rosterColumn:
 			c.Members, err = r.expandRoster(w.at, c.Members, text)
 		default:
-			if l.header == nil && l.separator != anySeparator && !field.quoted && strings.ContainsAny(text, ",;") && !hasBracket(text) {
+			if l.header == nil && l.separator != anySeparator && field.hasComma() {
 				r.warnings.add(w.at, "took %.64q as one name; to split at every comma, semicolon and space, use --format list", text)
+			}
+			if err := r.checkName(w, field); err != nil {
+				return err
 			}
 			c.Members, err = r.expand(w.at, c.Members, text)
 		}
-		if err != nil && isComplaint(w.line) {
-			return r.savedError(w.at, w.line)
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -133,21 +118,15 @@ func (r *reader) readCells(w row, l layout, c *hypergraph.Committee) (err error)
 // expandRoster appends the members of a cell that lists several: between commas
 // or semicolons if it has any, and otherwise between spaces.
 func (r *reader) expandRoster(at int, members []string, text string) (_ []string, err error) {
-	if inside, ok := strings.CutPrefix(text, "["); ok && !hasBracket(strings.TrimSuffix(inside, "]")) && !isAddress(strings.TrimSuffix(inside, "]")) && rangeLength(text) == 0 {
-		text = strings.TrimSuffix(inside, "]") // a list as a program prints it
+	text = tuple.ReplaceAllString(rangeText.ReplaceAllStringFunc(text, hideRange.Replace), "$1$2$3")
+	between := " \t\n"
+	if strings.ContainsAny(text, ",;|") {
+		between = ",;|"
 	}
-	separator := byte(anySeparator)
-	for _, s := range []byte("|,;") {
-		if plainLength(text, s) < len(text) {
-			separator = s
+	for name := range strings.FieldsFuncSeq(text, func(c rune) bool { return strings.ContainsRune(between, c) }) {
+		if name = strings.Trim(name, `"' `); name != "" && err == nil {
+			members, err = r.expand(at, members, showRange.Replace(name))
 		}
-	}
-	for text != "" && err == nil {
-		length := plainLength(text, separator)
-		if name := strings.Trim(text[:length], `"' `); name != "" {
-			members, err = r.expand(at, members, name)
-		}
-		text = text[min(length+1, len(text)):]
 	}
 	return members, err
 }

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,86 +12,30 @@ import (
 // the pgid and has the up and acting sets as its only bracketed lists. Columns
 // come and go between releases, and dates hold spaces, so nothing else is relied on.
 
-// isCephLine knows the rows, and the lines that Ceph prints even if there are none.
-func isCephLine(line string) bool {
-	if pgid, rest := cutPGID(line); pgid != "" {
-		sets, _ := osdSets(rest)
-		return len(sets) > 0
-	}
-	return strings.HasPrefix(line, "last_osdmap_epoch ") || strings.HasPrefix(line, "OSD_STAT ") || setColumns(line) != nil
-}
-
-// cutPGID splits a row such as "3.1f …", or the answer of "ceph pg map".
-func cutPGID(line string) (pgid, rest string) {
-	if strings.HasPrefix(line, "osdmap e") {
-		_, line, _ = strings.Cut(line, " (")
-		line = strings.Replace(line, ")", "", 1)
-	}
-	if i := strings.IndexAny(line, " \t"); i > 0 {
-		line, rest = line[:i], line[i:]
-	}
-	if !isPGID(line) {
-		return "", ""
-	}
-	return line, rest
-}
-
-func isPGID(s string) bool {
-	pool, seed, _ := strings.Cut(s, ".")
-	return seed != "" && isDigits(pool) && strings.Trim(seed, "0123456789abcdef") == ""
-}
-
-// osdSets returns the insides of a row's lists, and whether the last is closed.
-func osdSets(row string) (sets []string, closed bool) {
-	for {
-		before, after, found := strings.Cut(row, "[")
-		if !found {
-			return sets, true
-		}
-		var set string
-		set, row, closed = strings.Cut(after, "]")
-		if !closed {
-			return sets, false
-		}
-		if strings.TrimRight(before, " \t") != before && strings.Trim(set, "0123456789, NOE") == "" {
-			sets = append(sets, set)
-		}
-	}
-}
-
-// setColumns returns "up" and "acting" in the order that a header has them, or
-// nil for any other line.
-func setColumns(line string) []string {
-	if len(line) < 3 || !strings.EqualFold(line[:2], "pg") || line[2] != '_' && line[2] > ' ' {
-		return nil
-	}
-	words := strings.Fields(strings.ToLower(line))
-	if words[0] != "pg" && words[0] != "pg_stat" {
-		return nil
-	}
-	words = slices.DeleteFunc(words, func(w string) bool { return w != "up" && w != "acting" })
-	if len(words) == 0 {
-		return nil
-	}
-	return words
-}
+var (
+	pgidText = regexp.MustCompile(`^\d+\.[0-9a-f]+$`)
+	pgRow    = regexp.MustCompile(`^(?:osdmap e\d+ pg \S+ \()?(\d+\.[0-9a-f]+)(?:\)|\s|$)`) // or the answer of "ceph pg map"
+	pgHeader = regexp.MustCompile(`^(?i:pg(_stat)?\s(.*\s)?(up|acting)(\s|$))`)
+	// osdSet is a list, and the primary that may follow it: "[4,1]p4" or "[4,1]  4".
+	osdSet = regexp.MustCompile(`\[([\d, NOE]*)\](?:(?:p|\s+)([^\s[]+))?`)
+)
 
 func (r *reader) readCephText() error {
-	r.Format = Ceph
 	var columns []string
 	for at, line := range r.lines() {
-		pgid, rest := cutPGID(line)
-		if pgid == "" {
-			if header := setColumns(line); header == nil {
-				r.skip(at, line)
-			} else if slices.Contains(header, "acting") {
-				columns = header
-			} else {
+		row := pgRow.FindStringSubmatch(line)
+		switch {
+		case row == nil && pgHeader.MatchString(line):
+			columns = slices.DeleteFunc(strings.Fields(strings.ToLower(line)), func(w string) bool { return w != "up" && w != "acting" })
+			if !slices.Contains(columns, "acting") {
 				return r.errorAt(at, "the table has no ACTING column; save the whole output of 'ceph pg dump pgs_brief'")
 			}
 			continue
+		case row == nil:
+			r.skip(at, line)
+			continue
 		}
-		sets, closed := osdSets(rest)
+		sets := osdSet.FindAllStringSubmatch(line, 2)
 		if columns == nil {
 			columns = []string{"up", "acting"}
 			if len(sets) == 1 {
@@ -98,71 +43,66 @@ func (r *reader) readCephText() error {
 				r.notes.add(at, "took the one list in each row as the acting set")
 			}
 		}
-		if !closed || len(sets) < len(columns) {
-			return r.errorAt(at, "the row of placement group %.32s is cut short or wrapped; save the output straight to a file", pgid)
+		if len(sets) < len(columns) || strings.Count(line, "[") > strings.Count(line, "]") {
+			return r.errorAt(at, "the row of placement group %.32s is cut short or wrapped; save the output straight to a file", row[1])
 		}
-		osds := splitList(sets[slices.Index(columns, "acting")])
-		if r.UpSets {
-			osds = r.withUpSet(at, pgid, rest, osds, splitList(sets[max(slices.Index(columns, "up"), 0)]))
-		}
-		if err := r.addPG(at, pgid, osds); err != nil {
+		acting, up := sets[slices.Index(columns, "acting")], sets[max(slices.Index(columns, "up"), 0)]
+		if err := r.addPG(at, placementGroup{row[1], line, acting[2], splitSet(acting[1]), splitSet(up[1])}); err != nil {
 			return err
 		}
-	}
-	if r.committees == 0 {
-		return r.nothingOf(Ceph)
 	}
 	return nil
 }
 
-// splitList splits at commas and spaces, ignoring empty items.
-func splitList(s string) []string {
+// splitSet splits at commas and spaces, ignoring empty items.
+func splitSet(s string) []string {
 	return strings.FieldsFunc(s, func(c rune) bool { return c == ',' || c <= ' ' })
 }
 
-func (r *reader) readPGRecord(v value) error {
-	ids, acting, err := r.record(v, "acting", "pgid")
-	if err != nil {
-		return err
-	}
-	if r.UpSets {
-		var up []string
-		if field := v.field("up"); field.exists() {
-			if up, err = r.ids(field); err != nil {
-				return err
-			}
-		}
-		acting = r.withUpSet(v.at, ids[0], v.field("state").text, acting, up)
-	}
-	return r.addPG(v.at, ids[0], acting)
+type placementGroup struct {
+	id, state, primary string
+	acting, up         []string
 }
 
-// withUpSet may repeat an OSD, which then counts once.
-func (r *reader) withUpSet(at int, pgid, state string, acting, up []string) []string {
-	if strings.Contains(state, "undersized") {
-		r.warnings.add(at, "placement group %.32s is undersized, and the map does not say which OSD it lacks", pgid)
+func (r *reader) readPGRecord(v *record) error {
+	pg := placementGroup{id: v.id("pgid", v.PGID), state: string(v.State), primary: scalar(v.ActingPrimary), acting: v.ids("acting", v.Acting)}
+	if r.UpSets && v.Up != nil {
+		pg.up = v.ids("up", v.Up)
 	}
-	return append(acting, slices.DeleteFunc(up, isNoOSD)...)
+	if v.err != nil {
+		return r.errorAt(v.at, "%w", v.err)
+	}
+	return r.addPG(v.at, pg)
 }
 
 // isNoOSD knows CRUSH_ITEM_NONE, with which an erasure-coded set keeps the place of a missing shard.
 func isNoOSD(osd string) bool { return osd == "2147483647" || osd == "NONE" }
 
-func (r *reader) addPG(at int, pgid string, acting []string) error {
-	if !isPGID(pgid) {
-		return r.errorAt(at, "%.32q is not a placement group's id, such as 3.1f", pgid)
+func (r *reader) addPG(at int, pg placementGroup) error {
+	if !pgidText.MatchString(pg.id) {
+		return r.errorAt(at, "%.32q is not a placement group's id, such as 3.1f", pg.id)
 	}
-	osds := slices.DeleteFunc(acting, isNoOSD)
+	short := slices.ContainsFunc(pg.acting, isNoOSD) || strings.Contains(pg.state, "undersized")
+	if r.UpSets {
+		pg.acting = append(pg.acting, pg.up...) // an OSD that is in both counts once
+	}
+	osds := slices.DeleteFunc(pg.acting, isNoOSD)
 	if i := slices.IndexFunc(osds, func(osd string) bool { return !isDigits(osd) }); i >= 0 {
 		return r.errorAt(at, "%.32q is not the number of an OSD", osds[i])
 	}
 	switch {
 	case len(osds) == 0:
-		r.warnings.add(at, "placement group %.32s has no acting OSD, and is left out", pgid)
+		r.warnings.add(at, "placement group %.32s has no acting OSD, and is left out", pg.id)
 		return nil
-	case len(osds) < len(acting):
-		r.warnings.add(at, "placement group %.32s lacks an OSD in its acting set", pgid)
+	case short:
+		r.warnings.add(at, "placement group %.32s is undersized: its acting set lacks an OSD, and the map does not say which", pg.id)
+	case strings.Contains(pg.state, "degraded"):
+		r.warnings.add(at, "placement group %.32s is degraded: an OSD of its acting set lacks some of its data", pg.id)
 	}
-	pool, _, _ := strings.Cut(pgid, ".")
-	return r.add(at, hypergraph.Committee{Name: pgid, Members: osds, Attrs: r.attrs("pgid", pgid, "pool", pool)})
+	pool, _, _ := strings.Cut(pg.id, ".")
+	attrs := r.attrs("pgid", pg.id, "pool", pool)
+	if slices.Contains(osds, pg.primary) { // else Ceph printed none, and it is the next column
+		attrs["primary"] = pg.primary
+	}
+	return r.add(at, hypergraph.Committee{Name: pg.id, Members: osds, Attrs: attrs})
 }

@@ -1,17 +1,17 @@
 package format
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/text/terminal"
 )
 
-// This file knows the text that surrounds data: what terminals, shells,
-// editors and typists add.
-
-var logLine = regexp.MustCompile(`^\[?(\d{4}[-/]\d\d[-/]\d\d[T ]|[EFIW]\d{4} |(ERROR|WARN|INFO|DEBUG) +)\d\d:\d\d:\d\d\S* +\S`)
+// This file knows the text that surrounds data: what terminals, shells, typists
+// and failed commands add.
 
 // isFiller reports whether a trimmed line is blank, a comment, a rule, or part
 // of the shell session around a command.
@@ -49,9 +49,8 @@ func isHashCell(text string) bool {
 	if len(text) < 3 || strings.IndexByte(separators, text[1]) < 0 {
 		return isSpreadsheetError(text)
 	}
-	next := text[2:min(len(text), 80)]
-	end := strings.IndexAny(next, separators+"\n")
-	return end > 0 && next[end] == text[1] && parseColumn(next[:end]).role != unknownColumn
+	next, _, wide := strings.Cut(text[2:min(len(text), 80)], text[1:2])
+	return wide && parseColumn(next).role != unknownColumn
 }
 
 // ornaments are bullets, connectors and the marks of an empty cell.
@@ -66,5 +65,45 @@ func isOrnament(text string) bool {
 	return ornaments[text] || (text[last] == '.' || text[last] == ')') && isDigits(text[:last])
 }
 
-// doubtfulName matches what is more often a gap, a sum or a weight than a member.
-var doubtfulName = regexp.MustCompile(`^(N/?A|n/a|NaN|nan|NULL|null|None|TBD|\?+|and|vs\.?|Total|TOTAL|\d+\.\d+)$`)
+// failureMark matches how programs mark an error. It never decides that names are none: it
+// explains a line that could not be read, and warns of one beside a tool's output.
+var failureMark = regexp.MustCompile(`(?i:\b(error|errno|fatal|failed|unable to|denied|not found|timed out|traceback)\b)|\w(Exception|Error)\b`)
+
+func isFailure(line string) bool {
+	return failureMark.MatchString(line[:min(len(line), 1000)]) || lastWords.MatchString(line)
+}
+
+// lastWords matches a line of a log, and the messages that the shell, ssh, kubectl and Slurm
+// print with no label before them.
+var lastWords = regexp.MustCompile(`^(\[?(\d{4}[-/]\d\d[-/]\d\d[T ]|[EFIW]\d{4} |(ERROR|WARN|INFO|DEBUG) +)\d\d:\d\d:\d\d\S* +\S|\[errno \d+\] |` +
+	`Connection (refused|timed out|reset by|closed by)|Permission denied|Host key verification failed|Broken pipe$|Segmentation fault|` +
+	`(Killed|Terminated|Unauthorized)$|(command terminated with exit code|exit status) \d+$|context deadline exceeded$)`)
+
+func (r *reader) savedError(at int, line string) error {
+	return r.errorAt(at, "this is an error message, not data: %.160q; run the command again and save its output", line)
+}
+
+// explain replaces the fault of a line by its likely cause, if that is a failed command.
+func (r *reader) explain(at int, err error) error {
+	if line, _, _ := strings.Cut(r.text[at:], "\n"); isFailure(line) && !errors.Is(err, hypergraph.ErrTooLarge) {
+		return r.savedError(at, strings.TrimSpace(line))
+	}
+	return err
+}
+
+// skip passes over a line beside a tool's output, unless it says that the tool failed.
+func (r *reader) skip(at int, line string) {
+	if isFailure(line) {
+		r.warnings.add(at, "the output may be incomplete, as it includes %.120q", line)
+	}
+}
+
+// nothing explains why a file has none of what its format is about.
+func (r *reader) nothing(what, remedy string) error {
+	for at, line := range r.head() {
+		if isFailure(line) {
+			return r.savedError(at, line)
+		}
+	}
+	return r.errorAt(0, "found no %s; %s", what, remedy)
+}

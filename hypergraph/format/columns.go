@@ -2,6 +2,7 @@ package format
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,169 +22,101 @@ const (
 	ignoredColumn
 )
 
-// leadingColumns is how many get a closer look than their headings.
-const leadingColumns = 32
+// maxColumns is how many get a closer look than their headings.
+const maxColumns = 32
+
+// The column names, as docs/formats.md lists them.
+const (
+	memberWords    = "member|host|node|vertex|server|client|source|src|target|destination|dst|from|to|peer|primary|secondary|leader|replica"
+	nameWords      = "committee|group|team|edge|hyperedge|pair"
+	placeWords     = "rack|zone|pool" // attributes, but beside a single member they name its committee
+	attributeWords = "weight|priority|port|timeout|role|type|label|status|note|comment|description"
+)
+
+var (
+	columnName = regexp.MustCompile(`^(?:(` + memberWords + `)(s?)(?:_?(?:id|name|ip|host|node))?(_\d+|\d|_?[a-c]|_[a-z])?|` +
+		`(` + nameWords + `)(?:_?(?:id|name))?|(name|id)|(` + placeWords + `|` + attributeWords + `)s?)$`)
+	placeName = regexp.MustCompile(`^(` + placeWords + `)$`)
+	// No host is called "host_a" or "member 2".
+	plainIndex = regexp.MustCompile(`(?i) |_[a-z]$|^member`)
+
+	counterKeys = wordSet("no nr row index")
+	ticks       = wordSet("x ✓ ✔ 0 1 y n yes no true false")
+)
 
 type column struct {
-	role    role
-	indexed bool   // like "member 2" or "host_b"
-	plural  bool   // like "groups"
-	subject string // "server", for "server_ip" and "Server Name" alike
-	key     string // as an attribute
+	role     role
+	indexed  bool   // like "member 2" or "host_b"
+	hostlike bool   // like "node2" or "host-b"
+	subject  string // "server", for "server_ip" and "Server Name" alike
+	key      string // as an attribute
 }
 
 func (c column) holdsMembers() bool { return c.role == memberColumn || c.role == rosterColumn }
-
-func (c column) listsCommittees() bool { return c.role == nameColumn && c.plural }
-
-// places are attributes, but beside a single member they name its committee.
-const places = "rack zone region site datacenter pool topic"
-
-var (
-	placeWords  = wordSet(places)
-	memberWords = wordSet(`member host hostname node nodename machine server client peer partner replica broker osd
-		endpoint vertex device gpu source src target destination dest dst from to sender receiver initiator responder
-		primary secondary tertiary backup standby leader follower first second third left right local remote
-		participant person people user player employee professor student attendee author item process worker
-		chair secretary treasurer column col`)
-	nameWords = wordSet(`committee group team edge hyperedge net set replicaset pair meeting job task test
-		partition shard pg pgid project panel club basket transaction department board council quorum cluster`)
-	attributeWords = wordSet(`weight priority duration timeout cost size count port note comment remark description
-		label tag type kind role status state date time token start end value
-		bandwidth rate speed latency distance length capacity score enabled ` + places)
-	suffixWords = wordSet("id name ip addr address no number")
-	// counterKeys head a column that numbers the rows.
-	counterKeys = wordSet("no nr num number row index")
-	// ticks are the cells of a yes-or-no column.
-	ticks = wordSet("x ✓ ✔ 0 1 y n yes no true false")
-)
-
-// headingWords splits a heading such as "srcHost_2" into "src", "host" and "2".
-func headingWords(text string) []string {
-	var words []string
-	var word []rune
-	previous := ' '
-	for _, c := range text + " " {
-		inWord := unicode.IsLetter(c) || unicode.IsDigit(c)
-		if len(word) > 0 && (!inWord || unicode.IsDigit(c) != unicode.IsDigit(previous) || unicode.IsUpper(c) && unicode.IsLower(previous)) {
-			words, word = append(words, string(word)), word[:0]
-		}
-		previous = c
-		if inWord {
-			word = append(word, unicode.ToLower(c))
-		}
-	}
-	return words
-}
 
 func parseColumn(text string) column {
 	if len(text) > 64 || hasBracket(text) {
 		return column{}
 	}
-	var c column
-	words := headingWords(text)
-	for len(words) > 1 {
-		last := words[len(words)-1]
-		if isDigits(last) || len(last) == 1 {
-			// Columns are not numbered 01 or 117, but hosts are.
-			if words[0] != "member" && (len(last) > 2 || len(last) == 2 && last[0] == '0') {
-				return column{}
-			}
-			c.indexed = true
-		} else if !suffixWords[last] {
-			break
-		}
-		words = words[:len(words)-1]
-	}
-	in := func(set map[string]bool, word string) bool { return set[word] || set[strings.TrimSuffix(word, "s")] }
-	if len(words) == 0 || slices.ContainsFunc(words[:len(words)-1], func(w string) bool { return !in(memberWords, w) && !in(nameWords, w) && !in(attributeWords, w) }) {
+	switch m := columnName.FindStringSubmatch(snake(text)); {
+	case m == nil:
 		return column{}
+	case m[2] != "":
+		return column{role: rosterColumn}
+	case m[1] != "":
+		return column{role: memberColumn, subject: m[1], indexed: m[3] != "", hostlike: m[3] != "" && !plainIndex.MatchString(text)}
+	case m[4] != "":
+		return column{role: nameColumn}
+	case m[5] != "":
+		return column{role: labelColumn}
 	}
-	switch last := words[len(words)-1]; {
-	case last == "people" || last == "vertices" || last == "roster" || !memberWords[last] && in(memberWords, last):
-		c.role = rosterColumn
-	case memberWords[last]:
-		c.role, c.subject = memberColumn, strings.Join(words, " ")
-	case c.indexed:
-		return column{} // "team 1" is a team, not a column of them
-	case in(nameWords, last):
-		c.role, c.plural = nameColumn, !nameWords[last]
-	case last == "name" || last == "id":
-		c.role = labelColumn
-	case in(attributeWords, last):
-		c.role = attributeColumn
-	}
-	return c
-}
-
-// knownColumns counts the cells of a row that could be headings. It is 0 unless
-// one could head the members.
-func knownColumns(w row) int {
-	known, members := 0, false
-	for _, field := range w.cells {
-		c := parseColumn(field.text)
-		if c.role != unknownColumn {
-			known++
-		}
-		members = members || c.holdsMembers() || c.role == nameColumn
-	}
-	if !members {
-		return 0
-	}
-	return known
-}
-
-// isOwnHeader knows the header that Write gives a table with names, which holds
-// whatever the rows below look like.
-func isOwnHeader(texts []string) bool {
-	return len(texts) > 1 && texts[0] == "committee" && slices.Contains(texts, memberHeading(0))
+	return column{role: attributeColumn}
 }
 
 func memberHeading(i int) string { return "member " + strconv.Itoa(i+1) }
 
 // columnsOf gives every column of a header its final role.
 func columnsOf(header row, body []row) []column {
-	own := isOwnHeader(header.texts())
+	own := header.cells[0].text == "committee" && slices.Contains(header.texts(), memberHeading(0))
 	columns := make([]column, len(header.cells))
+	var members []int
+	name, label, marked := -1, -1, false
 	for i, field := range header.cells {
 		c := parseColumn(field.text)
-		if own && i > 0 && !strings.HasPrefix(field.text, "member ") {
-			c = column{role: attributeColumn}
-		}
 		c.key = attributeKey(field.text)
-		if (c.key == "" || counterKeys[c.key]) && !own && i < leadingColumns && allCells(body, i, isDigits) {
-			c.role = ignoredColumn
-		}
 		again := func(o column) bool { return o.role == memberColumn && o.subject == c.subject && o.key != c.key }
-		if c.role == memberColumn && !c.indexed && slices.ContainsFunc(columns[:min(i, leadingColumns)], again) {
+		switch {
+		case own && i > 0 && !strings.HasPrefix(field.text, "member "):
+			c = column{role: attributeColumn, key: c.key}
+		case (c.key == "" || counterKeys[c.key]) && i < maxColumns && allCells(body, i, isDigits):
+			c.role = ignoredColumn
+		case c.role == memberColumn && !c.indexed && slices.ContainsFunc(columns[:min(i, maxColumns)], again):
 			c.role = attributeColumn // "server_ip" after "server"
+		case c.holdsMembers():
+			members, marked = append(members, i), marked || c.indexed || c.role == rosterColumn
+		case c.role == nameColumn && name < 0, len(columns) == 2 && placeName.MatchString(c.key):
+			name = i
+		case c.role == labelColumn && label < 0:
+			label = i
 		}
 		columns[i] = c
 	}
-	first := func(is func(column) bool) int { return slices.IndexFunc(columns, is) }
-	name := first(func(c column) bool { return c.role == nameColumn })
-	label := first(func(c column) bool { return c.role == labelColumn })
-	switch members := first(column.holdsMembers); {
-	case len(columns) == 2 && members >= 0 && placeWords[columns[1-members].key]:
-		name = 1 - members
-	case name < 0 && members >= 0:
+	if members == nil && label >= 0 {
+		columns[label].role, members = memberColumn, []int{label}
+	} else if name < 0 {
 		name = label
-	case members < 0 && label >= 0:
-		columns[label].role = memberColumn
 	}
-	// Where the header marks the members' columns out, the others hold none.
-	marked := first(column.holdsMembers) >= 0 && (name >= 0 || first(func(c column) bool { return c.indexed || c.role == rosterColumn }) >= 0)
-	member := first(func(c column) bool { return c.role == memberColumn })
 	for i := range columns {
 		switch c := &columns[i]; {
 		case i == name:
 			c.role = nameColumn
-		case c.role == unknownColumn && c.key != "" && member >= 0 && i < leadingColumns && holdsValues(body, i, member):
+		case c.holdsMembers() || c.role == ignoredColumn:
+		case c.role != unknownColumn:
 			c.role = attributeColumn
-		case c.role == unknownColumn && (!marked || c.key == ""):
+		case c.key != "" && members != nil && (marked || name >= 0 || i < maxColumns && holdsValues(body, i, members)):
+			c.role = attributeColumn
+		default:
 			c.role = memberColumn
-		case !c.holdsMembers() && c.role != ignoredColumn:
-			c.role = attributeColumn
 		}
 	}
 	if isMembershipTable(columns) {
@@ -203,12 +136,25 @@ func allCells(body []row, i int, is func(string) bool) bool {
 
 func isTick(text string) bool { return ticks[strings.ToLower(text)] }
 
-// holdsValues reports whether a column has only numbers, or only yes and no, where
-// a column of members has something else.
-func holdsValues(body []row, i, member int) bool {
-	isNumber := func(text string) bool { return shapeOf(text) == numeric && !isAddress(text) }
+// holdsValues reports whether a column has only numbers, or only yes and no. Beside one column
+// of numbered members, numbers are members too.
+func holdsValues(body []row, i int, members []int) bool {
 	isAnswer := func(text string) bool { return len(text) > 1 && isTick(text) }
-	return allCells(body, i, isNumber) && !allCells(body, member, isNumber) || allCells(body, i, isAnswer)
+	return allCells(body, i, isAnswer) || allCells(body, i, isNumber) && (len(members) > 1 || !allCells(body, members[0], isNumber))
+}
+
+// isMatrix reports whether members stand along one side of a table, committees
+// along the other, and ticks in between.
+func isMatrix(top []cell, body []row) bool {
+	if len(top) < 3 || len(body) < 2 || top[0].text != "" && parseColumn(top[0].text).role == unknownColumn {
+		return false
+	}
+	for i := 1; i < min(len(top), maxColumns); i++ {
+		if parseColumn(top[i].text).holdsMembers() || isTick(top[i].text) || !allCells(body, i, isTick) {
+			return false
+		}
+	}
+	return slices.ContainsFunc(body, row.isWide)
 }
 
 // isMembershipTable reports whether each row puts one member in a named committee.
@@ -230,7 +176,7 @@ func isMembershipTable(columns []column) bool {
 // describe says what became of the columns, but for those plainly headed as members.
 func describe(columns []column) string {
 	var parts []string
-	for i, c := range columns[:min(len(columns), leadingColumns)] {
+	for i, c := range columns[:min(len(columns), maxColumns)] {
 		switch {
 		case c.role == nameColumn && isMembershipTable(columns):
 			parts = append(parts, fmt.Sprintf("rows that agree in column %d are one committee", i+1))
@@ -255,9 +201,13 @@ var reservedKeys = wordSet("plan member members peers peer_hosts committee role 
 
 // attributeKey turns a heading into lower_snake form. It is empty if nothing is left.
 func attributeKey(text string) string {
-	key := strings.Join(strings.FieldsFunc(strings.ToLower(text), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }), "_")
+	key := snake(text)
 	if reservedKeys[key] {
 		return "attr_" + key
 	}
 	return key
+}
+
+func snake(text string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }), "_")
 }

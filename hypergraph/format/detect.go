@@ -3,64 +3,73 @@ package format
 import (
 	"regexp"
 	"strings"
+
+	"github.com/convene-go/convene/internal/topology"
 )
 
-// sampleBytes is how much of a file is searched for a sign that must be near its top.
-const sampleBytes = 32 << 10
+// tools are those whose text is known by a signature: a line near the top that no list would have.
+// A mark in quotes is only a name.
+var tools = []struct {
+	format    Format
+	signature *regexp.Regexp
+	read      func(*reader) error
+}{
+	{Describering, regexp.MustCompile(`^TokenRange:$|^[^"]*TokenRange\(start_token:`), (*reader).readRing},
+	{Kafka, regexp.MustCompile(`^[^"]*\b[Tt]opic:.*\s[Pp]artition(Count)?:|^Metadata for .* \(from broker |^topic ".*" with \d+ partitions:|` +
+		`^\S+-\d+: replicas: |^Current partition reassignments:|^No partition reassignments found`), (*reader).readKafkaText},
+	{Ceph, regexp.MustCompile(`^\d+\.[0-9a-f]+\s(.*\s)?\[[\d, NOE]*\]|^osdmap e\d+ pg |^last_osdmap_epoch |^OSD_STAT |` + pgHeader.String()), (*reader).readCephText},
+	{Elasticsearch, regexp.MustCompile(`^\S+\s+\d+\s+[prs]\s+` + shardStates + `\b|^index\s+shard\s+(prirep|state|ip|node)\b|^\w+\s.*\bprirep\b`), (*reader).readShardText},
+}
 
-// readAny reads the text in r.Format, which it sets if it is empty. How a file
-// begins counts first, since a name further down may hold any format's mark. Then
-// come the most telling marks, and last lists, which any text could be.
+var (
+	tableMark = regexp.MustCompile(`\Acommittee,(.*,)?member 1[,\n]`) // the header that Write gives a table
+	planKey   = regexp.MustCompile(`(?m)^\{?(committees|members|command):[ \t]*([^\s#]|(#.*)?\n(\s*#.*\n)*\s*(- |(list|file|command|combinations|permutations):))`)
+	cephEmpty = regexp.MustCompile(`(?m)^dumped (all|pgs|pgs_brief)\b`)
+)
+
+// readAny reads the text in r.Format, which it sets if it is empty. The signatures come first,
+// and last lists, which any text could be.
 func (r *reader) readAny() error {
-	head := r.text[:min(len(r.text), sampleBytes)]
-	if r.Format == "" && strings.HasPrefix(head, listMark) {
-		r.Format = List
-	}
-	if r.Format == "" && tableMark.MatchString(head) {
-		return r.readTable()
-	}
-	may := func(f Format) bool { return r.Format == "" || r.Format == f }
-	if found := planKey.FindStringIndex(head); found != nil && r.Format == "" {
-		return r.errorAt(found[0], "%w", ErrPlan)
+	head := r.text[:min(len(r.text), headBytes)]
+	if strings.HasPrefix(head, listMark) && r.may(List) {
+		r.Format, r.Header, r.written = List, WithoutHeader, true
+	} else if r.may(CSV) && r.Header != WithoutHeader && tableMark.MatchString(head) {
+		r.Format, r.written = CSV, true
 	}
 	switch r.Format {
+	case List, CSV:
+		return r.readTable()
 	case Hosts:
 		return r.readHosts()
 	case HMETIS:
 		return r.readHMETIS()
-	case List, CSV:
-		return r.readTable()
 	}
-	documents, badJSON := r.findJSON()
-	switch {
-	case len(documents) > 0 && skipSpace(r.text[:documents[0].at]) == "" && isKnown(documents[0]):
-		return r.readJSON(documents)
-	case may(Describering) && r.hasLine(tokenRangeMark, isRangeLine):
-		return r.readRing()
-	case may(Kafka) && r.hasLine(":", isPartitionLine):
-		return r.readKafkaText()
-	case may(Ceph) && r.hasLine("[", isCephLine):
-		return r.readCephText()
-	case badJSON != nil:
-		return badJSON
-	case len(documents) > 0:
-		return r.readJSON(documents)
+	if found := planKey.FindStringIndex(head); found != nil && r.Format == "" {
+		return r.errorAt(found[0], "%w", ErrPlan)
 	}
-	if r.Format == "" && cephStatus.MatchString(head) {
-		r.Format = Ceph
-	} else if r.Format == "" && strings.Contains(head, "\nTokenRange:") {
-		r.Format = Describering
-	}
-	if r.Format != "" {
-		return r.nothingOf(r.Format)
-	}
-	for _, other := range otherKinds {
-		if found := other.mark.FindStringIndex(head); found != nil {
-			return r.errorAt(found[0], "this is %s", other.advice)
+	for _, line := range r.head() {
+		for _, tool := range tools {
+			if r.may(tool.format) && tool.signature.MatchString(line[:min(len(line), 1000)]) {
+				r.Format = tool.format
+				return r.orNothing(tool.read(r))
+			}
 		}
 	}
-	if hostSetting.MatchString(head) {
+	if r.Format == "" {
+		if known, err := r.readListing(); known || err != nil {
+			return err
+		}
+	}
+	switch {
+	case jsonStart.MatchString(head):
+		return r.readJSON()
+	case r.Format == "" && cephEmpty.MatchString(head):
+		r.Format = Ceph
+	case r.Format == "" && topology.MPIMark.MatchString(head):
 		return r.readHosts()
+	}
+	if r.Format != "" {
+		return r.orNothing(nil)
 	}
 	if yes, err := r.isHMETIS(); err != nil {
 		return err
@@ -70,56 +79,24 @@ func (r *reader) readAny() error {
 	return r.readTable()
 }
 
-// hasLine looks beyond the top of the file only if it has a mark that data would.
-func (r *reader) hasLine(mark string, is func(string) bool) bool {
-	marked := strings.Contains(r.text, mark)
-	for at, line := range r.lines() {
-		if !marked && at > sampleBytes {
-			break
-		}
-		if is(line) {
-			return true
-		}
-	}
-	return false
-}
+func (r *reader) may(f Format) bool { return r.Format == "" || r.Format == f }
 
-func (r *reader) nothingOf(f Format) error {
-	switch f {
+// orNothing returns a reader's error, or one if it found no committee.
+func (r *reader) orNothing(err error) error {
+	if err != nil || r.committees > 0 {
+		return err
+	}
+	switch r.Format {
 	case Ceph:
 		return r.nothing("placement groups with an acting set", "save the output of 'ceph pg dump pgs_brief'")
 	case Kafka:
-		return r.nothing("partitions with replicas", "save the output of 'kafka-topics.sh --describe', or a reassignment's JSON")
+		return r.nothing("partitions with replicas", "save the output of 'kafka-topics.sh --describe' or 'kcat -L', or a reassignment's JSON")
 	case Describering:
 		return r.nothing("token ranges with endpoints", "save the output of 'nodetool describering KEYSPACE'")
+	case Elasticsearch:
+		return r.nothing("shards on nodes", "save the answer to '_cat/shards?v'")
 	case HIF:
 		return r.nothing("HIF", `that is a JSON object with "incidences"`)
-	case Hosts:
-		return r.nothing("hosts", "write one on each line, or a range such as node[01-16]")
 	}
 	return r.nothing("committees", "write the members of one on each line")
-}
-
-var (
-	tableMark   = regexp.MustCompile(`\Acommittee,(.*,)?member 1[,\n]`) // the header that Write gives a table
-	planKey     = regexp.MustCompile(`(?m)^(committees|members|command):[ \t]*([^\s#]|(#.*)?\n(\s*#.*\n)*\s*(- |(list|file|combinations|permutations):))`)
-	cephStatus  = regexp.MustCompile(`(?m)^dumped (all|pgs|pgs_brief)\b`)
-	hostSetting = regexp.MustCompile(`(?im)^[ \t]*([^\s#]+[ \t]+((max[-_])?slots|cpu|count|ifhn)[ \t]*=|NodeName=|SLURM_\w*NODELIST=|rank \d+=|NODELIST +NODES |PARTITION +AVAIL )`)
-)
-
-// otherKinds are the files that get brought by mistake, and would pass for lists.
-var otherKinds = []struct {
-	mark   *regexp.Regexp
-	advice string
-}{
-	{regexp.MustCompile(`(?i)\A\s*<(!doctype|html|\?xml|head|pg_map|pg_stats)`), "HTML or XML, which is not read; save the data itself as text or JSON"},
-	{regexp.MustCompile(`\AHTTP/[\d.]+ \d\d\d`), "an HTTP response; save its body alone"},
-	{regexp.MustCompile(`\Aversion https://git-lfs`), "a Git LFS pointer; fetch the file with 'git lfs pull'"},
-	{regexp.MustCompile(`\A\s*(strict )?(di)?graph\b.*\{`), "Graphviz, which is written but not read"},
-	{regexp.MustCompile(`\A%%MatrixMarket`), "a Matrix Market file, which is not read; convert it to hMETIS"},
-	{regexp.MustCompile(`(?m)^(--)? *Address +(Load|Rack|DC) `), "nodetool status or ring, which lists no replicas; save 'nodetool describering KEYSPACE'"},
-	{regexp.MustCompile(`(?m)^\[[\d,]+\]p\d+\s*$`), "a column of Ceph's sets without their placement groups; keep the column PG too"},
-	{regexp.MustCompile(`(?m)^[^#\s]+[ \t]+ansible_\w+=`), "an Ansible inventory, which is not read; save the names that 'ansible all --list-hosts' prints"},
-	{regexp.MustCompile(`(?im)^[ \t]*(Switch|Block)Name[ \t]*=`), "Slurm's topology, which lists no committees; name it under a plan's groups, or read its nodes with --format hosts"},
-	{regexp.MustCompile(`(?m)^ID +(CLASS +)?WEIGHT `), "a table of OSDs, which lists no acting sets; save 'ceph pg dump pgs_brief'"},
 }

@@ -1,192 +1,184 @@
 package format
 
 import (
-	"iter"
-	"slices"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
 )
 
-// document is JSON of a known format.
-type document struct {
-	at      int
-	records value // an array of records, or just one; for HIF, the whole
+// record has the keys that the tools' JSON gives a committee. Which are there tells the tool.
+type record struct {
+	PGID, State   json.RawMessage
+	Acting, Up    []json.RawMessage
+	ActingPrimary json.RawMessage `json:"acting_primary"`
+
+	Topic, Partition json.RawMessage
+	Replicas         []json.RawMessage
+	Partitions       []record // of a topic, as kcat prints it
+
+	StartToken json.RawMessage `json:"start_token"`
+	EndToken   json.RawMessage `json:"end_token"`
+	Endpoints  []json.RawMessage
+
+	Index, Shard, Prirep, Node json.RawMessage
+
+	at  int
+	err error // the first that id or ids met
 }
 
-// all yields the records.
-func (d document) all() iter.Seq[value] {
-	if d.records.isObject() {
-		return slices.Values([]value{d.records})
+// id returns the value of a key that must be a string or a whole number.
+func (v *record) id(key string, value json.RawMessage) string {
+	id, ok := asID(value)
+	if value == nil {
+		v.err = cmp.Or(v.err, fmt.Errorf("the record has no %q", key))
+	} else if !ok {
+		v.err = cmp.Or(v.err, fmt.Errorf("expected a string or a whole number, not %.40q", value))
 	}
-	return d.records.items()
+	return id
 }
 
-// classify returns the format of a JSON value and where its records are.
-func classify(v value) (Format, value) {
-	for first := range v.items() {
-		if first.isArray() {
-			return List, v
-		}
-		return recordFormat(first), v
+func (v *record) ids(key string, values []json.RawMessage) []string {
+	if values == nil {
+		v.id(key, nil)
 	}
-	var guess Format
-	for key, field := range v.fields() {
-		switch key {
-		case "incidences":
-			return HIF, v
-		case "network-type", "nodes", "edges":
-			guess = HIF
-		case "pg_map":
-			return Ceph, field.field("pg_stats")
-		case "pg_stats", "stuck_pg_stats":
-			return Ceph, field
-		case "pg_ready":
-			guess = Ceph
-		case "partitions":
-			return Kafka, field
-		}
+	ids := make([]string, len(values))
+	for i, value := range values {
+		ids[i] = v.id(key, value)
 	}
-	switch guess {
-	case Ceph:
-		return Ceph, value{}
-	case HIF:
-		return HIF, v
-	}
-	return recordFormat(v), v
+	return ids
 }
 
-func isKnown(v value) bool {
-	f, _ := classify(v)
-	return f != ""
-}
+var errUnknownJSON = errors.New(`none of the keys that are read: "incidences" (HIF), "partitions" (Kafka), "pg_stats" (Ceph) or "shard" (Elasticsearch)`)
 
-// recordFormat knows single records, such as jq prints.
-func recordFormat(v value) Format {
-	for key := range v.fields() {
-		switch key {
-		case "pgid":
-			return Ceph
-		case "partition":
-			return Kafka
-		case "start_token":
-			return Describering
+// readJSON reads the documents among the lines of the text. Those of no known kind, such as a
+// log's, are chatter.
+func (r *reader) readJSON() error {
+	var unknown error
+	var chosen assignments
+	for from := 0; ; {
+		found := jsonStart.FindStringSubmatchIndex(r.text[from:])
+		if found == nil {
+			break
 		}
-	}
-	return ""
-}
-
-// readJSON reads the documents of a known format. Others, such as a log's, are chatter.
-func (r *reader) readJSON(values []value) error {
-	var documents []document
-	forced := r.Format != ""
-	for _, v := range values {
-		f, records := classify(v)
-		switch {
-		case r.Format == HIF && f == "" && len(values) == 1:
-			return r.readHIF(v)
-		case f == "":
-			r.warnings.add(v.at, "skipped JSON of no known kind: %.60q", v.text)
-		case r.Format == "" || r.Format == f:
-			r.Format = f
-			documents = append(documents, document{v.at, records})
-		case forced:
-			return r.errorAt(v.at, "this JSON is %s, not %s; leave out --format", f, r.Format)
-		default:
-			return r.errorAt(v.at, "JSON for %s follows JSON for %s; keep one in each file", f, r.Format)
-		}
-	}
-	var readRecord func(value) error
-	switch r.Format {
-	case "":
-		if values[0].field("committees").exists() {
-			return r.errorAt(values[0].at, "%w", ErrPlan)
-		}
-		return r.errorAt(values[0].at, `the JSON %.60q has none of the keys that are read: "incidences" (HIF), "partitions" (Kafka) or "pg_stats" (Ceph)`, values[0].text)
-	case HIF:
-		if len(documents) > 1 {
-			return r.errorAt(documents[1].at, "a second HIF document begins; keep one in each file")
-		} else if len(documents) == 1 {
-			return r.readHIF(documents[0].records)
-		}
-	case Kafka:
-		var err error
-		if documents, err = r.chooseAssignment(documents); err != nil {
+		d, err := r.cutJSON(from + found[2])
+		if err != nil {
 			return err
 		}
-		readRecord = r.readPartitionRecord
-	case Ceph:
-		readRecord = r.readPGRecord
-	case Describering:
-		readRecord = r.readRangeRecord
-	default:
-		readRecord = r.readListRecord
-	}
-	for _, d := range documents {
-		for record := range d.all() {
-			if err := readRecord(record); err != nil {
-				return err
-			}
+		wanted, err := chosen.wants(r, d.base, strings.Contains(r.text[from:d.base], currentMark))
+		if wanted {
+			err = r.readDocument(d)
 		}
+		if errors.Is(err, errUnknownJSON) {
+			unknown = cmp.Or(unknown, r.errorAt(d.base, "the JSON %.60q has %w", d.data, err))
+			r.warnings.add(d.base, "skipped JSON of no known kind: %.60q", d.data)
+		} else if err != nil {
+			return err
+		}
+		from = d.base + len(d.data)
 	}
-	if r.committees == 0 {
-		return r.nothingOf(r.Format)
+	switch err := r.addAll(r.shards); {
+	case r.hif || err != nil:
+		return err
+	case r.committees == 0 && unknown != nil:
+		return unknown
+	case r.Assignment == Proposed && chosen.current && !chosen.proposed:
+		return r.errorAt(0, "the file has only the current assignment; leave out --assignment")
 	}
+	return r.orNothing(nil)
+}
+
+// readDocument reads an array of records, an object that wraps one, a single record, or HIF.
+func (r *reader) readDocument(d document) error {
+	if d.data[0] == '[' {
+		return r.readRecords(d)
+	}
+	wraps, hif := false, r.Format == HIF
+	var visit func(key string) error
+	visit = func(key string) error {
+		at, _ := d.next()
+		switch key {
+		case "incidences", "edges", "nodes", "network-type":
+			hif = true
+			return errUnknownJSON // any error ends the walk
+		case "committees":
+			return r.errorAt(at, "%w", ErrPlan)
+		case "pg_map":
+			return d.each(visit)
+		case "pg_ready", "pg_stats", "stuck_pg_stats":
+			wraps = true
+			return cmp.Or(r.settle(at, Ceph), r.readRecords(d))
+		case "partitions", "topics":
+			wraps = true
+			return cmp.Or(r.settle(at, Kafka), r.readRecords(d))
+		}
+		return d.Decode(new(unread))
+	}
+	switch err := d.each(visit); {
+	case hif && !wraps:
+		return r.readHIF(newDocument(d.data, d.base))
+	case wraps || err != nil:
+		return err
+	}
+	return r.readRecord(newDocument(d.data, d.base))
+}
+
+// settle sets the format that a document has, unless another is set.
+func (r *reader) settle(at int, f Format) error {
+	if !r.may(f) {
+		return r.errorAt(at, "this JSON is %s, not %s; keep one kind in each file, and leave out --format", f, r.Format)
+	}
+	r.Format = f
 	return nil
 }
 
-func (r *reader) readListRecord(v value) error {
-	members, err := r.ids(v)
-	if err != nil {
+func (r *reader) readRecords(d document) error {
+	before := r.committees
+	return d.each(func(string) error {
+		at, _ := d.next()
+		err := r.readRecord(d)
+		if errors.Is(err, errUnknownJSON) && r.committees+len(r.shards.groups) > before {
+			return r.errorAt(at, "this record is unlike those before it; save the whole output again")
+		}
+		return err
+	})
+}
+
+func (r *reader) readRecord(d document) error {
+	at, first := d.next()
+	v := &record{at: at}
+	if first == '[' {
+		if err := cmp.Or(r.settle(at, List), d.Decode(&v.Endpoints)); err != nil {
+			return err
+		}
+		if members := v.ids("", v.Endpoints); v.err == nil {
+			return r.add(at, hypergraph.Committee{Members: members})
+		}
+		return r.errorAt(at, "%w", v.err)
+	}
+	bad := d.Decode(v)
+	var f Format
+	var read func(*record) error
+	switch {
+	case v.PGID != nil:
+		f, read = Ceph, r.readPGRecord
+	case v.Partition != nil || v.Partitions != nil:
+		f, read = Kafka, r.readPartitionRecord
+	case v.StartToken != nil:
+		f, read = Describering, r.readRangeRecord
+	case v.Shard != nil:
+		f, read = Elasticsearch, r.readShardRecord
+	default:
+		return errUnknownJSON
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](bad); ok {
+		return r.errorAt(at, "%q must be an array, not a %s", strings.ToLower(wrong.Field), wrong.Value)
+	}
+	if err := r.settle(at, f); err != nil {
 		return err
 	}
-	return r.add(v.at, hypergraph.Committee{Members: members})
-}
-
-// id returns a value that must be a string or a whole number.
-func (r *reader) id(v value) (string, error) {
-	id, ok := v.id()
-	if !ok {
-		return "", r.errorAt(v.at, "expected a string or a whole number, not %.40q", v.text)
-	}
-	return id, nil
-}
-
-func (r *reader) ids(array value) ([]string, error) {
-	if !array.isArray() {
-		return nil, r.errorAt(array.at, "expected an array of members, not %.40q", array.text)
-	}
-	ids := make([]string, 0, 4)
-	for item := range array.items() {
-		id, err := r.id(item)
-		if err != nil {
-			return nil, err
-		}
-		ids = append(ids, id)
-	}
-	return ids, nil
-}
-
-// record reads an object's ids under the given keys, and its members under another.
-func (r *reader) record(v value, membersKey string, keys ...string) (ids, members []string, err error) {
-	ids = make([]string, len(keys))
-	for key, field := range v.fields() {
-		i := slices.Index(keys, key)
-		switch {
-		case key == membersKey && members != nil, i >= 0 && ids[i] != "":
-			err = r.errorAt(field.at, "the record has %q twice", key)
-		case key == membersKey:
-			members, err = r.ids(field)
-		case i >= 0:
-			ids[i], err = r.id(field)
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-	}
-	if i := slices.Index(ids, ""); i >= 0 {
-		return nil, nil, r.errorAt(v.at, "the record has no %q", keys[i])
-	} else if members == nil {
-		return nil, nil, r.errorAt(v.at, "the record has no %q", membersKey)
-	}
-	return ids, members, nil
+	return read(v)
 }

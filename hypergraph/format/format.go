@@ -30,15 +30,16 @@ type Format string
 // The formats. List, CSV, HMETIS and HIF are read and written, Graphviz is only
 // written, and the others are only read.
 const (
-	List         Format = "list"         // a committee per line
-	CSV          Format = "csv"          // a committee or a membership per row; also TSV
-	Hosts        Format = "hosts"        // an MPI or Slurm host file: members, but no committees
-	HMETIS       Format = "hgr"          // hMETIS, with or without weights
-	HIF          Format = "hif"          // the Hypergraph Interchange Format
-	Describering Format = "describering" // Cassandra's nodetool describering
-	Ceph         Format = "ceph"         // ceph pg dump or ceph pg ls, as JSON or text
-	Kafka        Format = "kafka"        // kafka-topics --describe, or reassignment JSON
-	Graphviz     Format = "dot"          // a drawing
+	List          Format = "list"          // a committee per line
+	CSV           Format = "csv"           // a committee or a membership per row; also TSV
+	Hosts         Format = "hosts"         // the hosts of MPI, Slurm, LSF or Ansible: members, but no committees
+	HMETIS        Format = "hgr"           // hMETIS, with or without weights
+	HIF           Format = "hif"           // the Hypergraph Interchange Format
+	Describering  Format = "describering"  // Cassandra's nodetool describering
+	Ceph          Format = "ceph"          // ceph pg dump or ceph pg ls, as JSON or text
+	Kafka         Format = "kafka"         // kafka-topics --describe, kcat -L, or a reassignment
+	Elasticsearch Format = "elasticsearch" // _cat/shards, as text or JSON
+	Graphviz      Format = "dot"           // a drawing
 )
 
 // Header says whether the first row of a list or table names its columns.
@@ -66,7 +67,7 @@ type Options struct {
 	Header     Header
 	Assignment Assignment
 	// UpSets adds to a Ceph placement group's acting set the OSDs of its up set, to which its data
-	// is moving, and warns of one that is undersized.
+	// is moving. To a shard of Elasticsearch it adds the nodes to which it is relocating.
 	UpSets bool
 }
 
@@ -110,7 +111,7 @@ func Read(r io.Reader, opts Options) (*Result, error) {
 }
 
 // ReadFile is [Read] on a file. Its extension counts only where the content has
-// two readings.
+// two readings. The files that a slurm.conf includes are read too.
 func ReadFile(path string, opts Options) (*Result, error) {
 	return read(path, opts, func() (string, error) { return textfile.ReadFile(path, MaxSize) })
 }

@@ -1,9 +1,13 @@
 package format
 
 import (
+	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/convene-go/convene/hypergraph"
 )
 
 // hifObject is what HIF's schema says of one kind of object. It allows no other keys.
@@ -20,111 +24,134 @@ var (
 	hifNode      = hifObject{"a node", []string{"node", "weight", "attrs"}, 1}
 )
 
-// hifType says what the schema wants under a key, and whether v is that.
-func hifType(key string, v value) (want string, ok bool) {
+// hifType says what the schema wants under a key, and whether v, or its first byte, is that.
+func hifType(key string, v json.RawMessage) (want string, ok bool) {
 	switch key {
 	case "edge", "node":
-		_, ok = v.id()
+		_, ok = asID(v)
 		return "a string or a whole number", ok
 	case "weight":
-		return "a number", v.isNumber()
+		return "a number", isJSONNumber(string(v))
 	case "direction":
-		return "head or tail", v.String() == "head" || v.String() == "tail"
+		return "head or tail", scalar(v) == "head" || scalar(v) == "tail"
 	case "network-type":
-		return "undirected, directed or asc", slices.Contains([]string{"undirected", "directed", "asc"}, v.String())
+		return "undirected, directed or asc", slices.Contains([]string{"undirected", "directed", "asc"}, scalar(v))
 	case "attrs", "metadata":
-		return "an object", v.isObject()
+		return "an object", v[0] == '{'
 	}
-	return "an array", v.isArray()
+	return "an array", v[0] == '['
 }
 
-// hifFields checks v against the schema, and returns its values in the order of o.keys.
-func (r *reader) hifFields(v value, o hifObject) (fields [5]value, err error) {
-	if !v.isObject() {
-		return fields, r.errorAt(v.at, "%s must be an object, not %.40q", o.what, v.text)
+// hifFields are the values of an object.
+type hifFields map[string]json.RawMessage
+
+// checkHIF holds an object's fields to the schema.
+func (r *reader) checkHIF(at int, fields hifFields, o hifObject) error {
+	known := 0
+	for i, key := range o.keys {
+		if v, there := fields[key]; !there && i < o.required {
+			return r.errorAt(at, "%s needs the key %q", o.what, key)
+		} else if !there {
+			continue
+		} else if want, ok := hifType(key, v); !ok {
+			return r.errorAt(at, "in HIF, %q must be %s, not %.40q", key, want, v)
+		}
+		known++
 	}
-	for key, field := range v.fields() {
-		i := slices.Index(o.keys, key)
-		if i < 0 {
-			return fields, r.errorAt(field.at, "%s cannot have the key %.40q; HIF allows %s", o.what, key, strings.Join(o.keys, ", "))
-		}
-		if fields[i].exists() {
-			return fields, r.errorAt(field.at, "%s has %q twice", o.what, key)
-		}
-		if want, ok := hifType(key, field); !ok {
-			return fields, r.errorAt(field.at, "in HIF, %q must be %s, not %.40q", key, want, field)
-		}
-		fields[i] = field
+	if known == len(fields) {
+		return nil
 	}
-	for i, key := range o.keys[:o.required] {
-		if !fields[i].exists() {
-			return fields, r.errorAt(v.at, "%s needs the key %q", o.what, key)
-		}
-	}
-	return fields, nil
+	unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(fields)), func(key string) bool { return slices.Contains(o.keys, key) })
+	return r.errorAt(at, "%s cannot have the key %.40q; HIF allows %s", o.what, unknown[0], strings.Join(o.keys, ", "))
 }
 
-func (r *reader) readHIF(v value) error {
-	top, err := r.hifFields(v, hifDocument)
-	if err != nil {
+// readHIFArray hands each object of the array that comes next to visit.
+func (r *reader) readHIFArray(d document, o hifObject, visit func(at int, edge, node string, fields hifFields) error) error {
+	fields := hifFields{}
+	return d.each(func(string) error {
+		at, first := d.next()
+		clear(fields)
+		if first != '{' || d.Decode(&fields) != nil {
+			return r.errorAt(at, "%s must be an object", o.what)
+		}
+		if err := r.checkHIF(at, fields, o); err != nil {
+			return err
+		}
+		edge, _ := asID(fields["edge"])
+		node, _ := asID(fields["node"])
+		return visit(at, edge, node, fields)
+	})
+}
+
+func (r *reader) readHIF(d document) error {
+	if r.hif {
+		return r.errorAt(d.base, "a second HIF document begins; keep one in each file")
+	} else if err := r.settle(d.base, HIF); err != nil {
 		return err
 	}
-	incidences, edges, nodes := top[0], top[1], top[2]
+	r.hif = true
 	var found memberships
-	for incidence := range incidences.items() {
-		fields, err := r.hifFields(incidence, hifIncidence)
-		if err != nil {
-			return err
+	var edges []group // they may come before the incidences, which give the order
+	top := hifFields{}
+	err := d.each(func(key string) error {
+		at, first := d.next()
+		if top[key] != nil {
+			return r.errorAt(at, "%s has %q twice", hifDocument.what, key)
 		}
-		edge, _ := fields[0].id()
-		node, _ := fields[1].id()
-		found.add(incidence.at, edge, node)
+		top[key] = json.RawMessage{first}
+		switch {
+		case first == '[' && key == "incidences":
+			return r.readHIFArray(d, hifIncidence, func(at int, edge, node string, _ hifFields) error {
+				found.add(at, edge, node)
+				return nil
+			})
+		case first == '[' && key == "edges":
+			return r.readHIFArray(d, hifEdge, func(at int, edge, _ string, fields hifFields) error {
+				edges = append(edges, group{hypergraph.Committee{Name: edge, Attrs: hifAttrs(fields)}, at})
+				return nil
+			})
+		case first == '[' && key == "nodes":
+			return r.readHIFArray(d, hifNode, func(at int, _, node string, _ hifFields) error { return r.addMember(at, node) })
+		}
+		var v json.RawMessage
+		err := d.Decode(&v)
+		top[key] = v
+		return err
+	})
+	if err := cmp.Or(err, r.checkHIF(d.base, top, hifDocument)); err != nil {
+		return err
 	}
-	for edge := range edges.items() {
-		fields, err := r.hifFields(edge, hifEdge)
-		if err != nil {
-			return err
-		}
-		id, _ := fields[0].id()
-		i, ok := found.index[id]
-		if !ok {
-			r.warnings.add(edge.at, "the edge %.64q has no members, and is left out", id)
-		} else if attrs := hifAttrs(fields[1], fields[2]); attrs != nil {
-			maps.Copy(attrs, found.groups[i].Attrs)
-			found.groups[i].Attrs = attrs
-		}
-	}
-	for node := range nodes.items() {
-		fields, err := r.hifFields(node, hifNode)
-		if err != nil {
-			return err
-		}
-		id, _ := fields[0].id()
-		if err := r.builder.AddMember(id); err != nil {
-			return r.errorAt(node.at, "%w", err)
+	for _, edge := range edges {
+		if i, ok := found.index[edge.Name]; !ok {
+			r.warnings.add(edge.at, "the edge %.64q has no members, and is left out", edge.Name)
+		} else if edge.Attrs != nil {
+			maps.Copy(edge.Attrs, found.groups[i].Attrs)
+			found.groups[i].Attrs = edge.Attrs
 		}
 	}
 	return r.addAll(found)
 }
 
-// hifAttrs keeps the values that an environment variable can carry.
-func hifAttrs(weight, object value) map[string]string {
-	var attrs map[string]string
-	keep := func(key string, v value) {
-		if !v.exists() || v.isObject() || v.isArray() || v.text == "null" {
-			return
-		}
-		key = attributeKey(key)
-		if key != "" && !strings.Contains(v.String(), "\x00") {
-			if attrs == nil {
-				attrs = map[string]string{}
-			}
-			attrs[key] = v.String()
+// hifAttrs keeps the values of an edge that an environment variable can carry.
+func hifAttrs(edge hifFields) map[string]string {
+	if len(edge) == 1 {
+		return nil
+	}
+	attrs := map[string]string{}
+	keep := func(key string, v json.RawMessage) {
+		if key = attributeKey(key); key != "" && v != nil && !strings.ContainsAny(string(v[:1]), "{[n") && !strings.Contains(scalar(v), "\x00") {
+			attrs[key] = scalar(v)
 		}
 	}
-	for key, v := range object.fields() {
-		keep(key, v)
+	if object := edge["attrs"]; object != nil {
+		d := newDocument(object, 0)
+		_ = d.each(func(key string) error { // in order, as two keys may become one
+			var v json.RawMessage
+			err := d.Decode(&v)
+			keep(key, v)
+			return err
+		})
 	}
-	keep("weight", weight)
+	keep("weight", edge["weight"])
 	return attrs
 }

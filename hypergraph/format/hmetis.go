@@ -48,12 +48,10 @@ func (r *reader) scanHMETIS(visit func(at, weight int, vertices []int) error) (n
 		var ok bool
 		ns, ok = numbers(ns[:0], line)
 		switch {
-		case !ok && isComplaint(line):
-			return h, r.savedError(at, line)
-		case !ok && !isDigit(line[0]) && (h.width == 0 && at < 1000 || h.width > 0 && h.rows >= h.nets+weights):
-			continue // a title or a closing remark
+		case !ok && h.width == 0 && at < 1000 && !isFailure(line) && (isSentence(strings.Fields(line)) || labelLine.MatchString(line)):
+			continue // a title
 		case !ok:
-			return h, r.errorAt(at, "an hMETIS line holds whole numbers, not %.60q", line)
+			return h, r.explain(at, r.errorAt(at, "an hMETIS line holds whole numbers, not %.60q", line))
 		case h.width == 0:
 			if err := r.hmetisHeader(&h, at, ns); err != nil {
 				return h, err
@@ -122,7 +120,7 @@ func (r *reader) isHMETIS() (bool, error) {
 		return false, nil
 	}
 	h, err := r.scanHMETIS(func(int, int, []int) error { return nil })
-	commented := strings.HasPrefix(skipSpace(r.text), "%")
+	commented := strings.HasPrefix(strings.TrimSpace(r.text), "%")
 	switch {
 	case err == nil && commented:
 		return true, nil
@@ -135,8 +133,6 @@ func (r *reader) isHMETIS() (bool, error) {
 		return true, nil
 	case h.nets > h.rows && (commented && h.nets > h.highest || h.nets >= 1000 && h.nets/10 > h.highest):
 		return false, r.errorAt(h.at, "this looks like an hMETIS header for %d nets, but %d follow; if it is a committee, use --format list", h.nets, h.rows)
-	case h.nets > h.vertices && h.rows >= 10:
-		r.warnings.add(h.at, "took this line as a committee; if it is an hMETIS header, it announces %d nets and %d lines follow", h.nets, h.rows)
 	}
 	return false, nil
 }

@@ -1,10 +1,11 @@
 package format
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
-	"iter"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -14,231 +15,119 @@ import (
 // maxDepth is the deepest nesting of JSON that is read.
 const maxDepth = 100
 
-// value is a piece of JSON that encoding/json has found valid. Walking it in
-// place keeps every offset for messages, and builds no tree of a large dump.
-// The zero value stands for one that is absent.
-type value struct {
-	text string
-	at   int
+// jsonStart tells JSON from a range, an IPv6 address, a log's "[time]" and the set "{a, b}".
+// It begins a line, or follows a message of Ceph or Kafka.
+var jsonStart = regexp.MustCompile(`(?m)^[ \t]*(?:(?:dumped|Current partition|Proposed partition) [^\n{[]*)?(\{\s*(?:["}]|\z)|\[\s*(?:[][{]|\z))`)
+
+// document is valid JSON, read one record at a time so that a large dump builds no tree.
+type document struct {
+	*json.Decoder
+	data []byte
+	base int // its offset in the text
 }
 
-// findJSON returns the JSON documents among the lines of the text.
-func (r *reader) findJSON() ([]value, error) {
-	if !strings.Contains(r.text, "{") && !strings.Contains(r.text, "[") {
-		return nil, nil
-	}
-	var documents []value
-	for at := 0; at < len(r.text); {
-		// Only a line's beginning is looked at, as one line may hold many documents.
-		rest := strings.TrimLeft(r.text[at:], " \t\n")
-		at = len(r.text) - len(rest)
-		if !beginsJSON(rest) {
-			line, _, _ := strings.Cut(rest, "\n")
-			i := embeddedJSON(line)
-			if i < 0 {
-				at += len(line) + 1
-				continue
-			}
-			at += i
-		}
-		document, err := r.cutJSON(at)
-		if err != nil {
-			return nil, err
-		}
-		documents = append(documents, document)
-		at += len(document.text)
-		if rest := skipSpace(r.text[at:]); rest != "" && strings.IndexByte(`,]}"`, rest[0]) >= 0 {
-			return nil, r.errorAt(len(r.text)-len(rest), "bad JSON: %q follows its end; its beginning is missing or a bracket is misplaced", rest[0])
-		}
-	}
-	return documents, nil
-}
-
-// beginsJSON tells JSON from a range, an IPv6 address, a log's "[time]" and the
-// set "{a, b}".
-func beginsJSON(s string) bool {
-	if strings.HasPrefix(s, "{") {
-		i := strings.IndexAny(s, "\":}\n")
-		return i < 0 || s[i] != '}' || skipSpace(s[1:i]) == ""
-	}
-	if !strings.HasPrefix(s, "[") {
-		return false
-	}
-	s = skipSpace(s[1:])
-	return s == "" || strings.IndexByte(`{["]`, s[0]) >= 0
-}
-
-// embeddedJSON finds a document that a tool printed after a message, or returns -1.
-func embeddedJSON(line string) int {
-	if strings.HasPrefix(line, "Successfully started") || strings.HasPrefix(line, "dumped ") ||
-		strings.HasPrefix(line, currentMark) || strings.HasPrefix(line, "Proposed partition") {
-		return strings.IndexAny(line, "{[")
-	}
-	return -1
+func newDocument(data []byte, base int) document {
+	return document{json.NewDecoder(bytes.NewReader(data)), data, base}
 }
 
 // cutJSON returns the object or array at an offset, once it is known to be valid.
-func (r *reader) cutJSON(at int) (value, error) {
-	length, deep := nestedLength(r.text[at:])
+func (r *reader) cutJSON(at int) (document, error) {
+	data, deep := standardJSON(r.text[at:])
+	end := at + len(data)
 	if deep {
-		return value{}, r.errorAt(at+length, "%w: JSON nested more than %d deep", hypergraph.ErrTooLarge, maxDepth)
+		return document{}, r.errorAt(end, "%w: JSON nested more than %d deep", hypergraph.ErrTooLarge, maxDepth)
 	}
-	document := value{r.text[at : at+length], at}
-	data := []byte(document.text)
-	if json.Valid(data) {
-		return document, nil
-	}
-	zeroNonNumbers(data, document.text)
-	if bad, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, &struct{}{})); ok {
+	if bad, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(unread))); ok {
 		if strings.HasPrefix(bad.Error(), "unexpected end") {
-			return value{}, r.errorAt(at+len(strings.TrimSpace(document.text)), "the JSON is cut short; save the whole output again")
+			return document{}, r.errorAt(at+len(bytes.TrimSpace(data)), "the JSON is cut short; save the whole output again")
 		}
-		return value{}, r.errorAt(at+max(int(bad.Offset)-1, 0), "bad JSON: %w", bad)
+		return document{}, r.errorAt(at+max(int(bad.Offset)-1, 0), "bad JSON: %w", bad)
 	}
-	return document, nil
+	if rest := strings.TrimLeft(r.text[end:], " \t\n"); rest != "" && strings.IndexByte(`,]}"`, rest[0]) >= 0 {
+		return document{}, r.errorAt(len(r.text)-len(rest), "bad JSON: %q follows its end; its beginning is missing or a bracket is misplaced", rest[0])
+	}
+	return newDocument(data, at), nil
 }
 
-// zeroNonNumbers overwrites, in a copy of text, what Ceph and Python print for
-// infinity and NaN. JSON has no such numbers, but we need none of those values.
-func zeroNonNumbers(data []byte, text string) {
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '"':
-			i += stringLength(text[i:]) - 1
-		case 'n', 'N', 'i', 'I':
-			for _, word := range []string{"nan", "NaN", "inf", "Infinity"} {
-				if strings.HasPrefix(text[i:], word) {
-					copy(data[i:i+len(word)], "0       ")
-				}
-			}
-		}
-	}
-}
+var nonNumber = regexp.MustCompile(`^(nan|NaN|inf|Infinity)`)
 
-// nestedLength measures the object or array that s begins with, or all of s if
-// it never closes. It stops early where the nesting is too deep.
-func nestedLength(s string) (length int, deep bool) {
-	depth := 0
-	for i := 0; i < len(s); i++ {
-		switch s[i] {
-		case '"':
-			i += stringLength(s[i:]) - 1
-		case '{', '[':
+// standardJSON copies the object or array that s begins with, or all of s if it never closes. It
+// stops where the nesting is too deep. What Ceph and Python print for infinity and NaN becomes 0:
+// JSON has no such numbers, and we need none of those values.
+func standardJSON(s string) (data []byte, deep bool) {
+	var odd []int
+	depth, end := 0, 0
+	for quoted := false; end < len(s) && (depth > 0 || end == 0) && depth <= maxDepth; end++ {
+		switch c := s[end]; {
+		case c == '"':
+			quoted = !quoted
+		case quoted && c == '\\':
+			end++
+		case quoted:
+		case c == '{' || c == '[':
 			depth++
-			if depth > maxDepth {
-				return i, true
-			}
-		case '}', ']':
+		case c == '}' || c == ']':
 			depth--
-			if depth == 0 {
-				return i + 1, false
-			}
+		case (c|0x20 == 'n' || c|0x20 == 'i') && nonNumber.MatchString(s[end:]):
+			odd = append(odd, end)
 		}
 	}
-	return len(s), false
+	data = []byte(s[:min(end, len(s))])
+	for _, i := range odd {
+		copy(data[i:i+len(nonNumber.FindString(s[i:]))], "0       ")
+	}
+	return data, depth > maxDepth
 }
 
-func stringLength(s string) int {
-	for i := 1; i < len(s); i++ {
-		switch s[i] {
-		case '\\':
-			i++
-		case '"':
-			return i + 1
+// unread is a value that is passed over.
+type unread struct{}
+
+func (*unread) UnmarshalJSON([]byte) error { return nil }
+
+// next returns the offset in the text and the first byte of the value that comes next.
+func (d document) next() (at int, first byte) {
+	rest := bytes.TrimLeft(d.data[d.InputOffset():], " \t\n,:")
+	return d.base + len(d.data) - len(rest), rest[0]
+}
+
+// each has visit read every value in the object or array that comes next. An array's have no key.
+func (d document) each(visit func(key string) error) error {
+	open, err := d.Token()
+	if _, nested := open.(json.Delim); !nested {
+		return err
+	}
+	for err == nil && d.More() {
+		var key json.Token = ""
+		if open == json.Delim('{') {
+			key, _ = d.Token() // valid, so it is a string
 		}
+		err = visit(key.(string))
 	}
-	return len(s)
+	if err == nil {
+		_, err = d.Token()
+	}
+	return err
 }
 
-func skipSpace(s string) string {
-	for s != "" && s[0] <= ' ' {
-		s = s[1:]
-	}
-	return s
-}
+func isJSONNumber(text string) bool { return text != "" && (text[0] == '-' || isDigit(text[0])) }
 
-func (v value) exists() bool   { return v.text != "" }
-func (v value) isObject() bool { return strings.HasPrefix(v.text, "{") }
-func (v value) isArray() bool  { return strings.HasPrefix(v.text, "[") }
-func (v value) isString() bool { return strings.HasPrefix(v.text, `"`) }
-func (v value) isNumber() bool { return v.exists() && (v.text[0] == '-' || isDigit(v.text[0])) }
-
-// next returns the first value or key inside v from position i on, and the
-// position after it. At the end the value is absent.
-func (v value) next(i int) (value, int) {
-	for v.text[i] <= ' ' || v.text[i] == ',' || v.text[i] == ':' {
-		i++
-	}
-	var length int
-	switch rest := v.text[i:]; rest[0] {
-	case '{', '[':
-		length, _ = nestedLength(rest)
-	case '"':
-		length = stringLength(rest)
-	default:
-		length = strings.IndexAny(rest, ",]} \t\n")
-	}
-	return value{v.text[i : i+length], v.at + i}, i + length
-}
-
-// items yields the elements of an array, and nothing for any other value.
-func (v value) items() iter.Seq[value] {
-	return func(yield func(value) bool) {
-		if !v.isArray() {
-			return
-		}
-		for item, i := v.next(1); item.exists() && yield(item); {
-			item, i = v.next(i)
-		}
-	}
-}
-
-// fields yields the keys and values of an object, and nothing for any other value.
-func (v value) fields() iter.Seq2[string, value] {
-	return func(yield func(string, value) bool) {
-		if !v.isObject() {
-			return
-		}
-		for key, i := v.next(1); key.exists(); key, i = v.next(i) {
-			var field value
-			field, i = v.next(i)
-			if !yield(key.String(), field) {
-				return
-			}
-		}
-	}
-}
-
-func (v value) field(name string) value {
-	for key, field := range v.fields() {
-		if key == name {
-			return field
-		}
-	}
-	return value{}
-}
-
-// String returns a string's content, and any other value as it is written.
-func (v value) String() string {
-	if !v.isString() {
-		return v.text
-	}
-	if !strings.Contains(v.text, `\`) {
-		return v.text[1 : len(v.text)-1]
+// scalar returns a string's content, and any other value as it is written.
+func scalar(v json.RawMessage) string {
+	if len(v) == 0 || v[0] != '"' {
+		return string(v)
+	} else if bytes.IndexByte(v, '\\') < 0 {
+		return string(v[1 : len(v)-1])
 	}
 	var s string
-	_ = json.Unmarshal([]byte(v.text), &s) // valid, so it cannot fail
+	_ = json.Unmarshal(v, &s) // valid, so it cannot fail
 	return s
 }
 
-// id returns a string, or a whole number in its usual form.
-func (v value) id() (id string, ok bool) {
-	if v.isString() || isDigits(strings.TrimPrefix(v.text, "-")) {
-		return v.String(), true
+// asID returns a string, or a whole number in its usual form.
+func asID(v json.RawMessage) (id string, ok bool) {
+	if id = scalar(v); len(id) != len(v) || isDigits(strings.TrimPrefix(id, "-")) {
+		return id, true
 	}
-	f, err := strconv.ParseFloat(v.text, 64)
-	if err != nil || f != math.Trunc(f) || math.Abs(f) > 1<<53 {
-		return "", false
-	}
-	return strconv.FormatInt(int64(f), 10), true
+	f, err := strconv.ParseFloat(id, 64)
+	return strconv.FormatInt(int64(f), 10), err == nil && f == math.Trunc(f) && math.Abs(f) <= 1<<53
 }

@@ -1,6 +1,9 @@
 package format
 
 import (
+	"cmp"
+	"encoding/json"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,74 +14,58 @@ import (
 // currentMark heads the first of the assignments that kafka-reassign-partitions prints.
 const currentMark = "Current partition replica assignment"
 
-// labelled returns the text after the first "label:" of a line, up to the next
-// label. The replicas precede "Adding Replicas:" and "Removing Replicas:" in
-// every release, and 0.8.0 wrote its labels in lower case.
-func labelled(line, label string) (text string, found bool) {
-	for from := 0; ; {
-		i := strings.IndexByte(line[from:], ':')
-		if i < 0 {
-			return "", false
-		}
-		from += i + 1
-		start := from - 1 - len(label)
-		if start < 0 || start > 0 && line[start-1] > ' ' || !strings.EqualFold(line[start:from-1], label) {
-			continue
-		}
-		text = line[from:]
-		if strings.Contains(text, ":") {
-			text, _, _ = strings.Cut(text, ":")
-			text = text[:max(strings.LastIndexAny(text, " \t"), 0)]
-		}
-		return strings.TrimSpace(text), true
+// The lines of kafka-topics --describe, kcat -L and kafka-reassign-partitions --list. A topic's
+// line has its name and its count of partitions. A partition's has its topic, unless that is
+// the one above, its number, and then its replicas unless it is cut short.
+var (
+	topicLines = []*regexp.Regexp{
+		regexp.MustCompile(`\bTopic: ?(\S+)\s.*\bPartitionCount: ?(\d+)`),
+		regexp.MustCompile(`^topic "(.*)" with (\d+) partitions:`),
 	}
-}
+	partitionLines = []*regexp.Regexp{
+		regexp.MustCompile(`\b[Tt]opic: ?(\S+)\s+[Pp]artition: ?(\S*)(?:.*?\b[Rr]eplicas: ?((?:\d+, ?)*\d*)(?:\s|$))?`),
+		regexp.MustCompile(`^()partition (\d+),(?: leader -?\d+, replicas: ?([\d,]*), isrs:)?`),
+		regexp.MustCompile(`^(\S+)-(\d+): replicas:(?: ([\d,]*)\.)?`),
+	}
+)
 
-func isPartitionLine(line string) bool {
-	_, topic := labelled(line, "Topic")
-	if !topic {
-		return false
+// firstMatch returns the groups of the first pattern that matches, without a last that took no part.
+func firstMatch(patterns []*regexp.Regexp, line string) (groups []string) {
+	for _, p := range patterns {
+		for m := p.FindStringSubmatchIndex(line); len(m) > 2 && m[2] >= 0; m = m[2:] {
+			groups = append(groups, line[m[2]:m[3]])
+		}
+		if groups != nil {
+			break
+		}
 	}
-	_, partition := labelled(line, "Partition")
-	_, count := labelled(line, "PartitionCount")
-	return partition || count
+	return groups
 }
 
 func (r *reader) readKafkaText() error {
-	r.Format = Kafka
 	type heading struct {
 		topic     string
 		at, count int
 	}
-	var headings []heading
-	listed := map[string]int{}
+	headings, listed := []heading{{}}, map[string]int{}
 	for at, line := range r.lines() {
-		topic, ok := labelled(line, "Topic")
-		if !ok {
+		if m := firstMatch(partitionLines, line); len(m) == 3 && !strings.HasSuffix(m[2], ",") {
+			topic := cmp.Or(m[0], headings[len(headings)-1].topic)
+			listed[topic]++
+			if err := r.addPartition(at, topic, m[1], splitSet(m[2])); err != nil {
+				return err
+			}
+		} else if m != nil {
+			return r.errorAt(at, "the partition's replicas are missing or cut short; save the output straight to a file")
+		} else if m := firstMatch(topicLines, line); m != nil {
+			count, _ := strconv.Atoi(m[1])
+			headings = append(headings, heading{m[0], at, count})
+			if count == 0 {
+				r.warnings.add(at, "a topic has no partitions, and is left out: %.160q", line)
+			}
+		} else {
 			r.skip(at, line)
-			continue
 		}
-		if text, ok := labelled(line, "PartitionCount"); ok {
-			count, _ := strconv.Atoi(text)
-			headings = append(headings, heading{topic, at, count})
-			continue
-		}
-		partition, ok := labelled(line, "Partition")
-		if !ok {
-			r.skip(at, line)
-			continue
-		}
-		replicas, ok := labelled(line, "Replicas")
-		if !ok || strings.HasSuffix(line, ",") && strings.HasSuffix(line, replicas) {
-			return r.errorAt(at, "the partition's Replicas are missing or cut short; save the output straight to a file")
-		}
-		listed[topic]++
-		if err := r.addPartition(at, topic, partition, splitList(replicas)); err != nil {
-			return err
-		}
-	}
-	if r.committees == 0 {
-		return r.nothingOf(Kafka)
 	}
 	for _, h := range headings {
 		if listed[h.topic] < h.count {
@@ -88,38 +75,42 @@ func (r *reader) readKafkaText() error {
 	return nil
 }
 
-// chooseAssignment keeps the current documents or the proposed ones, where the
-// reassignment tool printed both.
-func (r *reader) chooseAssignment(documents []document) ([]document, error) {
-	var current, proposed []document
-	from := 0
-	for _, d := range documents {
-		if strings.Contains(r.text[from:d.at], currentMark) {
-			current = append(current, d)
-		} else {
-			proposed = append(proposed, d)
-		}
-		from = d.at
-	}
+// assignments is which of the reassignment tool's documents have been met.
+type assignments struct{ current, proposed bool }
+
+// wants reports whether to read the next document, where that tool may have printed both.
+func (a *assignments) wants(r *reader, at int, current bool) (bool, error) {
+	a.current, a.proposed = a.current || current, a.proposed || a.current && !current
 	switch {
-	case len(current) == 0:
-		return proposed, nil
-	case r.Assignment == Proposed && len(proposed) == 0:
-		return nil, r.errorAt(current[0].at, "the file has only the current assignment; leave out --assignment")
-	case r.Assignment == Proposed:
-		return proposed, nil
-	case r.Assignment == Current || len(proposed) == 0:
-		return current, nil
+	case current:
+		return r.Assignment != Proposed, nil
+	case a.current && r.Assignment == "":
+		return false, r.errorAt(at, "the file has both a current and a proposed assignment; choose with --assignment current or --assignment proposed")
 	}
-	return nil, r.errorAt(proposed[0].at, "the file has both a current and a proposed assignment; choose with --assignment current or --assignment proposed")
+	return !a.current || r.Assignment == Proposed, nil
 }
 
-func (r *reader) readPartitionRecord(v value) error {
-	ids, replicas, err := r.record(v, "replicas", "topic", "partition")
-	if err != nil {
-		return err
+// readPartitionRecord also reads a topic of kcat -L -J, whose replicas are objects.
+func (r *reader) readPartitionRecord(v *record) error {
+	if v.Partitions == nil {
+		v.Partitions = []record{*v}
 	}
-	return r.addPartition(v.at, ids[0], ids[1], replicas)
+	for _, p := range v.Partitions {
+		for i, replica := range p.Replicas {
+			var broker struct{ ID json.RawMessage }
+			if replica[0] == '{' && json.Unmarshal(replica, &broker) == nil {
+				p.Replicas[i] = broker.ID
+			}
+		}
+		topic, partition, replicas := v.id("topic", v.Topic), v.id("partition", p.Partition), v.ids("replicas", p.Replicas)
+		if v.err != nil {
+			return r.errorAt(v.at, "%w", v.err)
+		}
+		if err := r.addPartition(v.at, topic, partition, replicas); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *reader) addPartition(at int, topic, partition string, replicas []string) error {

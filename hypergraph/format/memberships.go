@@ -16,7 +16,8 @@ type group struct {
 	at int
 }
 
-func (m *memberships) add(at int, committee string, members ...string) {
+// add returns the committee, which lasts until the next call.
+func (m *memberships) add(at int, committee string, members ...string) *group {
 	i := len(m.groups) - 1
 	if i < 0 || m.groups[i].Name != committee {
 		var known bool
@@ -31,6 +32,7 @@ func (m *memberships) add(at int, committee string, members ...string) {
 		}
 	}
 	m.groups[i].Members = append(m.groups[i].Members, members...)
+	return &m.groups[i]
 }
 
 func (r *reader) addAll(m memberships) error {

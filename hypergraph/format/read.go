@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"net/netip"
 	"path/filepath"
 	"strings"
 
@@ -17,7 +18,9 @@ import (
 // become line numbers only when there is something to say.
 type reader struct {
 	Options
+	path      string
 	text      string
+	written   bool   // by Write, so that every name is meant
 	extension string // in lower case, without ".gz"
 
 	builder    hypergraph.Builder
@@ -26,6 +29,8 @@ type reader struct {
 	hosts      []string
 	pair       map[string]string
 	expanded   expansion
+	shards     memberships
+	hif        bool // a HIF document was read
 
 	notes, warnings remarks
 }
@@ -40,6 +45,7 @@ func read(path string, opts Options, load func() (string, error)) (*Result, erro
 	}
 	r := &reader{
 		Options:   opts,
+		path:      path,
 		text:      terminal.Tidy(text),
 		extension: filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")),
 		pair:      map[string]string{},
@@ -61,14 +67,16 @@ func read(path string, opts Options, load func() (string, error)) (*Result, erro
 // check also accepts the other names that people try.
 func (o *Options) check() error {
 	switch f := Format(strings.ToLower(string(o.Format))); f {
-	case "", List, CSV, Hosts, HMETIS, HIF, Describering, Ceph, Kafka:
+	case "", List, CSV, Hosts, HMETIS, HIF, Describering, Ceph, Kafka, Elasticsearch:
 		o.Format = f
 	case "tsv":
 		o.Format = CSV
+	case "opensearch":
+		o.Format = Elasticsearch
 	case "hmetis":
 		o.Format = HMETIS
 	default:
-		return fmt.Errorf("cannot read the format %q; choose list, csv, hosts, hgr, hif, describering, ceph or kafka", o.Format)
+		return fmt.Errorf("cannot read the format %q; choose list, csv, hosts, hgr, hif, describering, ceph, kafka or elasticsearch", o.Format)
 	}
 	if o.Header != "" && o.Header != WithHeader && o.Header != WithoutHeader {
 		return fmt.Errorf("header is yes or no, not %q", o.Header)
@@ -88,6 +96,20 @@ func (r *reader) lines() iter.Seq2[int, string] {
 				return
 			}
 			at += len(line)
+		}
+	}
+}
+
+// headBytes is how much of a file is searched for a signature.
+const headBytes = 256 << 10
+
+// head is lines, up to there.
+func (r *reader) head() iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for at, line := range r.lines() {
+			if at > headBytes || !yield(at, line) {
+				return
+			}
 		}
 	}
 }
@@ -119,9 +141,17 @@ func (r *reader) add(at int, c hypergraph.Committee) error {
 	return nil
 }
 
+func (r *reader) addMember(at int, name string) error {
+	if err := r.builder.AddMember(name); err != nil {
+		return r.errorAt(at, "%w", err)
+	}
+	return nil
+}
+
 // attrs returns two attributes in a map that lasts until the next call.
 func (r *reader) attrs(key1, value1, key2, value2 string) map[string]string {
-	r.pair[key1], r.pair[key2] = value1, value2 // a file's keys never change
+	clear(r.pair)
+	r.pair[key1], r.pair[key2] = value1, value2
 	return r.pair
 }
 
@@ -130,31 +160,37 @@ func (r *reader) expand(at int, names []string, pattern string) ([]string, error
 	if !hasBracket(pattern) {
 		return append(names, pattern), nil
 	}
-	p, err := hostrange.Parse(pattern)
+	p, err := r.parse(at, &r.expanded, pattern)
 	if err != nil {
-		return nil, r.errorAt(at, "%w", err)
-	}
-	if err := r.charge(at, &r.expanded, p); err != nil {
 		return nil, err
 	}
-	return p.Append(names), nil
+	return p.AppendAsSlurm(names), nil
 }
 
 // expansion is what a file's ranges stand for.
 type expansion struct{ names, bytes int }
 
-// charge adds a pattern to total. The allowance grows with the file, so the
+// parse adds a pattern to total. The allowance grows with the file, so the
 // cost of reading stays linear.
-func (r *reader) charge(at int, total *expansion, p hostrange.Pattern) error {
+func (r *reader) parse(at int, total *expansion, pattern string) (hostrange.Pattern, error) {
+	p, err := hostrange.Parse(pattern)
 	total.names, total.bytes = total.names+p.Len(), total.bytes+p.Size()
 	if total.names > hostrange.MaxNames+len(r.text) || total.bytes-hostrange.MaxBytes > 8*len(r.text) {
-		return r.errorAt(at, "%w: together the ranges stand for more than %d names or %d MiB", hypergraph.ErrTooLarge, hostrange.MaxNames, hostrange.MaxBytes>>20)
+		err = fmt.Errorf("%w: together the ranges stand for more than %d names or %d MiB", hypergraph.ErrTooLarge, hostrange.MaxNames, hostrange.MaxBytes>>20)
 	}
-	return nil
+	if err != nil {
+		return p, r.errorAt(at, "%w", err)
+	}
+	return p, nil
 }
 
 func hasBracket(s string) bool {
 	return strings.IndexByte(s, '[') >= 0 || strings.IndexByte(s, ']') >= 0
+}
+
+func isAddress(s string) bool {
+	_, err := netip.ParseAddr(s)
+	return err == nil
 }
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }

@@ -68,7 +68,7 @@ var fixtures = map[string]string{
 	"hostfile":         "hosts: node01,node02,gpu1,gpu2",
 	"weighted.hgr":     "hgr: {weight=7}=2,1 | {weight=1}=2,3,4 | {weight=2}=5,4",
 	"small.hif.json":   "hif: night{attr_role=x}{room_name=A 1}{weight=2.5}=bo,ada | 7=1,bo",
-	"pgs-brief.txt":    "ceph: 2.1f{pgid=2.1f}{pool=2}=4,0,2 | 2.a{pgid=2.a}{pool=2}=3,1,0 | 7.0{pgid=7.0}{pool=7}=5,1",
+	"pgs-brief.txt":    "ceph: 2.1f{pgid=2.1f}{pool=2}{primary=4}=4,0,2 | 2.a{pgid=2.a}{pool=2}{primary=3}=3,1,0 | 7.0{pgid=7.0}{pool=7}{primary=5}=5,1",
 	"pg-dump.json":     "ceph: 2.1f{pgid=2.1f}{pool=2}=4,0,2 | 2.a{pgid=2.a}{pool=2}=3,1,0",
 	"topics.txt":       "kafka: orders-0{partition=0}{topic=orders}=3,1,2 | orders-1{partition=1}{topic=orders}=4,2,5",
 	"reassignment.txt": "kafka: orders-0{partition=0}{topic=orders}=5,4",

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,54 +26,49 @@ type layout struct {
 
 func (r *reader) readTable() error {
 	forced := r.Format != ""
-	if strings.HasPrefix(r.text, listMark) {
-		r.Header = WithoutHeader
-	}
 	l, err := r.chooseLayout()
-	if err != nil {
+	if !r.written && (l.header == nil || l.separator == anySeparator) {
+		err = cmp.Or(r.refuseForeign(), err)
+	}
+	if len(l.body) > 0 && !forced {
+		err = cmp.Or(r.checkEnd(l.body[0]), err)
+	}
+	if err := cmp.Or(err, r.noteTitles(l.titles)); err != nil {
 		return err
 	}
 	r.Format = CSV
 	if l.separator == anySeparator {
 		r.Format = List
 	}
-	for _, w := range l.titles {
-		if isComplaint(w.line) {
-			return r.savedError(w.at, w.line)
-		}
-		r.notes.add(w.at, titleNote, strings.Join(w.texts(), " "))
-	}
-	if l.header != nil {
+	if l.header != nil && r.Header != WithHeader {
 		r.notes.add(l.header.at, "took %.80q as a header%s; if it is a committee, use --header no", l.header.line, describe(l.columns))
 	}
 	last, err := r.readRows(l)
-	switch {
-	case err != nil:
-		return err
-	case r.committees == 0 && l.header != nil:
+	if err == nil && r.committees == 0 && l.header != nil {
 		return r.errorAt(l.header.at, "nothing follows the header %.80q; if it is a committee, use --header no", l.header.line)
-	case r.committees == 0:
-		return r.nothingOf(List)
-	case forced:
+	}
+	if err := r.orNothing(err); err != nil || forced {
+		return err
+	}
+	r.review(l)
+	if last.at == l.body[0].at {
 		return nil
 	}
-	return r.review(l, last)
+	return r.checkEnd(last)
 }
 
-// review looks for signs that a detected list or table is something else.
-func (r *reader) review(l layout, last row) error {
-	// A failed command leaves its message at the start or the end of its output.
-	for _, w := range append(slices.Clip(l.body[:min(len(l.body), 5)]), last) {
-		if (l.header == nil || !w.isWide()) && w.isMessage(l.separator, r.committees == 1) {
-			return r.errorAt(w.at, "this looks like an error message, not committees: %.160q; run the command again, or if these are names, use --format %s", w.line, r.Format)
-		}
-	}
+// review says what is doubtful about a list or table that was detected.
+func (r *reader) review(l layout) {
 	for _, w := range l.body {
 		for i, c := range w.cells {
 			if !c.quoted && (i >= len(l.columns) || l.columns[i].holdsMembers()) && doubtfulName.MatchString(c.text) {
 				r.warnings.add(w.at, "took %.32q as a member; remove it, or if it is one, put it in quotes", c.text)
 			}
 		}
+	}
+	if first := l.body[0]; r.Header == "" && l.header == nil && len(l.body) > 2 && l.body[1].spaced &&
+		!slices.ContainsFunc(l.body[2:], func(w row) bool { return w.spaced }) && !r.recurs(first, l.separator) {
+		r.warnings.add(first.at, "took %.80q as a committee; if it is a title, put # before it", first.line)
 	}
 	wide := slices.ContainsFunc(l.body, row.isWide)
 	switch {
@@ -88,29 +84,42 @@ func (r *reader) review(l layout, last row) error {
 			}
 		}
 	}
-	return nil
 }
 
 func (r *reader) namedAsTable() bool { return r.extension == ".csv" || r.extension == ".tsv" }
 
-// chooseLayout decides between a list and a table, which differ only in whether
-// a space ends a name.
-func (r *reader) chooseLayout() (layout, error) {
-	if m := separatorLine.FindStringSubmatch(r.text); m != nil && r.Format != List {
-		return r.layoutWith(len(m[0]), m[1][0])
+// separator returns what a first line "sep=;" says and the offset after it, or else the separator
+// that divides the most rows, which is anySeparator if none divides any.
+func (r *reader) separator() (separator byte, from int) {
+	if m := separatorLine.FindStringSubmatch(r.text); m != nil {
+		return m[1][0], len(m[0])
 	}
-	separator := r.commonSeparator()
-	switch {
-	case r.Format == CSV && separator == anySeparator:
-		return r.layoutWith(0, ',')
-	case r.Format == List || separator == anySeparator:
+	separator, most := anySeparator, 0
+	for _, s := range []byte(separators) {
+		if strings.IndexByte(r.text, s) < 0 {
+			continue
+		}
+		if n := len(slices.DeleteFunc(r.sample(0, s), func(w row) bool { return len(w.texts()) < 2 })); n > most {
+			separator, most = s, n
+		}
+	}
+	return separator, 0
+}
+
+// chooseLayout decides between a list and a table, which differ only in what ends a name.
+func (r *reader) chooseLayout() (layout, error) {
+	if r.Format == List {
 		return r.layoutWith(0, anySeparator)
 	}
-	l, err := r.layoutWith(0, separator)
-	if r.Format == CSV || l.header != nil || r.namedAsTable() {
+	separator, from := r.separator()
+	if r.written || r.Format == CSV && separator == anySeparator {
+		separator = ','
+	}
+	l, err := r.layoutWith(from, separator)
+	if separator == anySeparator || from > 0 || r.Format == CSV || l.header != nil || r.namedAsTable() {
 		return l, err
 	}
-	switch isList, doubt := r.spacesSeparate(l.body); {
+	switch isList, doubt := r.isList(l.body); {
 	case doubt != nil:
 		return l, doubt
 	case isList:
@@ -119,13 +128,36 @@ func (r *reader) chooseLayout() (layout, error) {
 	return l, err
 }
 
-// spacesSeparate tells a list that has some commas from a table whose names
-// have spaces, given the rows as a table's.
-func (r *reader) spacesSeparate(rows []row) (bool, error) {
-	divided := slices.DeleteFunc(slices.Clone(rows), func(w row) bool { return len(w.cells) == 1 && !w.padded })
+// layoutWith finds the titles and the header, given the separator.
+func (r *reader) layoutWith(from int, separator byte) (layout, error) {
+	l := layout{separator: separator, from: from, body: r.sample(from, separator)}
+	if r.Header == WithoutHeader || len(l.body) == 0 {
+		return l, nil
+	}
+	if !r.written {
+		l.titles, l.body = cutTitles(l.body, separator, func(w row) bool { return namesColumns(w, separator) })
+	}
+	first := l.body[0]
+	l.from = first.at
+	if separator != anySeparator && !r.written && isMatrix(first.cells, l.body[1:]) {
+		return l, r.errorAt(first.at, "this is a matrix of ticks, which is not read; save the columns committee and member, with a row for each tick, or if these are names, use --header no")
+	}
+	isHeader, err := r.isHeader(l.body, separator)
+	if isHeader {
+		l.header, l.body, l.from = &first, l.body[1:], first.end
+		l.columns = columnsOf(first, l.body)
+		l.memberships = isMembershipTable(l.columns)
+	}
+	return l, err
+}
+
+// isList tells a list that has some commas from a table whose names have spaces, given the
+// rows as a table's.
+func (r *reader) isList(rows []row) (bool, error) {
+	divided := slices.DeleteFunc(slices.Clone(rows), func(w row) bool { return !w.isWide() && !w.padded })
 	spaced := 0 // rows with spaces and no other separator
 	for _, w := range rows {
-		if len(w.cells) == 1 && !w.padded && w.cells[0].hasSpace() {
+		if !w.isWide() && !w.padded && w.cells[0].hasSpace() {
 			spaced++
 		}
 	}
@@ -133,21 +165,22 @@ func (r *reader) spacesSeparate(rows []row) (bool, error) {
 		return true, nil
 	}
 	whole, spacedNames := censusOf(rows).names, false
-	for _, w := range divided {
+	for _, w := range rows {
 		for _, c := range w.cells {
-			if !c.hasSpace() {
-				continue
-			}
-			spacedNames = true
-			if slices.ContainsFunc(strings.Fields(c.text), func(word string) bool { return whole[word] }) {
-				return false, r.errorAt(w.at, "%.64q is either one name or several; choose with --format csv (one) or --format list (several)", c.text)
+			inner := (w.isWide() || w.padded) && c.hasSpace()
+			spacedNames = spacedNames || inner
+			if c.hasComma() || inner && slices.ContainsFunc(strings.Fields(c.text), func(word string) bool { return whole[word] }) {
+				return false, r.errorAt(w.at, "%.64q is either one name or several; choose with --format csv (one) or --format list (several), or write each committee on a line of its own", c.text)
 			}
 		}
 	}
 	return spaced > 0 && !spacedNames, nil
 }
 
-// hasSpace reports whether a list would divide the cell at white space.
-func (c cell) hasSpace() bool {
-	return !c.quoted && strings.ContainsAny(c.text, " \t") && plainLength(c.text, anySeparator) < len(c.text)
+// hasSpace and hasComma report whether a list would divide the cell there.
+func (c cell) hasSpace() bool { return c.has(" \t") }
+func (c cell) hasComma() bool { return c.has(",;") }
+
+func (c cell) has(chars string) bool {
+	return !c.quoted && strings.ContainsAny(c.text, chars) && strings.ContainsAny(rangeText.ReplaceAllString(c.text, ""), chars)
 }

@@ -51,7 +51,7 @@ func memberCells(g *hypergraph.Graph, asCell func(string) string) ([]string, err
 
 // quote quotes text unless it is plain wherever it stands.
 func quote(text string) string {
-	if text == "" || !isFiller(text) && !isLabel(text) && !isOrnament(text) && !strings.ContainsAny(text, separators+" \n\"#[{") && !strings.ContainsAny(text[:1], "-=+$('") || isDigits(strings.TrimPrefix(text, "-")) {
+	if text == "" || !isFiller(text) && !strings.HasSuffix(text, ":") && !isOrnament(text) && !strings.ContainsAny(text, separators+" \n\"#[{") && !strings.ContainsAny(text[:1], "-=+$('") || isDigits(strings.TrimPrefix(text, "-")) {
 		return text
 	}
 	return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
@@ -192,7 +192,7 @@ func writeHIF(out *bufio.Writer, g *hypergraph.Graph) error {
 	for c := range hypergraph.CommitteeID(g.NumCommittees()) {
 		committee := g.Committee(c)
 		var weight, attrs string
-		if w := committee.Attrs["weight"]; (value{text: w}).isNumber() && json.Valid([]byte(w)) && strings.TrimSpace(w) == w {
+		if w := committee.Attrs["weight"]; isJSONNumber(w) && json.Valid([]byte(w)) && strings.TrimSpace(w) == w {
 			weight = `, "weight": ` + w
 			delete(committee.Attrs, "weight")
 		}

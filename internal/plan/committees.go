@@ -45,7 +45,7 @@ func (p *Plan) readCharting(members, committees value) charting {
 	}
 	c.options = format.Options{
 		Format: choice(get("format"), "", format.List, format.CSV, format.HMETIS, format.HIF,
-			format.Describering, format.Ceph, format.Kafka),
+			format.Describering, format.Ceph, format.Kafka, format.Elasticsearch),
 		Header:     readHeader(get("header")),
 		Assignment: choice(get("assignment"), "", format.Current, format.Proposed),
 		UpSets:     p.Rolls(), // an OSD that is being filled must not stop beside its source
@@ -189,6 +189,7 @@ func (p *Plan) readCommittees(from feed, options format.Options) *hypergraph.Gra
 		from.warn("%s: %s", from.label(), flagsToKeys(remark))
 	}
 	g := result.Graph
+	from.origin.Ceph = result.Format == format.Ceph
 	if result.Format == format.Hosts {
 		key := "file: NAME"
 		if from.command != nil {

@@ -31,6 +31,7 @@ type inputs struct {
 	Listed []string               `cbor:"2,keyasint,omitempty"` // the members that members.command printed
 	Sets   []fedSets              `cbor:"3,keyasint,omitempty"`
 	Kept   []result.Neighbourhood `cbor:"4,keyasint,omitempty"` // by Retaining
+	Ceph   bool                   `cbor:"5,keyasint,omitempty"` // the committees are placement groups
 }
 
 // origin says where [parse] gets a plan's inputs.

@@ -36,7 +36,7 @@ func (f fields) digest() result.Digest {
 
 // Identity returns the key under which committee c's progress is kept. It covers
 // the committee's name, its members in order and its attributes, and nothing else:
-// not its place in the plan, nor its priority.
+// not its place in the plan, nor its priority, nor a placement group's primary.
 func (p *Plan) Identity(c hypergraph.CommitteeID) result.Digest { return p.hashed().identities[c] }
 
 // Identified returns the committee that has an identity, if there is one.
@@ -57,6 +57,10 @@ func (p *Plan) Describe() Description {
 	p.hashed()
 	return p.unretested().hashed().description
 }
+
+// primaryKey is an attribute that the first release did not read from Ceph. It is no part of an
+// identity, so that what that release recorded still counts, and its agents have the same committees.
+const primaryKey = "primary"
 
 // hashes takes time in proportion to the graph, so it is worked out once, when first needed.
 type hashes struct {
@@ -96,6 +100,9 @@ func (p *Plan) hashed() *hashes {
 		var committee hypergraph.Committee
 		for c := range hypergraph.CommitteeID(len(h.identities)) {
 			p.spell(c, &committee)
+			if p.source.inputs.Ceph {
+				delete(committee.Attrs, primaryKey)
+			}
 			f = f[:0].withCommittee(&committee)
 			h.identities[c] = f.digest()
 			layout.Write(h.identities[c][:])

@@ -102,7 +102,7 @@ func isDump(text string) bool {
 		return false
 	}
 	result, err := format.Read(strings.NewReader(text), format.Options{})
-	return err == nil && slices.Contains([]format.Format{format.Kafka, format.Ceph, format.Describering, format.HIF}, result.Format)
+	return err == nil && slices.Contains([]format.Format{format.Kafka, format.Ceph, format.Describering, format.Elasticsearch, format.HIF}, result.Format)
 }
 
 // read takes the cheap keys first, so that a typo is reported before a command

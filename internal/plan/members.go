@@ -128,7 +128,7 @@ func (v value) expand(text string, split bool) (names []string) {
 }
 
 // formatFlag finds the flags that package format's messages name, which in a plan are keys.
-var formatFlag = regexp.MustCompile(`--(format|header|assignment)( (yes|no|current|proposed|list|csv|hosts|hgr|hif|describering|ceph|kafka)\b)?`)
+var formatFlag = regexp.MustCompile(`--(format|header|assignment)( (yes|no|current|proposed|list|csv|hosts|hgr|hif|describering|ceph|kafka|elasticsearch)\b)?`)
 
 func flagsToKeys(message string) string {
 	return formatFlag.ReplaceAllStringFunc(message, func(flag string) string {

@@ -65,11 +65,12 @@ func (p *Plan) sameCommittees(q *Plan) bool {
 	if p.Graph.NumCommittees() != q.Graph.NumCommittees() {
 		return false
 	}
-	if p.Layout() == q.Layout() {
+	if p.Layout() == q.Layout() && !q.source.inputs.Ceph {
 		return true
 	}
 	for c := range hypergraph.CommitteeID(q.Graph.NumCommittees()) {
-		if _, ok := p.Identified(q.Identity(c)); !ok {
+		same, ok := p.Identified(q.Identity(c))
+		if !ok || q.source.inputs.Ceph && p.Graph.Committee(same).Attrs[primaryKey] != q.Graph.Committee(c).Attrs[primaryKey] {
 			return false
 		}
 	}

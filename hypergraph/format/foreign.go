@@ -1,0 +1,93 @@
+package format
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/convene-go/convene/internal/topology"
+)
+
+// This file knows what is plainly no list of names, though it can be split into words.
+
+const awkRemedy = topology.AwkRemedy
+
+// foreignLines is how many lines at the top may hold one of the marks.
+const foreignLines = 50
+
+var foreignMarks = []struct {
+	mark *regexp.Regexp
+	what string
+}{
+	{regexp.MustCompile(`(?i)^<(!doctype|html|\?xml|head|pg_map|pg_stats)`), "HTML or XML, which is not read; save the data itself as text or JSON"},
+	{regexp.MustCompile(`^version https://git-lfs`), "a Git LFS pointer; fetch the file with 'git lfs pull'"},
+	{regexp.MustCompile(`^(-- +)?Address +(Load|Rack|DC) |^Datacenter: `), "nodetool status or ring, which lists no replicas; save 'nodetool describering KEYSPACE'"},
+	{regexp.MustCompile(`^\[[\d,]+\]p\d+$`), "a column of Ceph's sets without their placement groups; keep the column PG too"},
+	{regexp.MustCompile(`^ID +(CLASS +)?WEIGHT `), "a table of OSDs, which lists no acting sets; save 'ceph pg dump pgs_brief'"},
+	{regexp.MustCompile(`^[0-9a-f]{40} +\S*:\d+\S* +[a-z,?]+ `), `the nodes of a Redis cluster, which are not read; keep only their addresses, for instance with a plan's command: redis-cli cluster nodes | awk -F '[ @]' '{print $2}'`},
+	{regexp.MustCompile(`^Host\s+\S*\*|^(HostName|IdentityFile)\s+\S+$|(^|\s)(ssh|ecdsa)-\S+ AAAA`), "one of ssh's files, not a list of names; " + awkRemedy},
+	{regexp.MustCompile(`^(export|declare -x) \w+=`), "a shell's variables, not a list of names; " + awkRemedy},
+	{regexp.MustCompile(`^(?i:(name|node|id|namespace)\s(.*\s)?(status|state|age)(\s|$))|^[^a-z]*\s(STATUS|STATE|AGE)(\s[^a-z]*)?$`), "the heading of a table of states, not a list of names; " + awkRemedy},
+	{regexp.MustCompile(`\S\s+([A-Z][A-Za-z,]+|up|down|ready|running)\s(.*\s)?\d+[smhdy](\d+[smhd])?(\s|$)`), "a table of states and ages, not a list of names; " + awkRemedy},
+}
+
+// refuseForeign looks for those marks. Quotes say that a line has names.
+func (r *reader) refuseForeign() error {
+	if strings.HasPrefix(r.text, "%%MatrixMarket") {
+		return r.errorAt(0, "this is a Matrix Market file, which is not read; convert it to hMETIS")
+	}
+	n := 0
+	for at, line := range r.head() {
+		n++
+		if n > foreignLines {
+			break
+		}
+		line, _, _ = strings.Cut(line[:min(len(line), 1000)], " #")
+		for _, kind := range foreignMarks {
+			if line[0] != '"' && kind.mark.MatchString(line) {
+				return r.errorAt(at, "this is %s", kind.what)
+			}
+		}
+	}
+	return nil
+}
+
+// checkName refuses a cell without quotes that is a label, a setting, a section or a remark.
+func (r *reader) checkName(w row, c cell) error {
+	var what string
+	switch text := c.text; {
+	case c.quoted || r.written:
+		return nil
+	case c.isLabel():
+		what = "a message or a label"
+	case strings.Contains(text, "="):
+		what = "a setting"
+	case text[0] == '[' && !w.isWide() && section.MatchString(text):
+		what = "a section's heading"
+	case text[0] == '(' || text[0] == '<' || text[0] == '{':
+		what = "a remark"
+	default:
+		return nil
+	}
+	return r.errorAt(w.at, "%.64q is %s, not a name; quote it if it is one, put # before a remark, or %s", c.text, what, awkRemedy)
+}
+
+var section = regexp.MustCompile(`^\[+[\pL_][^:]*(:\w+)?\]$`)
+
+// isLabel reports whether a cell is like "bash:" or "Saved: Monday". An IPv6 address may end in two colons.
+func (c cell) isLabel() bool {
+	return !c.quoted && (strings.HasSuffix(c.text, ":") && !strings.HasSuffix(c.text, "::") || strings.Contains(c.text, ": "))
+}
+
+// checkEnd looks at the first or the last row, where a failed command leaves its message.
+func (r *reader) checkEnd(w row) error {
+	if lastWords.MatchString(w.line) {
+		return r.savedError(w.at, w.line)
+	}
+	if words := strings.Fields(w.line); len(words) > 2 && isSentence(words) && !strings.ContainsAny(w.line, separators) {
+		r.warnings.add(w.at, "took %.80q as names; if it is a remark, put # before it", w.line)
+	}
+	return nil
+}
+
+// doubtfulName matches what is more often a gap, a sum or a weight than a member.
+var doubtfulName = regexp.MustCompile(`^(N/?A|n/a|NaN|nan|NULL|null|None|TBD|\?+|Total|TOTAL|\d+\.\d+)$`)

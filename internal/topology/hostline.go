@@ -1,0 +1,94 @@
+package topology
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/convene-go/convene/internal/text/hostrange"
+)
+
+// This file has the grammar of a line of hosts, as people, Open MPI, MPICH, Slurm, LSF and
+// Grid Engine write it. Such lines have no signature, and may be mixed.
+
+var (
+	// MPIMark matches an option that only a host file of Open MPI or MPICH has.
+	MPIMark = regexp.MustCompile(`(?im)^[ \t]*([^\s#"]+[ \t]+((max[-_])?(slots|cpu|count)([-_]max)?|ifhn|binding|user([-_]?name)?)[ \t]*=|rank +\d+ *=)`)
+	// mpiComment also matches one after #, in which the other two begin none.
+	mpiComment = regexp.MustCompile(`#.*|//.*|/\*(?s:.*?)\*/`)
+	mpiRank    = regexp.MustCompile(`^rank\s+\d+\s*=\s*(\S+).*`)
+	mpiOptions = regexp.MustCompile(`^([^=]*?)(?:[\s,:]+[\w.-]+)\s*=.*`)
+	// counted is a host with its count of processes: "4*host" (LSF), "host*4" (Slurm) or "host:4" (MPICH).
+	counted = regexp.MustCompile(`^(?:\d+\*)?(?:\[([^][]*:[^][]*)\]|([^:]*?))(?:\*\d+|:\d+(?::.*)?)?$`)
+	lsfJoin = regexp.MustCompile(`^\d+\*`) // "4*a:2*b"
+	bullet  = regexp.MustCompile(`^([-*•]|\d+[.)])\s+`)
+)
+
+// BlankComments overwrites Open MPI's // and /* */ comments, so that every offset stays.
+func BlankComments(text string) string {
+	if !strings.Contains(text, "/") {
+		return text
+	}
+	blank := []byte(text)
+	for _, comment := range mpiComment.FindAllStringIndex(text, -1) {
+		for i := comment[0]; i < comment[1] && text[comment[0]] != '#'; i++ {
+			if blank[i] != '\n' {
+				blank[i] = ' '
+			}
+		}
+	}
+	return string(blank)
+}
+
+// HostLine returns the names and ranges in a trimmed line, without users, counts and options.
+// One that Open MPI is to exclude begins with ^.
+func HostLine(line string) ([]string, error) {
+	text, _, _ := strings.Cut(line, "#")
+	if strings.Contains(text, "=") {
+		text = mpiOptions.ReplaceAllString(mpiRank.ReplaceAllString(text, "$1"), "$1")
+	}
+	if strings.Contains(text, "=") || strings.HasPrefix(text, "; ") {
+		return nil, fmt.Errorf("%.80q is a setting or a remark, not a host; put # before it, or %s", line, AwkRemedy)
+	}
+	if strings.Contains(text, "*") && lsfJoin.MatchString(text) {
+		text = strings.ReplaceAll(text, ":", ",")
+	}
+	if strings.Contains(text, " ") {
+		text = bullet.ReplaceAllString(text, "")
+	}
+	words := hostrange.Split(punctuation.Replace(text))
+	switch {
+	case len(words) < 2 || isCount(words[0]):
+	case len(words) > 2 && isCount(words[1]) && strings.Contains(words[2], "@"):
+		words = words[:1] // Grid Engine follows a host with its slots and its queue
+	case isCount(words[1]):
+		words = slices.DeleteFunc(words, isCount) // LSF follows each host with its slots
+	case isAddress(words[0]) != isAddress(words[1]) && !strings.Contains(text, ","):
+		return nil, fmt.Errorf("%.80q is either two hosts, or one with its address; keep one column, or put commas between hosts", line)
+	}
+	for i, word := range words {
+		word, excluded := strings.CutPrefix(word, "^")
+		if words[i] = bareHost(word); excluded {
+			words[i] = "^" + words[i]
+		}
+	}
+	return words, nil
+}
+
+// AwkRemedy is what to do with a file that has names among other things.
+const AwkRemedy = `keep only the names, for instance with a plan's command: TOOL | awk '{print $1}'`
+
+func isCount(word string) bool { return strings.Trim(word, "0123456789") == "" }
+
+func bareHost(word string) string {
+	if i := strings.IndexByte(word, '@'); i > 0 {
+		word = word[i+1:]
+	}
+	if strings.ContainsAny(word, "*:") && !isAddress(word) {
+		if m := counted.FindStringSubmatch(word); m != nil && (m[1] == "" || isAddress(m[1])) {
+			return m[1] + m[2]
+		}
+	}
+	return word
+}
