@@ -1,5 +1,6 @@
 // Package topology reads which members are on which host, or in which group: from "ceph osd tree",
-// from Slurm's topology.conf, or from lines that each have a name and its members.
+// from Slurm's topology.conf, from an Ansible inventory, or from lines that each have a name and
+// its members.
 package topology
 
 import (
@@ -32,6 +33,8 @@ func Read(text, kind string) ([]Set, error) {
 	c := &collector{members: map[string][]string{}}
 	var err error
 	switch start := jsonStart.FindStringIndex(text); {
+	case isAnsibleInventory(File{Text: text}):
+		err = c.readAnsible(text, kind)
 	case start != nil:
 		err = c.readTreeJSON(text, start[0], kind)
 	case treeMark.MatchString(text):
