@@ -12,7 +12,7 @@ import (
 )
 
 // fuzzed are the readers, after "", which is detection.
-var fuzzed = []format.Format{"", format.List, format.CSV, format.Hosts, format.HMETIS, format.HIF, format.Describering, format.Ceph, format.Kafka}
+var fuzzed = []format.Format{"", format.List, format.CSV, format.Hosts, format.HMETIS, format.HIF, format.Describering, format.Ceph, format.Kafka, format.Elasticsearch}
 
 // FuzzRead demands of every reader a graph that survives writing, or an error
 // with a line of the file, and no message that could steer a terminal.

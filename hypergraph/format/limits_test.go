@@ -47,6 +47,7 @@ func BenchmarkRead(b *testing.B) {
 		{"ceph", "", "1.%x active+clean [%[2]d,%[3]d,%[4]d] %[2]d [%[2]d,%[3]d,%[4]d] %[2]d\n", ""},
 		{"kafka-text", "", "\tTopic: t\tPartition: %d\tLeader: %[2]d\tReplicas: %[2]d,%[3]d,%[4]d\tIsr: %[2]d\n", ""},
 		{"kafka-json", `{"partitions":[`, `{"topic":"t","partition":%d,"replicas":[%d,%d,%d]},`, `]}`},
+		{"elasticsearch", "", "i %[1]d p STARTED 1 2kb 192.0.2.1 n%[2]d\ni %[1]d r STARTED 1 2kb 192.0.2.2 n%[3]d\n", ""},
 		{"describering", "", "\tTokenRange(start_token:%[1]d, end_token:%[5]d, endpoints:[n%[2]d, n%[3]d, n%[4]d])\n", ""},
 	} {
 		for _, n := range []int{100_000, 1_000_000} {

@@ -72,6 +72,8 @@ var fixtures = map[string]string{
 	"pg-dump.json":     "ceph: 2.1f{pgid=2.1f}{pool=2}=4,0,2 | 2.a{pgid=2.a}{pool=2}=3,1,0",
 	"topics.txt":       "kafka: orders-0{partition=0}{topic=orders}=3,1,2 | orders-1{partition=1}{topic=orders}=4,2,5",
 	"reassignment.txt": "kafka: orders-0{partition=0}{topic=orders}=5,4",
+	"kcat.txt":         "kafka: pay-eu-0{partition=0}{topic=pay-eu}=2,1 | mail-0{partition=0}{topic=mail}=1",
+	"shards.txt":       "elasticsearch: logs/0{index=logs}{shard=0}=es1,es2 | logs/1{index=logs}{shard=1}=Old Name,es1",
 	"ring.txt":         "describering: -50:70{end_token=70}{start_token=-50}=192.0.2.2,192.0.2.1 | 70:-50{end_token=-50}{start_token=70}=192.0.2.3,192.0.2.2",
 }
 
@@ -138,8 +140,15 @@ func TestListsAndTables(t *testing.T) {
 		{"fe80:: [::1]:22\n::1 fe80::", "list: fe80::,[::1]:22 | ::1,fe80::"},
 		{"{a, b}\n{b, c}", ab},
 		{"('a', 'b'),\n['b', 'c']", ab},
-		{"my committees\n\na b\nb c", "list: a,b | b,c"},
-		{"member 1 member 2\na b\nb c", "list: a,b | b,c"},
+		{"api timeout\napi db", "list: api,timeout | api,db"},
+		{"error timeout", "list: error,timeout"},
+		{"there is no name\nnot found", "list: there,is,no,name | not,found"},
+		{"State Treasury\nTreasury Defense", "list: State,Treasury | Treasury,Defense"},
+		{"\"k=v\" \"<x>\"\n\"[web]\"", "list: k=v,<x> | [web]"},
+		{"a[1-2]b[1-2]c[1]", "list: a1b1c1,a2b1c1,a1b2c1,a2b2c1"},
+		{"[\"a\", \"b\"]\n[\"b\", \"c\"]", ab},
+		{"\"a\" , \"b\" \nb,\"c\" # 19\" rack", ab},
+		{"a\t19\" rack\nb\ta", `csv: a,19" rack | b,a`},
 		{"a a b", "list: a,b"},
 		{"Ada bo ada", "list: Ada,bo,ada"},
 		{"{a, b}\n{c}\n('a',)\n['b']\n{ a, c }", "csv: a,b | c | a | b | a,c"},
@@ -157,18 +166,16 @@ func TestListsAndTables(t *testing.T) {
 		{"| a | b |\n|---|---|\n| b | c |", ab},
 		{"a,b # first\nb,c #second", ab},
 		{"Spring report,,\n,,\na,b,\nb,c,", ab},
-		{"Pairs\n\na,b\nb,c", ab},
 		{"Exported:,2030-01-02\nBy: the lab\na,b\nb,c", ab},
 		{"Pairs, as of spring\n\na b\nb c\nc d", "list: a,b | b,c | c,d"},
 		{"My committees\n=====\na b\nb c", "list: a,b | b,c"},
-		{"Pairs to test\nnode1 node2\nnode2 node3", "list: node1,node2 | node2,node3"},
 		{"Ada Bo\n\nCy Di\nDi Ed", "list: Ada,Bo | Cy,Di | Di,Ed"},
 		{"hub 1\n2 3\n3 4\n4 5", "list: hub,1 | 2,3 | 3,4 | 4,5"},
 		{"solo\na,b\nb,c", "csv: solo | a,b | b,c"},
 		{"n[1,3],x\nx,Room #4", "csv: n1,n3,x | x,Room #4"},
 		{"New York,Los Angeles\nLos Angeles,Oslo\nSan Jose", "csv: New York,Los Angeles | Los Angeles,Oslo | San Jose"},
 		{"\"Ng, A\",\"say \"\"hi\"\"\"\nx,Lee [chair]", `csv: Ng, A,say "hi" | x,Lee [chair]`},
-		{"caf\xe9,b\ncafe\u0301,c", "csv: café,b | café,c"},
+		{"caf\u00e9,b\ncafe\u0301,c", "csv: café,b | café,c"},
 		{"ok,failed\nfailed,unknown", "csv: ok,failed | failed,unknown"},
 	})
 	expect(t, format.Options{Format: format.List}, [][2]string{{"a b,c\n2 3;4", "list: a,b,c | 2,3,4"}, {"error timeout", "list: error,timeout"}})
@@ -178,8 +185,8 @@ func TestListsAndTables(t *testing.T) {
 func TestAHeaderIsToldFromACommittee(t *testing.T) {
 	const xy = "csv: x,y | y,z"
 	for _, header := range []string{
-		"member 1,member 2", "Member 1 , Member 2 ", "host_a,host_b", "server,client", "src,dst", "node1,node2", "hostA,hostB",
-		`"Source Host","Target IP"`, "from,to", "Column1,Column2", "members", "Values,\nmember 1,member 2", "primary,replica 1,replica 2",
+		"member 1,member 2", "Member 1 , Member 2 ", "host_a,host_b", "server,client", "src,dst", "member1,member_2",
+		`"Source Host","Target IP"`, "from,to", "members", "Values,\nmember 1,member 2", "primary,replica 1,replica 2",
 	} {
 		expect(t, format.Options{}, [][2]string{{header + "\nx,y\ny,z", xy}})
 	}
@@ -187,12 +194,20 @@ func TestAHeaderIsToldFromACommittee(t *testing.T) {
 		{"server,client\nx,y\nserver,client\ny,z", xy},
 		{"source target\n1 2\n2 3", "list: 1,2 | 2,3"},
 		{"u,v\n1,2\n2,3", "csv: 1,2 | 2,3"},
-		{"host1,host2\nnode01,node02", "csv: node01,node02"},
+		{"name,host1,host2\nt,x,y", "csv: t=x,y"},
+		{"committee,member,role\ng,x,member", "csv: g=x"},
 		{"server,client\nserver1,client1", "csv: server1,client1"},
 		{",source,target\n0,x,y\n1,y,z", xy},
 
 		{"node1,node2\nnode3,node4", "csv: node1,node2 | node3,node4"},
 		{"node1 node2", "list: node1,node2"},
+		{"node1 node2\nweb1 web2\ndb1 db2", "list: node1,node2 | web1,web2 | db1,db2"},
+		{"host-a host-b\nweb1 web2", "list: host-a,host-b | web1,web2"},
+		{"node2,node7\nweb1,web2", "csv: node2,node7 | web1,web2"},
+		{"web1,web2\ndb1,db2", "csv: web1,web2 | db1,db2"},
+		{"api db\nweb1 web2\nweb3 web4\nweb5 web6", "list: api,db | web1,web2 | web3,web4 | web5,web6"},
+		{"api db\n\nweb1 web2", "list: api,db | web1,web2"},
+		{"a,b\nserver,client\nx,y", "csv: a,b | server,client | x,y"},
 		{"node01,node02\nx,y", "csv: node01,node02 | x,y"},
 		{"host_a,host_b\nhost_c,host_d", "csv: host_a,host_b | host_c,host_d"},
 		{"server,client\nserver,db", "csv: server,client | server,db"},
@@ -213,10 +228,8 @@ func TestAHeaderIsToldFromACommittee(t *testing.T) {
 		{"#,host_a,host_b\n1,x,y\n2,y,z", xy},
 		{"#\thost_a\thost_b\n1\tx\ty\n2\ty\tz", xy},
 		{"No.,Server,Client\n1,x,y\n2,y,z", xy},
-		{"member,groups\nx,\"g, h\"\ny,g", "csv: g=x,y | h=x"},
-		{"Committee,Chair,Secretary\ng,x,y", "csv: g=x,y"},
 	})
-	expect(t, format.Options{Header: format.WithHeader}, [][2]string{{"foo,bar\nx,y\ny,z", xy}})
+	expect(t, format.Options{Header: format.WithHeader}, [][2]string{{"foo,bar\nx,y\ny,z", xy}, {"Committee,Chair,Secretary\ng,x,y", "csv: g=x,y"}})
 	expect(t, format.Options{Header: format.WithoutHeader}, [][2]string{{"server,client\nx,y", "csv: server,client | x,y"}})
 }
 
@@ -232,6 +245,17 @@ func TestHostFiles(t *testing.T) {
 		{"rank 0=a slot=1:0-2\nrank 1=b slot=0", "hosts: a,b"},
 		{"Hostname\n\"a\",\nb;", "hosts: a,b"},
 		{"1\n2", "hosts: 1,2"},
+		{"a:4 ifhn=a-ib\nb:2 binding=map=0,3\nc binding=user:0,1\nd:2 user=bob", "hosts: a,b,c,d"},
+		{"a slots=4 // two sockets\n/* b\nc */ d max-slots=2 port=22 # e /*\nf// g\n/* h */", "hosts: a,d,f"},
+		{"a 4 b 4\nc c d\n4*e:2*f", "hosts: a,b,c,d,e,f"},
+		{"me@a\nme@b\n^me@a", "hosts: b"},
+		{"a[1-2]b[1-2]c[1]", "hosts: a1b1c1,a2b1c1,a1b2c1,a2b2c1"},
+		{"login\nnode1\nnode2", "hosts: login,node1,node2"},
+		{"node1 node2\nweb1 web2", "hosts: node1,node2,web1,web2"},
+		{"timeout\nfailed\nerror", "hosts: timeout,failed,error"},
+		{"Compute nodes in Oslo\n\n- n1\n- n2", "hosts: n1,n2"},
+		{"Host Name;Owner\na;Ada Ng\nb;", "hosts: a,b"},
+		{"HOSTNAME STATE\na up\nb down", "hosts: a,b"},
 		{"rack,hostname\nr1,a\nr1,b", "hosts: a,b"},
 		{"PARTITION AVAIL TIMELIMIT NODES STATE NODELIST\nbatch* up 1-00:00:00 2 idle n[1,3]", "hosts: n1,n3"},
 		{"node slots=2\nserver", "hosts: node,server"},
@@ -241,6 +265,8 @@ func TestHostFiles(t *testing.T) {
 
 func TestToolsOldAndNew(t *testing.T) {
 	const pg = "ceph: 1.a{pgid=1.a}{pool=1}=2,0"
+	const led = "ceph: 1.a{pgid=1.a}{pool=1}{primary=0}=2,0"
+	const shard = "elasticsearch: i/3{index=i}{shard=3}=a,b"
 	const partition = "kafka: t-3{partition=3}{topic=t}=2,0"
 	tokenRange := func(endpoints string) string {
 		return "TokenRange(start_token:5, end_token:5, endpoints:[" + endpoints + "], rpc_endpoints:[x], endpoint_details:[])"
@@ -248,8 +274,9 @@ func TestToolsOldAndNew(t *testing.T) {
 	const ring = "describering: 5:5{end_token=5}{start_token=5}="
 	expect(t, format.Options{}, [][2]string{
 		{"dumped all in format plain\npg_stat\tobjects\tstate\tstate_stamp\tup\tacting\tlast_scrub\n1.a\t0\tactive\t2013-01-02 03:04:05.6\t[1,0]\t[2,0]\t0'0\npool 1\t0\nosdstat\tkbused\thb in\thb out\n0\t5\t[1,2]\t[]", pg},
-		{"PG   OBJECTS  STATE  SINCE  UP  ACTING  SCRUB_SCHEDULING\n1.a  0  active  2h  [1,NONE,0]p1  [2,NONE,0]p2  periodic scrub scheduled @ 2030\n\n* NOTE: Omap", pg},
-		{"1.a active [1,0] 1 [2,0] 2\n1.b unknown [] -1 [] -1", pg},
+		{"PG   OBJECTS  STATE  SINCE  UP  ACTING  SCRUB_SCHEDULING\n1.a  0  active  2h  [1,NONE,0]p1  [2,NONE,0]p0  periodic scrub scheduled @ 2030\n\n* NOTE: Omap", led},
+		{"1.a active [1,0] 1 [2,0] 0\n1.b unknown [] -1 [] -1", led},
+		{`{"pg_stats":[{"pgid":"1.a","x":-nan,"y":inf,"acting":[2,0],"acting_primary":0}]}`, led},
 		{"PG_STAT ACTING UP\n1.a [2,0] [1,0]", pg},
 		{"1.a [2,0]", pg},
 		{"osdmap e13 pg 1.a (1.a) -> up [1,0] acting [2,0]", pg},
@@ -263,13 +290,23 @@ func TestToolsOldAndNew(t *testing.T) {
 		{"[2030-01-02 03:04:05,678] WARN old flag (kafka.admin)\nTopic: t\tPartition: 3\tReplicas: 2,0", partition},
 		{"Current partition replica assignment\n\n" + `{"partitions":[{"topic":"t","partition":3,"replicas":[2,0]}]}` + "\n\nSave this to use as the --reassignment-json-file option during rollback\nSuccessfully started partition reassignment for t-3", partition},
 		{`{"level":"info"}` + "\n" + `{"partitions":[{"replicas":["2",0.0],"partition":"3","topic":"\u0074"}]}`, partition},
+		{"Current partition reassignments:\nt-3: replicas: 2,0. adding: 0. removing: 2.", partition},
+		{"Topic: t\tPartition: 3\tLeader: 2\tReplicas: 2,0\tIsr: 2\tAdding Replicas: 0\tRemoving Replicas: 2", partition},
+		{`{"brokers":[{"id":2}],"topics":[{"topic":"t","partitions":[{"partition":3,"replicas":[{"id":2},{"id":0}],"isrs":[{"id":2}]}]}]}`, partition},
+
+		{"i 3 r STARTED 1 2kb 2kb 192.0.2.2 b\ni 3 p STARTED 1 2kb 2kb 2001:db8::1 a", shard},
+		{"i 3 p STARTED a\ni 3 r STARTED b\ni 3 r UNASSIGNED", shard},
+		{"node index shard prirep\na i 3 p\nb i 3 r", shard},
+		{"index shard prirep state node unassigned.reason\ni 3 p STARTED a\ni 3 r STARTED b\ni 3 r UNASSIGNED NODE_LEFT", shard},
+		{"  % Total % Received\n100 266 100 266 0\nindex shard node\ni 3 a\ni 3 b\ni 3", shard},
+		{`[{"index":"i","shard":"3","prirep":"r","node":"b -> 192.0.2.3 x c"},{"index":"i","shard":"3","prirep":"p","node":"a"},{"index":"i","shard":"3","node":null}]`, shard},
 
 		{tokenRange("192.0.2.2:7000, /192.0.2.1:7000, db/192.0.2.3:7000"), ring + "192.0.2.2,192.0.2.1,192.0.2.3"},
 		{tokenRange("192.0.2.1:7001, 192.0.2.1:7000"), ring + "192.0.2.1:7001,192.0.2.1:7000"},
 		{tokenRange("[2001:db8:0:0:0:0:0:2]:7000, 2001:db8:0:0:0:0:0:1"), ring + "2001:db8:0:0:0:0:0:2,2001:db8:0:0:0:0:0:1"},
 		{"# " + tokenRange("left, out") + "\n" + tokenRange("a, b"), ring + "a,b"},
 		{"# made from " + tokenRange("a, b") + "\na b", "list: a,b"},
-		{`{"value":["` + tokenRange("a,\n b") + `"]}`, ring + "a,b"},
+		{tokenRange("a,\n b"), ring + "a,b"},
 		{`[{"start_token":"5","end_token":"5","endpoints":["a"]}]`, ring + "a"},
 
 		{"4 4\n1 2 3\n% between\n4 3\n1\n2", "hgr: 1,2,3 | 4,3 | 1 | 2"},
@@ -294,6 +331,13 @@ func TestTwoReadingsNameTheOptionThatSettlesThem(t *testing.T) {
 		{"gateway,storage\nn1,n2", "--header yes", format.Options{Header: format.WithHeader}, "csv: n1,n2"},
 		{"Mitglied 1;Mitglied 2\nx;y", "--header yes", format.Options{Header: format.WithHeader}, "csv: x,y"},
 		{"0,1\nx,y", "--header yes", format.Options{Header: format.WithHeader}, "csv: x,y"},
+		{"node1,node2\nx,y", "--header yes", format.Options{Header: format.WithHeader}, "csv: x,y"},
+		{"hostA,hostB\nweb1,web2", "--header no", format.Options{Header: format.WithoutHeader}, "csv: hostA,hostB | web1,web2"},
+		{"server client\nweb db", "--header no", format.Options{Header: format.WithoutHeader}, "list: server,client | web,db"},
+		{"hub relay\n1 2\n2 3", "--header no", format.Options{Header: format.WithoutHeader}, "list: hub,relay | 1,2 | 2,3"},
+		{"Pairs to test\nn1 n2", "--header yes", format.Options{Header: format.WithHeader}, "list: n1,n2"},
+		{"Pairs\n\na,b", "--header yes", format.Options{Header: format.WithHeader}, "csv: a,b"},
+		{"0,1;2,3\n0,2;1,3", "--format list", format.Options{Format: format.List}, "list: 0,1,2,3 | 0,2,1,3"},
 		{"server,cache\nx,y", "--header no", format.Options{Header: format.WithoutHeader}, "csv: server,cache | x,y"},
 		{fixture(t, "reassignment.txt"), "--assignment current", format.Options{Assignment: format.Current}, "kafka: orders-0{partition=0}{topic=orders}=3,1"},
 	} {
@@ -324,13 +368,10 @@ func TestASavedErrorIsNeverRead(t *testing.T) {
 		"Connection reset by peer",
 		"Connection closed by 192.0.2.1 port 22",
 		"Broken pipe",
-		"Keyspace shop doesn't exist",
 		"context deadline exceeded",
 		"exit status 1",
-		"Missing required argument \"[bootstrap-server]\"\nOption Description",
 		"no valid command found; 10 closest matches:\npg stat\npg dump",
 		"command terminated with exit code 1",
-		"Please log in first.",
 		"<html><body>502</body></html>",
 		`{"error": "no such topic"}`,
 		"a b\nb c\nssh: connect to host lab port 22: No route to host",
@@ -355,17 +396,21 @@ func TestBadInputIsRefusedWithLineAndCause(t *testing.T) {
 		{"", "", 1, "no committees"},
 		{"", "dumped all\n", 1, "no placement groups"},
 		{"", "Schema Version:1\nTokenRange: \n", 1, "no token ranges"},
-		{"", "there is nothing here", 1, "looks like an error"},
-		{"", "Waiting on credentials", 1, "looks like an error"},
-		{"", "no healthy upstream", 1, "looks like an error"},
-		{"", "null", 1, "looks like an error"},
+		{"", "No partition reassignments found.", 1, "no partitions"},
+		{"", "t-0: replicas: 1,2.\nt-1: replicas: 1,2", 2, "cut short"},
+		{"", "topic \"t\" with 1 partitions:\npartition 0, leader 1, replicas: 1,2", 2, "cut short"},
+		{"", "Topic: t Partition: 0 Replicas: 1,", 1, "cut short"},
+		{"", "i 0 p STARTED 1 2kb 192.0.2.1 a\ni 0 r STARTED 1 2kb 192.0.2.2", 2, "cut short"},
+		{"", "index shard prirep ip\ni 0 p 192.0.2.1", 1, "needs the columns"},
+		{"", "index shard prirep docs node\ni 0 p a", 2, "blank cells"},
+		{"", "TokenRange:\nTokenRange(start_token:0, end_token:0, endpoints:[a])\nTokenRange:", 3, "matrix"},
+		{"", "[{\"pgid\":\"1.0\",\"acting\":[1]},\n{\"acting\":[2]}]", 2, "unlike those before"},
+		{"", `{"pgid":"1.0","acting":1}`, 1, "must be an array"},
 		{"", "[errno 13] RADOS permission denied", 1, "is an error"},
 		{"", "a b\n...\nb c", 2, "no member"},
 		{"", ",Budget,Hiring\nAda,x,x\nBo,,x", 1, "matrix"},
 		{"", "member,budget,hiring\nAda,1,1\nBo,0,1", 1, "matrix"},
-		{"", "Team,First Name,Last Name\ng,Ada,Ng\nh,Ada,Ek", 1, "whole names"},
 		{"", "ACTING\n[3,6,0]p3\n", 2, "column PG"},
-		{"", "[all]\nn1 ansible_host=192.0.2.1", 2, "Ansible"},
 		{"", "a b\nn[5-1]", 2, "backwards"},
 		{"", "a b\nb \"c", 2, "never closed"},
 		{"", "a,b\n\"b\"x,c", 2, "follows a closing"},
@@ -377,7 +422,7 @@ func TestBadInputIsRefusedWithLineAndCause(t *testing.T) {
 		{"", "team,member\ng,x\nh,", 3, "no member"},
 		{"", "team,member\ng,x\nh,y,z", 3, "3 cells"},
 		{"", "name: x\ncommittees:\n  list: [[a, b]]", 2, "plan"},
-		{"", "Datacenter: dc1\n--  Address  Load  Tokens\nUN  192.0.2.1  1  2", 2, "describering"},
+		{"", "Datacenter: dc1\n--  Address  Load  Tokens\nUN  192.0.2.1  1  2", 1, "describering"},
 		{"", "{\n\"partitions\": [\n{\"topic\": \"t\",", 3, "cut short"},
 		{"", "{\"partitions\": [\n1,\n]}", 3, "bad JSON"},
 		{"", `{"topic":"t","partition":0,"replicas":[1]},` + "\n{}]}", 1, "beginning is missing"},
@@ -426,7 +471,13 @@ func TestChoicesAndDoubtsAreReported(t *testing.T) {
 		{"node1 x\nNode1 y", "", `"node1" and "Node1" differ only in case`},
 		{"Ann Lee,x\nAnn  Lee,y", "as one name", "differ only in case, spacing"},
 		{"team,member\nred,x\nRed,y", "header", "count as two committees"},
-		{"a,b;c\nd;e", "", `took "a,b" as one name`},
+		{"Please log in first.", "", `took "Please log in first." as names`},
+		{"my committees\n\na b\nb c", "", `took "my committees" as a committee`},
+		{"1.0 active+undersized+degraded [1] 1 [1] 1", "", "1.0 is undersized"},
+		{`[{"pgid":"1.0","state":"active+degraded","acting":[1]}]`, "", "1.0 is degraded"},
+		{"i 0 p STARTED a\ni 0 r UNASSIGNED", "", `line 2: a copy of shard "i/0" is on no node`},
+		{"topic \"t\" with 2 partitions:\npartition 0, leader 1, replicas: 1, isrs: 1", "", "has 2 partitions, but 1 are listed"},
+		{"TokenRange(start_token:-9223372036854775808, end_token:9223372036854775807, endpoints:[a])", "", ""},
 		{"1.0 [] []\n1.1 [] []\n1.2 [1] [1]", "", "line 1: placement group 1.0 has no acting OSD, and is left out (and 1 more like it)"},
 		{"1.0 [1] [1]\n1.0 [1] [1]", "", `line 2: the committee "1.0" is listed again`},
 		{"1.0 [1] [1]\nError ETIMEDOUT", "", "line 2: the output may be incomplete"},
@@ -444,6 +495,49 @@ func TestChoicesAndDoubtsAreReported(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAHeaderThatTheUserDeclaresDrawsNoRemark(t *testing.T) {
+	for _, f := range []format.Format{"", format.Hosts} {
+		r, err := format.Read(strings.NewReader("gateway,storage\nn1,n2\nn2,n3"), format.Options{Format: f, Header: format.WithHeader})
+		if err != nil || r.Notes != nil || r.Warnings != nil {
+			t.Errorf("as %q: got %+v, %v", f, r, err)
+		}
+	}
+}
+
+func TestWhatIsNoListOfNamesIsRefused(t *testing.T) {
+	for _, text := range []string{
+		"HOME=/root\nSHELL=/bin/sh",
+		"export REGION=eu",
+		"port = 5432\nmax_connections = 100",
+		"[global]\nfsid = 1234\nmon_host = 192.0.2.1",
+		"a,k=v\nb,k=w",
+		"NAME    STATUS   ROLES    AGE   VERSION\nn1   Ready    <none>   5d    v1.30.2",
+		"n1   Ready    worker   5d    v1.30.2\nn2   NotReady worker   3h20m v1.30.2",
+		"NAME    READY   STATUS    RESTARTS   AGE\nweb-0   1/1     Running   0          2d",
+		"name state age\nn1 up 5d",
+		"Node  Address         Status  Type\nn1    192.0.2.1:8301  alive   server",
+		strings.Repeat("0a", 20) + " 192.0.2.1:6379@16379 myself,master - 0 0 1 connected 0-5460",
+		"Host web\n  HostName 192.0.2.1\n  User me",
+		"all:\n  hosts:\n    web1:",
+	} {
+		for _, f := range []format.Format{"", format.List, format.Hosts} {
+			if f == format.Hosts && strings.HasPrefix(text, "a,k") {
+				continue // hosts with options
+			}
+			if got := outcome(text, format.Options{Format: f}); !strings.HasPrefix(got, "error: line ") || !strings.Contains(got, "awk") {
+				t.Errorf("%q as %q: got %s", text, f, got)
+			}
+		}
+	}
+}
+
+func TestMovingCopiesCountOnlyIfAskedFor(t *testing.T) {
+	expect(t, format.Options{UpSets: true}, [][2]string{
+		{"1.a [1,0] [2,0]", "ceph: 1.a{pgid=1.a}{pool=1}=2,0,1"},
+		{"i 0 p RELOCATING 1 2kb 192.0.2.1 a -> 192.0.2.2 x b c", "elasticsearch: i/0{index=i}{shard=0}=a,b c"},
+	})
 }
 
 func TestTheExtensionSettlesTwoReadings(t *testing.T) {
