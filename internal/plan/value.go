@@ -185,8 +185,8 @@ func (v value) number(fallback, least, most int) int {
 	if !v.given() {
 		return fallback
 	}
-	n, err := strconv.Atoi(text)
-	if err != nil || n < least || n > most {
+	n, ok := wholeNumber(text)
+	if !ok || n < least || n > most {
 		v.fail(remedy, "%q is not allowed", clip(text))
 		return fallback
 	}
