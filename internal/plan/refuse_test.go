@@ -50,6 +50,28 @@ var mistakes = []struct {
 	{work + pair + "cluster:\n  lease: 1s\n absent_after: 1s\nretries: 1", 4, "did not find expected key"},
 	{work + pair + "members: *all", 0, "unknown anchor 'all'"},
 	{work + pair + "members: &a [*a]", 3, "nested more than"},
+	{pair + "command: !!seq x", 2, `YAML reads "!!seq" as a tag`},
+	{pair + "command: !!binary eA==", 2, `YAML reads "!!binary" as a tag`},
+	{pair + work + "timeout: !!null ''", 3, "there is no value"},
+	{work + pair + "limits: {<<: {total: 1}}", 3, `unknown key "<<"`},
+	{yaml12 + pair + "command: ! grep -q x y", 4, "YAML would drop the !"},
+	{"{committees: {list: &a.b [a]}, command: ! grep x}", 1, "YAML would drop the !"},
+	{yaml12 + pair + `command: "\/\q"`, 4, `unknown escape character near "command: \"\\/\\q\""`},
+	{yaml12 + work + pair + "files: *.txt", 5, "not valid YAML"},
+	{yaml12 + "# a\u2028b\n\t\n" + work + pair + "colour: red", 7, "unknown key"},
+	{yaml12 + work + "committees:\n\tlist: [[a]]", 5, `near "\tlist`},
+	{yaml12 + work + pair + "...\n" + yaml12 + work, 5, "not valid YAML"},
+	{"%YAML 2.0\n---\n" + work + pair, 0, "incompatible YAML document"},
+	{"%retries: 1\n" + work + pair, 0, "not valid YAML"},
+	{pair + `command: "\ud83d"`, 2, "invalid Unicode character"},
+
+	{"null", 0, "the plan is empty"},
+	{jsonPair + "\n\n\"comand\"\n:\n\"x\"}", 3, `unknown key "comand"`},
+	{jsonPair + "\"command\": [\n\"x\",\n[\n]]}", 3, "found a list"},
+	{jsonPair + "\"command\": \"x\",\n\"command\": \"y\"}", 2, "given twice, first on line 1"},
+	{jsonPair + "\"command\": \"x\",\n\"timeout\": null}", 2, "timeout: there is no value"},
+	{jsonPair + "\n" + `"command": "\ufffd \ud83d"}`, 2, "half of a surrogate pair"},
+	{jsonPair + `"command": "x", "limits": {"$schema": "s"}}`, 1, `unknown key "$schema"`},
 
 	{work + "committees:\n  list:\n  - [a]\n  - []", 5, "committee 2 is empty"},
 	{work + "committees:\n  list:\n  - [a]\n  -\n  - [b]", 5, "committee 2 is empty"},
@@ -169,6 +191,10 @@ var bombs = map[string]struct{ text, want string }{
 	"keys":        {"{" + strings.Repeat("a,", maxKeys+1) + "}", ":1: a mapping has more than"},
 	"words":       {work + "members: " + strings.Repeat("a ", maxText/2+1), ":2: a value is longer"},
 	"roles":       {pair + "roles: [" + strings.Repeat("{name: x, command: y},", maxRoles+1) + "]", ":2: roles: there are more than"},
+	"JSON depth":  {strings.Repeat("[", 9000) + strings.Repeat("]", 9000), ":1: the plan is nested more than"},
+	"JSON keys":   {"{" + strings.Repeat(`"a":1,`, maxKeys) + `"a":1}`, ":1: a mapping has more than"},
+	"JSON text":   {`"` + strings.Repeat(`\/`, maxText+1) + `"`, ":1: a value is longer"},
+	"1.2 aliases": {yaml12 + aliasBomb("x"), "aliases expand"},
 	"bytes":       {strings.Repeat("#", maxBytes+1), "more than 4 MiB"},
 }
 
@@ -205,6 +231,9 @@ func FuzzParse(f *testing.F) {
 	f.Add(starter)
 	for _, m := range mistakes {
 		f.Add(m.text)
+	}
+	for _, s := range spellings {
+		f.Add(s.text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if strings.Contains(text, "file") {

@@ -2,10 +2,12 @@ package plan
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -42,7 +44,7 @@ func (r *reader) document() *yaml.Node {
 		r.failAt(line, moveToFile, "the plan has more than %d values", maxValues)
 		return nil
 	}
-	docs, err := decode(hostRange.ReplaceAllStringFunc(r.text, maskRange.Replace))
+	docs, err := r.documents()
 	switch {
 	case err != nil:
 		r.failSyntax(err)
@@ -56,7 +58,52 @@ func (r *reader) document() *yaml.Node {
 	if r.err != nil {
 		return nil
 	}
-	return docs[0]
+	return withoutSchema(docs[0])
+}
+
+// documents returns the first two documents that are not empty. A text that YAML 1.1
+// accepts keeps the meaning that it has there, since stored plans are parsed again.
+// JSON means the same in both, unless it has one of oldBreaks.
+func (r *reader) documents() ([]*yaml.Node, error) {
+	isJSON, oldBreak := json.Valid([]byte(r.text)), strings.IndexAny(r.text, oldBreaks)
+	if isJSON && oldBreak < 0 {
+		return r.decodeJSON()
+	}
+	text := hostRange.ReplaceAllStringFunc(r.text, maskRange.Replace)
+	docs, err := decode(text)
+	switch {
+	case err == nil:
+		if oldBreak >= 0 {
+			value{reader: r, at: 1 + strings.Count(r.text[:oldBreak], "\n")}.warn(
+				`U+0085, U+2028 or U+2029 is read as a line break; to keep it as text, write it as in "\u2028"`)
+		}
+		return docs, nil
+	case isJSON:
+		return r.decodeJSON()
+	}
+	masked := asYAML11(text)
+	if masked == text {
+		return nil, err
+	}
+	if docs, err = decode(masked); err != nil {
+		return nil, err
+	}
+	for _, doc := range docs {
+		unmask(doc)
+	}
+	r.maskedLines = strings.Split(masked, "\n")
+	return docs, nil
+}
+
+// withoutSchema drops the key by which an editor finds the schema of a JSON file.
+func withoutSchema(root *yaml.Node) *yaml.Node {
+	for i := 0; root.Kind == yaml.MappingNode && i < len(root.Content); i += 2 {
+		if root.Content[i].Value == "$schema" {
+			root.Content = slices.Delete(root.Content, i, i+2)
+			break
+		}
+	}
+	return root
 }
 
 // overflowLine returns the line at which text passes maxValues, or 0.
@@ -98,6 +145,12 @@ func decode(text string) (docs []*yaml.Node, err error) {
 
 func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!!null" }
 
+// coreTags are the tags of YAML's core schema besides !!str, with what each may be put on.
+var coreTags = map[string]yaml.Kind{
+	"!!int": yaml.ScalarNode, "!!float": yaml.ScalarNode, "!!bool": yaml.ScalarNode, "!!null": yaml.ScalarNode,
+	"!!seq": yaml.SequenceNode, "!!map": yaml.MappingNode,
+}
+
 type budget struct{ values, bytes int }
 
 // vet checks the limits on n with its aliases expanded, and unmasks its host ranges.
@@ -120,7 +173,7 @@ func (r *reader) vet(n, alias *yaml.Node, depth int, left *budget) {
 	case depth > maxDepth:
 		r.failAt(line, "no key needs that: look for stray brackets, or an alias inside its own anchor",
 			"the plan is nested more than %d levels deep", maxDepth)
-	case n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str":
+	case n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str" && coreTags[n.Tag] != n.Kind:
 		r.failAt(line, "put quotes around text that begins with !", "YAML reads %q as a tag", clip(n.Tag))
 	case alias == nil:
 		n.Value = restoreRange.Replace(n.Value)

@@ -22,6 +22,7 @@ type reader struct {
 	dir         string // absolute
 	text        string
 	lines       []string // text, split when first needed
+	maskedLines []string // what the parser counted columns in, if that came from asYAML11
 	expanded    budget   // the names and bytes that host ranges have expanded to so far
 	warnings    []string
 	origin      origin
@@ -253,6 +254,9 @@ func (v value) command() Command {
 // negated reports whether v was written "! text": the parser leaves no trace of it.
 func (v value) negated() bool {
 	line, column := v.line(v.node.Line), 0
+	if 0 < v.node.Line && v.node.Line <= len(v.maskedLines) {
+		line = v.maskedLines[v.node.Line-1]
+	}
 	for i := range line {
 		column++
 		if column == v.node.Column {
