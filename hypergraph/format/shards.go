@@ -36,15 +36,15 @@ func (r *reader) readShardText() error {
 			continue
 		}
 		ip, node := slices.Index(columns, "ip"), slices.Index(columns, "node")
-		address := 1 + slices.IndexFunc(words[1:], isAddress)
+		address, blanks := 1+slices.IndexFunc(words[1:], isAddress), slices.ContainsFunc(columns[:node], mayBeBlank)
 		switch {
-		case cell("state") == "UNASSIGNED" || cell("state") == "" && len(words) == node && node == len(columns)-1 && headed:
+		case cell("state") == "UNASSIGNED" || cell("state") == "" && len(words) == node && headed && !blanks:
 			node = len(words)
 		case !headed && len(words) == 5 && address == 0 && !isDigits(words[4]):
 			node = 4 // as with h=index,shard,prirep,state,node
 		case ip >= 0 && ip < node && address > 0 && address+node-ip < len(words):
 			node += address - ip
-		case ip >= 0 && ip < node, node >= len(words), len(words) < len(columns) && slices.ContainsFunc(columns[:node], mayBeBlank):
+		case ip >= 0 && ip < node, node >= len(words), len(words) < len(columns) && blanks:
 			return r.errorAt(at, "the row is cut short, or has blank cells before its node; %s", shardRemedy)
 		}
 		name := words[node:]

@@ -195,7 +195,7 @@ func (p *Plan) readCommittees(from feed, options format.Options) *hypergraph.Gra
 		if from.command != nil {
 			key = "command: COMMAND"
 		}
-		from.fail("name it as members: {"+key+"}, with committees: {combinations: 2}", "it lists hosts, not committees")
+		from.fail("name it as members: {"+key+"}, with committees: {combinations: 2}; a topology or an inventory also goes under groups", "it lists hosts, not committees")
 	} else if g.NumCommittees() == 0 {
 		from.fail("see what 'convene inspect' finds in it", "it has no committees")
 	}

@@ -86,3 +86,17 @@ cluster: {url: "nats://u:secret@h", credentials: secret}
 		}
 	}
 }
+
+func TestAPlacementGroupsPrimaryIsAnAttributeButNoPartOfItsIdentity(t *testing.T) {
+	const dump = "2.0 active [3,1] 1 [3,1] "
+	// This is all that the first release read.
+	released := mustLoad(t, work+"committees: {list: [{name: '2.0', members: [3, 1], attributes: {pgid: '2.0', pool: 2}}]}")
+	first, err := loadWith(t, work+"committees: {file: input, refresh: 1m}", dump+"1")
+	must(t, err)
+	for _, p := range remembered(t, first) {
+		same(t, "identity", p.Identity(0), released.Identity(0))
+		same(t, "primary", p.Graph.Committee(0).Attrs["primary"], "1")
+	}
+	same(t, "the same primary", refreshed(t, first, dump+"1").SameMap(first), true)
+	same(t, "another primary", refreshed(t, first, dump+"3").SameMap(first), false)
+}

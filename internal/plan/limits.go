@@ -61,7 +61,7 @@ func (v value) quota() quota {
 	if !v.given() {
 		return quota{}
 	}
-	if n, err := strconv.Atoi(text); err == nil && 0 < n && n <= maxNumber {
+	if n, ok := wholeNumber(text); ok && 0 < n && n <= maxNumber {
 		return quota{count: n}
 	}
 	if match := percentage.FindStringSubmatch(text); match != nil {

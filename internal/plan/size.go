@@ -2,6 +2,7 @@ package plan
 
 import (
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -13,6 +14,9 @@ func (v value) size(fallback, least int64) int64 {
 	text := v.scalar(remedy)
 	if !v.given() {
 		return fallback
+	}
+	if n, ok := wholeNumber(text); ok {
+		text = strconv.Itoa(n)
 	}
 	n, err := humanize.ParseBytes(text)
 	switch {

@@ -16,6 +16,7 @@ func TestCIFuzz(t *testing.T) {
 		{"internal/control", "FuzzDecoder", "10000"},
 		{"internal/node", "FuzzFrames", "300"},
 		{"internal/topology", "FuzzRead", "5000"},
+		{"internal/topology", "FuzzHosts", "5000"},
 		{"internal/text/hostrange", "FuzzExpand", "5000"},
 		{"internal/plan", "FuzzParse", "5000"},
 		{"internal/text/textfile", "FuzzRead", "5000"},
