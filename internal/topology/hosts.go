@@ -1,6 +1,14 @@
 package topology
 
-import "strings"
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/text/phrase"
+)
 
 // File is a text that may be a tool's list of hosts.
 type File struct {
@@ -57,13 +65,17 @@ func switchHosts(f File) (*Listing, error) {
 	if !switchMark.MatchString(f.head()) {
 		return nil, nil
 	}
-	sets, err := Read(f.Text, "switch")
-	if err != nil {
+	c := &collector{members: map[string][]string{}}
+	if err := c.readSwitches(f); err != nil {
 		return nil, err
 	}
-	listing := new(Listing)
-	for _, set := range sets {
-		listing.Hosts = append(listing.Hosts, set.Members...)
+	groups := slices.SortedFunc(maps.Keys(c.members), hypergraph.CompareNames)
+	listing := &Listing{Notes: []string{
+		fmt.Sprintf("it has %s: %s; a plan can name it under groups", phrase.Count(len(groups), "group"), phrase.Names(groups)),
+	}}
+	for _, group := range groups {
+		slices.SortFunc(c.members[group], hypergraph.CompareNames)
+		listing.Hosts = append(listing.Hosts, c.members[group]...)
 	}
 	return listing, nil
 }
