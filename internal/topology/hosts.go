@@ -32,6 +32,11 @@ type Listing struct {
 var tools = []func(File) (*Listing, error){
 	treeHosts,
 	switchHosts,
+	sinfoHosts,
+	lsfHosts,
+	jobHosts, // before slurm.conf, since an environment may have NODENAME
+	scontrolHosts,
+	slurmConfHosts,
 }
 
 // Hosts returns the hosts in the output or the configuration of a tool that it knows by a

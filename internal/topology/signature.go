@@ -1,0 +1,56 @@
+package topology
+
+import (
+	"fmt"
+	"iter"
+	"regexp"
+	"strings"
+)
+
+// maxTitles is how many lines may stand above a tool's output.
+const maxTitles = 5
+
+// spokenLines yields the lines that are not filler, with their numbers.
+func spokenLines(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		number := 0
+		for line := range strings.SplitSeq(text, "\n") {
+			number++
+			if !isFiller(line) && !yield(number, line) {
+				return
+			}
+		}
+	}
+}
+
+func isRemark(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#") }
+
+// topLines returns the lines among which a table must begin.
+func (f File) topLines() (lines []string) {
+	for _, line := range spokenLines(f.head()) {
+		if isRemark(line) {
+			continue
+		}
+		lines = append(lines, line)
+		if len(lines) > maxTitles {
+			break
+		}
+	}
+	return lines
+}
+
+// hasSetting reports whether a line of the head that has "=" and is no comment matches. That costs
+// much less than a search of the whole head.
+func (f File) hasSetting(mark *regexp.Regexp) bool {
+	for line := range strings.Lines(f.head()) {
+		if strings.Contains(line, "=") && !isRemark(line) && mark.MatchString(line) {
+			return true
+		}
+	}
+	return false
+}
+
+// notOf is the error for a line that breaks a tool's grammar.
+func notOf(tool, line string) error {
+	return fmt.Errorf("%.64q is not a line of %s; remove it, or run the command again if it failed", strings.TrimSpace(line), tool)
+}
