@@ -4,12 +4,14 @@ package viatest
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/convene-go/convene/internal/show/report"
 	"github.com/convene-go/convene/internal/testkit/hostlab"
 	"github.com/convene-go/convene/internal/testkit/jobtest"
+	"github.com/convene-go/convene/internal/topology"
 )
 
 // A way runs the iperf3 example on all of a lab's hosts. It returns a function that
@@ -88,7 +90,20 @@ func TestCIIperf3NamesTwoSlowHostsOfSix(t *testing.T) {
 		if drained := strings.TrimSpace(l.do("sinfo", "-h", "-t", "drain", "-o", "%N")); drained != "node[02,05]" {
 			t.Errorf("%s has drained %q", drain, drained)
 		}
+		l.wantSlurmsListsRead()
 	})
+}
+
+// wantSlurmsListsRead gives convene the real output of Slurm's commands.
+func (l lab) wantSlurmsListsRead() {
+	for _, command := range []string{
+		"sinfo", "sinfo -h", "sinfo -Nl", "sinfo -hN", "sinfo -s", "sinfo -O Reason,NodeList,Nodes", "scontrol show nodes", "scontrol -o show nodes",
+	} {
+		listing, err := topology.Hosts(topology.File{Text: l.do(strings.Fields(command)...)})
+		if listing == nil || !slices.Equal(slices.Sorted(slices.Values(listing.Hosts)), l.Names()) {
+			l.T.Errorf("%s: got %v, %v", command, listing, err)
+		}
+	}
 }
 
 // lostHost is not the first, which runs a batch script.
