@@ -24,6 +24,7 @@ var tools = []struct {
 var (
 	tableMark = regexp.MustCompile(`\Acommittee,(.*,)?member 1[,\n]`) // the header that Write gives a table
 	planKey   = regexp.MustCompile(`(?m)^\{?(committees|members|command):[ \t]*([^\s#]|(#.*)?\n(\s*#.*\n)*\s*(- |(list|file|command|combinations|permutations):))`)
+	treeJSON  = regexp.MustCompile(`\A\s*\{\s*"nodes":\s*\[\s*\{\s*"id":\s*-\d`)
 	cephEmpty = regexp.MustCompile(`(?m)^dumped (all|pgs|pgs_brief)\b`)
 )
 
@@ -61,6 +62,8 @@ func (r *reader) readAny() error {
 		}
 	}
 	switch {
+	case treeJSON.MatchString(head):
+		return r.errorAt(0, "this is %s", osdTree)
 	case jsonStart.MatchString(head):
 		return r.readJSON()
 	case r.Format == "" && cephEmpty.MatchString(head):

@@ -9,7 +9,10 @@ import (
 
 // This file knows what is plainly no list of names, though it can be split into words.
 
-const awkRemedy = topology.AwkRemedy
+const (
+	awkRemedy = topology.AwkRemedy
+	osdTree   = "a table of OSDs, which lists no acting sets; save 'ceph pg dump pgs_brief', and name 'ceph osd tree' under a plan's hosts_from"
+)
 
 // foreignLines is how many lines at the top may hold one of the marks.
 const foreignLines = 50
@@ -22,7 +25,7 @@ var foreignMarks = []struct {
 	{regexp.MustCompile(`^version https://git-lfs`), "a Git LFS pointer; fetch the file with 'git lfs pull'"},
 	{regexp.MustCompile(`^(-- +)?Address +(Load|Rack|DC) |^Datacenter: `), "nodetool status or ring, which lists no replicas; save 'nodetool describering KEYSPACE'"},
 	{regexp.MustCompile(`^\[[\d,]+\]p\d+$`), "a column of Ceph's sets without their placement groups; keep the column PG too"},
-	{regexp.MustCompile(`^ID +(CLASS +)?WEIGHT `), "a table of OSDs, which lists no acting sets; save 'ceph pg dump pgs_brief'"},
+	{regexp.MustCompile(`^ID +(CLASS +)?WEIGHT `), osdTree},
 	{regexp.MustCompile(`^[0-9a-f]{40} +\S*:\d+\S* +[a-z,?]+ `), `the nodes of a Redis cluster, which are not read; keep only their addresses, for instance with a plan's command: redis-cli cluster nodes | awk -F '[ @]' '{print $2}'`},
 	{regexp.MustCompile(`^Host\s+\S*\*|^(HostName|IdentityFile)\s+\S+$|(^|\s)(ssh|ecdsa)-\S+ AAAA`), "one of ssh's files, not a list of names; " + awkRemedy},
 	{regexp.MustCompile(`^(export|declare -x) \w+=`), "a shell's variables, not a list of names; " + awkRemedy},

@@ -19,9 +19,9 @@ type hifObject struct {
 
 var (
 	hifDocument  = hifObject{"a HIF document", []string{"incidences", "edges", "nodes", "network-type", "metadata"}, 1}
-	hifIncidence = hifObject{"an incidence", []string{"edge", "node", "weight", "direction", "attrs"}, 2}
-	hifEdge      = hifObject{"an edge", []string{"edge", "weight", "attrs"}, 1}
-	hifNode      = hifObject{"a node", []string{"node", "weight", "attrs"}, 1}
+	hifIncidence = hifObject{"a HIF incidence", []string{"edge", "node", "weight", "direction", "attrs"}, 2}
+	hifEdge      = hifObject{"a HIF edge", []string{"edge", "weight", "attrs"}, 1}
+	hifNode      = hifObject{"a HIF node", []string{"node", "weight", "attrs"}, 1}
 )
 
 // hifType says what the schema wants under a key, and whether v, or its first byte, is that.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -97,7 +98,7 @@ func TestATopologyAlsoListsHosts(t *testing.T) {
 		p, err := loadWith(t, work+"members: {file: input}\ncommittees: {combinations: 1}", input)
 		must(t, err)
 		same(t, "rosters", rosters(p), "a b")
-		if _, err := loadWith(t, work+"committees: {file: input}", input); err == nil || !strings.Contains(err.Error(), "which lists no") {
+		if _, err := loadWith(t, work+"committees: {file: input}", input); err == nil || !regexp.MustCompile("which lists no|goes under groups").MatchString(err.Error()) {
 			t.Errorf("as committees: %v", err)
 		}
 	}

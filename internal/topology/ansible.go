@@ -58,7 +58,7 @@ func isAnsibleInventory(f File) bool {
 		return false
 	}
 	hasSection, belowBrackets := false, false
-	for _, line := range writtenHead(f) {
+	for _, line := range dataLines(f.head()) {
 		first, _, _ := strings.Cut(line, " ")
 		switch {
 		case line[0] == '[' && ansibleSectionMark.MatchString(line) && !json.Valid([]byte(line)):
@@ -120,7 +120,7 @@ func parseAnsible(text string, limits *collector) (*ansibleInventory, error) {
 	v := &ansibleInventory{limits: limits, byName: map[string]*ansibleGroup{}}
 	group, part := v.group("ungrouped", 0), ""
 	var badSection error // waits for one line, since a setting there is the better explanation
-	for number, line := range writtenLines(text) {
+	for number, line := range dataLines(text) {
 		var err error
 		switch {
 		case part != "vars" && isAnsibleSetting(line):

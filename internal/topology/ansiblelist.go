@@ -18,7 +18,7 @@ func isAnsibleList(f File) bool {
 	if !strings.Contains(f.head(), "hosts (") {
 		return false
 	}
-	for _, line := range writtenHead(f) {
+	for _, line := range dataLines(f.head()) {
 		if ansibleCount.MatchString(line) {
 			return true
 		}
@@ -32,7 +32,7 @@ func readAnsibleList(text string) (*Listing, error) {
 	var listing Listing
 	var limits collector
 	countLine, count := 0, 0
-	for number, line := range writtenLines(text) {
+	for number, line := range dataLines(text) {
 		switch {
 		case countLine == 0 && ansibleCount.MatchString(line):
 			countLine = number

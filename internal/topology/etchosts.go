@@ -39,7 +39,7 @@ func etcHosts(f File) (*Listing, error) {
 		loopbacks []etcEntry
 		named     = map[string]bool{}
 	)
-	for number, line := range writtenLines(f.Text) {
+	for number, line := range dataLines(f.Text) {
 		entry, ok := parseEtcEntry(line)
 		if !ok {
 			return nil, onLine(number, fmt.Errorf("%.64q is not an address and then names, as the lines of /etc/hosts are; "+
@@ -76,7 +76,7 @@ func etcHosts(f File) (*Listing, error) {
 // address and a name.
 func isEtcHosts(f File) bool {
 	hasLocalhost := false
-	for _, line := range writtenHead(f) {
+	for _, line := range dataLines(f.head()) {
 		entry, ok := parseEtcEntry(line)
 		if !ok || f.OfHosts {
 			return ok

@@ -62,8 +62,11 @@ func HostLine(line string) ([]string, error) {
 	case len(words) < 2 || isCount(words[0]):
 	case len(words) > 2 && isCount(words[1]) && strings.Contains(words[2], "@"):
 		words = words[:1] // Grid Engine follows a host with its slots and its queue
-	case isCount(words[1]):
-		words = slices.DeleteFunc(words, isCount) // LSF follows each host with its slots
+	case isCount(words[1]): // LSF follows each host with its slots
+		all := len(words)
+		if words = slices.DeleteFunc(words, isCount); 2*len(words) != all {
+			return nil, fmt.Errorf("%.80q is not hosts that each have a count of slots; %s", line, AwkRemedy)
+		}
 	case isAddress(words[0]) != isAddress(words[1]) && !strings.Contains(text, ","):
 		return nil, fmt.Errorf("%.80q is either two hosts, or one with its address; keep one column, or put commas between hosts", line)
 	}

@@ -19,8 +19,17 @@ type File struct {
 	OfHosts bool
 }
 
-// head is the part of the text in which a signature must be.
-func (f File) head() string { return f.Text[:min(len(f.Text), 256<<10)] }
+// head is the whole lines in which a signature must be.
+func (f File) head() string {
+	const most = 256 << 10
+	if len(f.Text) <= most {
+		return f.Text
+	}
+	if end := strings.LastIndexByte(f.Text[:most], '\n'); end > 0 {
+		return f.Text[:end]
+	}
+	return f.Text[:most]
+}
 
 // Listing is what a tool says of hosts.
 type Listing struct {
@@ -32,6 +41,8 @@ type Listing struct {
 var tools = []func(File) (*Listing, error){
 	treeHosts,
 	switchHosts,
+	etcHosts,
+	ansibleHosts, // before slurm.conf, since an inventory may have a variable nodename
 	sinfoHosts,
 	lsfHosts,
 	jobHosts, // before slurm.conf, since an environment may have NODENAME

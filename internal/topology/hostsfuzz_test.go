@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -22,25 +23,26 @@ func FuzzHosts(f *testing.F) {
 	for _, c := range slices.Concat(ansibleRefused, ansibleLists, etcRefused) {
 		seeds = append(seeds, c.text)
 	}
-	for _, text := range seeds {
+	for _, c := range schedulerCases {
+		seeds = append(seeds, c.text)
+	}
+	for _, text := range slices.Concat(seeds, slices.Sorted(maps.Values(captured(f)))) {
 		f.Add(text, true)
 	}
 	f.Fuzz(func(t *testing.T, text string, ofHosts bool) {
-		for _, reader := range []func(File) (*Listing, error){Hosts, ansibleHosts, etcHosts} {
-			listing, err := reader(File{Text: text, OfHosts: ofHosts})
-			var said []string
-			if err != nil {
-				said = []string{err.Error()}
+		listing, err := Hosts(File{Text: text, OfHosts: ofHosts})
+		var said []string
+		if err != nil {
+			said = []string{err.Error()}
+		}
+		if listing != nil {
+			if err != nil || len(listing.Hosts) == 0 || slices.Contains(listing.Hosts, "") {
+				t.Fatalf("got %q, %v", listing, err)
 			}
-			if listing != nil {
-				if err != nil || len(listing.Hosts) == 0 || slices.Contains(listing.Hosts, "") {
-					t.Fatalf("got %q, %v", listing, err)
-				}
-				said = slices.Concat(listing.Hosts, listing.Notes, listing.Warnings)
-			}
-			if strings.ContainsFunc(strings.Join(said, ""), unicode.IsControl) {
-				t.Errorf("got %q", said)
-			}
+			said = slices.Concat(listing.Hosts, listing.Notes, listing.Warnings)
+		}
+		if strings.ContainsFunc(strings.Join(said, ""), unicode.IsControl) {
+			t.Errorf("got %q", said)
 		}
 	})
 }

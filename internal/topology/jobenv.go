@@ -23,13 +23,13 @@ func jobHosts(f File) (*Listing, error) {
 	}
 	r := newRoster()
 	begun, inOther := false, false // another variable's value may go on for several lines
-	for number, line := range spokenLines(f.Text) {
+	for number, line := range numberedLines(f.Text) {
 		var err error
 		switch match := hostVariable.FindStringSubmatch(line); {
 		case match != nil:
 			begun, inOther = true, false
 			err = r.addVariable(match[1], line[len(match[0]):])
-		case inOther, isRemark(line):
+		case inOther, isComment(line):
 		case anyVariable.MatchString(line):
 			inOther = true
 		case !begun && len(r.Notes) < maxTitles:

@@ -40,7 +40,7 @@ func lsfHosts(f File) (*Listing, error) {
 		return nil, nil
 	}
 	r := lsfReader{roster: newRoster()}
-	for number, line := range spokenLines(f.Text) {
+	for number, line := range numberedLines(f.Text) {
 		if err := r.readLine(number, line); err != nil {
 			return nil, onLine(number, err)
 		}
@@ -60,7 +60,7 @@ func (r *lsfReader) readLine(number int, line string) error {
 				r.width = width
 			}
 		}
-	case isRemark(line):
+	case isComment(line):
 	case r.row == nil:
 		r.noteTitle(number, line)
 	case !r.row.MatchString(line):

@@ -3,13 +3,11 @@ package topology
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"unicode"
 
 	"github.com/convene-go/convene/hypergraph"
 )
@@ -142,7 +140,6 @@ var schedulerCases = []struct{ text, want string }{
 	{"MailProg=x \\\nNodeName=a", "error: line 1: NodeName does not begin its line…"},
 	{"SlurmctldHost=a", "error: no hosts are listed…"},
 	{"ClusterName=x\nInclude nodes.conf", `error: line 2: …"nodes.conf"…command: sinfo -h -o %N…`},
-	{"[all:vars]\nclustername=x", "unknown"},
 	{"# NodeName=a\nb", "unknown"},
 
 	{"SLURM_JOB_NODELIST=n[1-2]", "n1 n2"},
@@ -235,26 +232,4 @@ func TestANodeCountsOnceAgainstTheLimits(t *testing.T) {
 	if _, err := Hosts(File{Text: "NODELIST\na[1-999999],b[1-2]"}); !errors.Is(err, hypergraph.ErrTooLarge) {
 		t.Errorf("got %v", err)
 	}
-}
-
-func FuzzSchedulers(f *testing.F) {
-	for _, c := range schedulerCases {
-		f.Add(c.text)
-	}
-	for output := range maps.Values(captured(f)) {
-		f.Add(output)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		listing, err := Hosts(File{Text: text})
-		if listing != nil && (err != nil || len(listing.Hosts) == 0) {
-			t.Fatalf("got %v, %v", listing, err)
-		}
-		said := fmt.Sprint(err)
-		if listing != nil {
-			said = fmt.Sprint(listing.Notes, listing.Warnings)
-		}
-		if strings.ContainsFunc(said, unicode.IsControl) {
-			t.Errorf("a control character is in %q", said)
-		}
-	})
 }

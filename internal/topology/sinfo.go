@@ -35,7 +35,7 @@ func sinfoHosts(f File) (*Listing, error) {
 		return nil, nil
 	}
 	r := sinfoReader{newRoster(), table}
-	for number, line := range spokenLines(f.Text) {
+	for number, line := range numberedLines(f.Text) {
 		if err := r.readLine(number, line); err != nil {
 			return nil, onLine(number, err)
 		}
@@ -60,7 +60,7 @@ func (r *sinfoReader) readLine(number int, line string) error {
 		r.endTable()
 		r.table = next
 	case strings.Contains(line, ":") && sinfoCaption.MatchString(line):
-	case isRemark(line) && (r.table == nil || !r.table.isText(0)): // a reason may begin with "#"
+	case isComment(line) && (r.table == nil || !r.table.isText(0)): // a reason may begin with "#"
 	case r.table == nil:
 		r.noteTitle(number, line)
 	default:

@@ -1,6 +1,5 @@
-// Package topology reads which members are on which host, or in which group: from "ceph osd tree",
-// from Slurm's topology.conf, from an Ansible inventory, or from lines that each have a name and
-// its members.
+// Package topology reads what the tools of a cluster say of its hosts. [Hosts] lists them, from
+// Slurm, LSF, Ansible, Ceph or /etc/hosts. [Read] says which members are on which host, or in which group.
 package topology
 
 import (

@@ -154,7 +154,7 @@ func parseSpans(list string) (spans []span, count int64, width int, err error) {
 		for i, digits := range []string{first, last, strings.TrimSpace(step)} {
 			u, err := strconv.ParseUint(digits, 10, 62)
 			if errors.Is(err, strconv.ErrRange) {
-				return nil, 0, 0, fmt.Errorf("%w: the number %.32s", hypergraph.ErrTooLarge, digits)
+				return nil, 0, 0, fmt.Errorf("%w: the number %.32q", hypergraph.ErrTooLarge, digits)
 			} else if err != nil {
 				return nil, 0, 0, errors.New("a range holds numbers, as in [01-16], [1,3,5] or [1-9/2]")
 			}

@@ -10,8 +10,8 @@ import (
 // maxTitles is how many lines may stand above a tool's output.
 const maxTitles = 5
 
-// spokenLines yields the lines that are not filler, with their numbers.
-func spokenLines(text string) iter.Seq2[int, string] {
+// numberedLines yields the lines that are not filler, with their numbers.
+func numberedLines(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		number := 0
 		for line := range strings.SplitSeq(text, "\n") {
@@ -23,12 +23,26 @@ func spokenLines(text string) iter.Seq2[int, string] {
 	}
 }
 
-func isRemark(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#") }
+func isComment(line string) bool {
+	line = strings.TrimSpace(line)
+	return strings.HasPrefix(line, "#") || strings.HasPrefix(line, "%") || strings.HasPrefix(line, "//")
+}
+
+// dataLines is [numberedLines], trimmed and without comments, which may also begin with ";".
+func dataLines(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for number, line := range numberedLines(text) {
+			if line = strings.TrimSpace(line); !isComment(line) && line[0] != ';' && !yield(number, line) {
+				return
+			}
+		}
+	}
+}
 
 // topLines returns the lines among which a table must begin.
 func (f File) topLines() (lines []string) {
-	for _, line := range spokenLines(f.head()) {
-		if isRemark(line) {
+	for _, line := range numberedLines(f.head()) {
+		if isComment(line) {
 			continue
 		}
 		lines = append(lines, line)
@@ -43,7 +57,7 @@ func (f File) topLines() (lines []string) {
 // much less than a search of the whole head.
 func (f File) hasSetting(mark *regexp.Regexp) bool {
 	for line := range strings.Lines(f.head()) {
-		if strings.Contains(line, "=") && !isRemark(line) && mark.MatchString(line) {
+		if strings.Contains(line, "=") && !isComment(line) && mark.MatchString(line) {
 			return true
 		}
 	}

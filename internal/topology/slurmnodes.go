@@ -81,14 +81,14 @@ func scontrolHosts(f File) (*Listing, error) {
 	}
 	r := &nodeReader{roster: newRoster()}
 	node := ""
-	for number, line := range spokenLines(f.Text) {
+	for number, line := range numberedLines(f.Text) {
 		var err error
 		switch rest, isNode := strings.CutPrefix(strings.TrimSpace(line), "NodeName="); {
 		case isNode:
 			node, _, _ = strings.Cut(rest, " ")
 			r.begun = true
 			_, err = r.add(node, false)
-		case !isRemark(line) && line[0] != ' ' && !slurmKey.MatchString(line): // a reason goes on in indented lines
+		case !isComment(line) && line[0] != ' ' && !slurmKey.MatchString(line): // a reason goes on in indented lines
 			err = r.title(number, line)
 		}
 		if err == nil && strings.Contains(line, " NodeHostName=") {
