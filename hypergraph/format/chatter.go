@@ -100,7 +100,7 @@ func (r *reader) skip(at int, line string) {
 
 // nothing explains why a file has none of what its format is about.
 func (r *reader) nothing(what, remedy string) error {
-	for at, line := range r.head() {
+	for at, line := range r.head(headLines) {
 		if isFailure(line) {
 			return r.savedError(at, line)
 		}

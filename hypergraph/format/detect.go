@@ -48,9 +48,9 @@ func (r *reader) readAny() error {
 	if found := planKey.FindStringIndex(head); found != nil && r.Format == "" {
 		return r.errorAt(found[0], "%w", ErrPlan)
 	}
-	for _, line := range r.head() {
+	for _, line := range r.head(headLines) {
 		for _, tool := range tools {
-			if r.may(tool.format) && tool.signature.MatchString(line[:min(len(line), 1000)]) {
+			if r.may(tool.format) && tool.signature.MatchString(line) {
 				r.Format = tool.format
 				return r.orNothing(tool.read(r))
 			}

@@ -73,12 +73,12 @@ func (r *reader) readJSON() error {
 			err = r.readDocument(d)
 		}
 		if errors.Is(err, errUnknownJSON) {
-			unknown = cmp.Or(unknown, r.errorAt(d.base, "the JSON %.60q has %w", d.data, err))
-			r.warnings.add(d.base, "skipped JSON of no known kind: %.60q", d.data)
+			unknown = cmp.Or(unknown, r.errorAt(d.base, "the JSON %.60q has %w", d.text, err))
+			r.warnings.add(d.base, "skipped JSON of no known kind: %.60q", d.text)
 		} else if err != nil {
 			return err
 		}
-		from = d.base + len(d.data)
+		from = d.base + len(d.text)
 	}
 	switch err := r.addAll(r.shards); {
 	case r.hif || err != nil:
@@ -93,7 +93,7 @@ func (r *reader) readJSON() error {
 
 // readDocument reads an array of records, an object that wraps one, a single record, or HIF.
 func (r *reader) readDocument(d document) error {
-	if d.data[0] == '[' {
+	if d.text[0] == '[' {
 		return r.readRecords(d)
 	}
 	wraps, hif := false, r.Format == HIF
@@ -119,11 +119,11 @@ func (r *reader) readDocument(d document) error {
 	}
 	switch err := d.each(visit); {
 	case hif && !wraps:
-		return r.readHIF(newDocument(d.data, d.base))
+		return r.readHIF(newDocument(d.text, d.base))
 	case wraps || err != nil:
 		return err
 	}
-	return r.readRecord(newDocument(d.data, d.base))
+	return r.readRecord(newDocument(d.text, d.base))
 }
 
 // settle sets the format that a document has, unless another is set.

@@ -38,13 +38,8 @@ func (r *reader) refuseForeign() error {
 	if strings.HasPrefix(r.text, "%%MatrixMarket") {
 		return r.errorAt(0, "this is a Matrix Market file, which is not read; convert it to hMETIS")
 	}
-	n := 0
-	for at, line := range r.head() {
-		n++
-		if n > foreignLines {
-			break
-		}
-		line, _, _ = strings.Cut(line[:min(len(line), 1000)], " #")
+	for at, line := range r.head(foreignLines) {
+		line, _, _ = strings.Cut(line, " #")
 		for _, kind := range foreignMarks {
 			if line[0] != '"' && kind.mark.MatchString(line) {
 				return r.errorAt(at, "this is %s", kind.what)

@@ -144,7 +144,7 @@ func hifAttrs(edge hifFields) map[string]string {
 		}
 	}
 	if object := edge["attrs"]; object != nil {
-		d := newDocument(object, 0)
+		d := newDocument(string(object), 0)
 		_ = d.each(func(key string) error { // in order, as two keys may become one
 			var v json.RawMessage
 			err := d.Decode(&v)

@@ -22,39 +22,39 @@ var jsonStart = regexp.MustCompile(`(?m)^[ \t]*(?:(?:dumped|Current partition|Pr
 // document is valid JSON, read one record at a time so that a large dump builds no tree.
 type document struct {
 	*json.Decoder
-	data []byte
+	text string
 	base int // its offset in the text
 }
 
-func newDocument(data []byte, base int) document {
-	return document{json.NewDecoder(bytes.NewReader(data)), data, base}
+func newDocument(text string, base int) document {
+	return document{json.NewDecoder(strings.NewReader(text)), text, base}
 }
 
 // cutJSON returns the object or array at an offset, once it is known to be valid.
 func (r *reader) cutJSON(at int) (document, error) {
-	data, deep := standardJSON(r.text[at:])
-	end := at + len(data)
+	text, deep := standardJSON(r.text[at:])
+	end := at + len(text)
 	if deep {
 		return document{}, r.errorAt(end, "%w: JSON nested more than %d deep", hypergraph.ErrTooLarge, maxDepth)
 	}
-	if bad, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(unread))); ok {
+	if bad, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(unread))); ok {
 		if strings.HasPrefix(bad.Error(), "unexpected end") {
-			return document{}, r.errorAt(at+len(bytes.TrimSpace(data)), "the JSON is cut short; save the whole output again")
+			return document{}, r.errorAt(at+len(strings.TrimSpace(text)), "the JSON is cut short; save the whole output again")
 		}
 		return document{}, r.errorAt(at+max(int(bad.Offset)-1, 0), "bad JSON: %w", bad)
 	}
 	if rest := strings.TrimLeft(r.text[end:], " \t\n"); rest != "" && strings.IndexByte(`,]}"`, rest[0]) >= 0 {
 		return document{}, r.errorAt(len(r.text)-len(rest), "bad JSON: %q follows its end; its beginning is missing or a bracket is misplaced", rest[0])
 	}
-	return newDocument(data, at), nil
+	return newDocument(text, at), nil
 }
 
 var nonNumber = regexp.MustCompile(`^(nan|NaN|inf|Infinity)`)
 
-// standardJSON copies the object or array that s begins with, or all of s if it never closes. It
+// standardJSON returns the object or array that s begins with, or all of s if it never closes. It
 // stops where the nesting is too deep. What Ceph and Python print for infinity and NaN becomes 0:
 // JSON has no such numbers, and we need none of those values.
-func standardJSON(s string) (data []byte, deep bool) {
+func standardJSON(s string) (text string, deep bool) {
 	var odd []int
 	depth, end := 0, 0
 	for quoted := false; end < len(s) && (depth > 0 || end == 0) && depth <= maxDepth; end++ {
@@ -72,11 +72,14 @@ func standardJSON(s string) (data []byte, deep bool) {
 			odd = append(odd, end)
 		}
 	}
-	data = []byte(s[:min(end, len(s))])
-	for _, i := range odd {
-		copy(data[i:i+len(nonNumber.FindString(s[i:]))], "0       ")
+	if text = s[:min(end, len(s))]; odd != nil {
+		data := []byte(text)
+		for _, i := range odd {
+			copy(data[i:i+len(nonNumber.FindString(s[i:]))], "0       ")
+		}
+		text = string(data)
 	}
-	return data, depth > maxDepth
+	return text, depth > maxDepth
 }
 
 // unread is a value that is passed over.
@@ -86,8 +89,8 @@ func (*unread) UnmarshalJSON([]byte) error { return nil }
 
 // next returns the offset in the text and the first byte of the value that comes next.
 func (d document) next() (at int, first byte) {
-	rest := bytes.TrimLeft(d.data[d.InputOffset():], " \t\n,:")
-	return d.base + len(d.data) - len(rest), rest[0]
+	rest := strings.TrimLeft(d.text[d.InputOffset():], " \t\n,:")
+	return d.base + len(d.text) - len(rest), rest[0]
 }
 
 // each has visit read every value in the object or array that comes next. An array's have no key.
@@ -125,8 +128,8 @@ func scalar(v json.RawMessage) string {
 
 // asID returns a string, or a whole number in its usual form.
 func asID(v json.RawMessage) (id string, ok bool) {
-	if id = scalar(v); len(id) != len(v) || isDigits(strings.TrimPrefix(id, "-")) {
-		return id, true
+	if id = scalar(v); v == nil || v[0] == '"' || isDigits(strings.TrimPrefix(id, "-")) {
+		return id, v != nil
 	}
 	f, err := strconv.ParseFloat(id, 64)
 	return strconv.FormatInt(int64(f), 10), err == nil && f == math.Trunc(f) && math.Abs(f) <= 1<<53

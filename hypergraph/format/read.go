@@ -100,14 +100,18 @@ func (r *reader) lines() iter.Seq2[int, string] {
 	}
 }
 
-// headBytes is how much of a file is searched for a signature.
-const headBytes = 256 << 10
+// How much of a file is searched for a signature.
+const (
+	headBytes = 256 << 10
+	headLines = 1000
+)
 
-// head is lines, up to there.
-func (r *reader) head() iter.Seq2[int, string] {
+// head yields the first so many lines, cut to a length that any signature fits in.
+func (r *reader) head(lines int) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		for at, line := range r.lines() {
-			if at > headBytes || !yield(at, line) {
+			lines--
+			if lines < 0 || at > headBytes || !yield(at, line[:min(len(line), 1000)]) {
 				return
 			}
 		}

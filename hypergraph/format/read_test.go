@@ -400,7 +400,7 @@ func TestBadInputIsRefusedWithLineAndCause(t *testing.T) {
 		{"", "Schema Version:1\nTokenRange: \n", 1, "no token ranges"},
 		{"", `{"nodes":[{"id":-1,"name":"default","type_id":11}]}`, 1, "hosts_from"},
 		{"", "ID  CLASS  WEIGHT  TYPE NAME\n-1  1.0  root default", 1, "hosts_from"},
-		{format.Hosts, "a 1 batch idle", 1, "count of slots"},
+		{format.Hosts, "a 1 b c", 1, "count of slots"},
 		{format.Hosts, "n1 idle\nn2 down", 1, "with its state"},
 		{format.Hosts, "machine,rack\nn1,r1", 1, "--header yes"},
 		{"", "No partition reassignments found.", 1, "no partitions"},
