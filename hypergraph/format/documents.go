@@ -57,6 +57,7 @@ var errUnknownJSON = errors.New(`none of the keys that are read: "incidences" (H
 // readJSON reads the documents among the lines of the text. Those of no known kind, such as a
 // log's, are chatter.
 func (r *reader) readJSON() error {
+	r.text = quoteNonNumbers(r.text)
 	var unknown error
 	var chosen assignments
 	for from := 0; ; {

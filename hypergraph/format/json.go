@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"iter"
 	"math"
 	"regexp"
 	"strconv"
@@ -32,7 +33,7 @@ func newDocument(text string, base int) document {
 
 // cutJSON returns the object or array at an offset, once it is known to be valid.
 func (r *reader) cutJSON(at int) (document, error) {
-	text, deep := standardJSON(r.text[at:])
+	text, deep := nested(r.text[at:])
 	end := at + len(text)
 	if deep {
 		return document{}, r.errorAt(end, "%w: JSON nested more than %d deep", hypergraph.ErrTooLarge, maxDepth)
@@ -49,37 +50,54 @@ func (r *reader) cutJSON(at int) (document, error) {
 	return newDocument(text, at), nil
 }
 
-var nonNumber = regexp.MustCompile(`^(nan|NaN|inf|Infinity)`)
-
-// standardJSON returns the object or array that s begins with, or all of s if it never closes. It
-// stops where the nesting is too deep. What Ceph and Python print for infinity and NaN becomes 0:
-// JSON has no such numbers, and we need none of those values.
-func standardJSON(s string) (text string, deep bool) {
-	var odd []int
-	depth, end := 0, 0
-	for quoted := false; end < len(s) && (depth > 0 || end == 0) && depth <= maxDepth; end++ {
-		switch c := s[end]; {
-		case c == '"':
-			quoted = !quoted
-		case quoted && c == '\\':
-			end++
-		case quoted:
-		case c == '{' || c == '[':
+// nested returns the object or array that s begins with, or all of s if it never closes. It stops
+// where the nesting is too deep.
+func nested(s string) (text string, deep bool) {
+	depth := 0
+	for i, c := range outsideStrings(s) {
+		switch c {
+		case '{', '[':
 			depth++
-		case c == '}' || c == ']':
+		case '}', ']':
 			depth--
-		case (c|0x20 == 'n' || c|0x20 == 'i') && nonNumber.MatchString(s[end:]):
-			odd = append(odd, end)
+		}
+		if depth == 0 || depth > maxDepth {
+			return s[:i+1], depth > maxDepth
 		}
 	}
-	if text = s[:min(end, len(s))]; odd != nil {
-		data := []byte(text)
-		for _, i := range odd {
-			copy(data[i:i+len(nonNumber.FindString(s[i:]))], "0       ")
+	return s, false
+}
+
+var nonNumber = regexp.MustCompile(`^-?(nan|NaN|inf|Infinity)\b`)
+
+// quoteNonNumbers makes strings of what Ceph and Python print for infinity and NaN, which JSON lacks.
+func quoteNonNumbers(s string) string {
+	var out strings.Builder
+	from := 0
+	for i, c := range outsideStrings(s) {
+		if i >= from && strings.IndexByte("-nNiI", c) >= 0 && nonNumber.MatchString(s[i:]) {
+			word := nonNumber.FindString(s[i:])
+			out.WriteString(s[from:i] + `"` + word + `"`)
+			from = i + len(word)
 		}
-		text = string(data)
 	}
-	return text, depth > maxDepth
+	return out.String() + s[from:]
+}
+
+// outsideStrings yields the bytes that are in no string of JSON, which a line's end would close.
+func outsideStrings(s string) iter.Seq2[int, byte] {
+	return func(yield func(int, byte) bool) {
+		for i, quoted := 0, false; i < len(s); i++ {
+			switch c := s[i]; {
+			case c == '"' || c == '\n':
+				quoted = c == '"' && !quoted
+			case quoted && c == '\\':
+				i++
+			case !quoted && !yield(i, c):
+				return
+			}
+		}
+	}
 }
 
 // unread is a value that is passed over.

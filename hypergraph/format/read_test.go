@@ -311,6 +311,8 @@ func TestToolsOldAndNew(t *testing.T) {
 		{tokenRange("a,\n b"), ring + "a,b"},
 		{`[{"start_token":"5","end_token":"5","endpoints":["a"]}]`, ring + "a"},
 
+		{`{"incidences": [{"edge": "e", "node": 1}], "edges": [{"edge": "e", "attrs": {"x": NaN, "y": "a inf"}}]}`, "hif: e{x=NaN}{y=a inf}=1"},
+
 		{"4 4\n1 2 3\n% between\n4 3\n1\n2", "hgr: 1,2,3 | 4,3 | 1 | 2"},
 		{"2 3 0\n1 2\n3 2", "hgr: 1,2 | 3,2"},
 		{"2 3 1\n9 1 2\n8 3", "hgr: {weight=9}=1,2 | {weight=8}=3"},
@@ -409,7 +411,10 @@ func TestBadInputIsRefusedWithLineAndCause(t *testing.T) {
 		{"", "Topic: t Partition: 0 Replicas: 1,", 1, "cut short"},
 		{"", "i 0 p STARTED 1 2kb 192.0.2.1 a\ni 0 r STARTED 1 2kb 192.0.2.2", 2, "cut short"},
 		{"", "index shard prirep ip\ni 0 p 192.0.2.1", 1, "needs the columns"},
-		{"", "index shard prirep docs node\ni 0 p a", 2, "blank cells"},
+		{"", "index shard prirep docs node\ni 0 p a", 2, "cannot be told"},
+		{"", "index shard node prirep\ni 0 Old Name p", 2, "cannot be told"},
+		{"", "index shard prirep node docs\ni 0 p Old Name 5", 2, "cannot be told"},
+		{"", `{"incidences": [{"edge": 1, "node": 1, "weight": NaN}]}`, 1, "must be a number"},
 		{"", "TokenRange:\nTokenRange(start_token:0, end_token:0, endpoints:[a])\nTokenRange:", 3, "matrix"},
 		{"", "[{\"pgid\":\"1.0\",\"acting\":[1]},\n{\"acting\":[2]}]", 2, "unlike those before"},
 		{"", `{"pgid":"1.0","acting":1}`, 1, "must be an array"},

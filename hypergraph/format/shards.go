@@ -12,18 +12,26 @@ const shardStates = `(STARTED|RELOCATING|INITIALIZING|UNASSIGNED)`
 
 const shardRemedy = "save the answer to '_cat/shards?v' or '_cat/shards?format=json'"
 
+// The columns that matter of an answer without a header. One that has no address was asked for without it.
+var (
+	usualColumns = []string{"index", "shard", "prirep", "state", "ip", "node"}
+	shortColumns = []string{"index", "shard", "prirep", "state", "node"}
+)
+
 func (r *reader) readShardText() error {
-	columns := []string{"index", "shard", "prirep", "state", "ip", "node"}
-	headed := false
+	var header []string
 	for at, line := range r.lines() {
 		line, moving, _ := strings.Cut(line, " -> ")
-		words := strings.Fields(line)
-		if slices.Contains(words[1:], "shard") || words[0] == "shard" && slices.Contains(words, "index") {
-			columns, headed = words, true
-			if !slices.Contains(words, "index") || !slices.Contains(words, "node") {
+		words, columns := strings.Fields(line), header
+		if slices.Contains(words, "shard") && (words[0] != "shard" || slices.Contains(words, "index")) {
+			if header = words; !slices.Contains(words, "index") || !slices.Contains(words, "node") {
 				return r.errorAt(at, "the table needs the columns index, shard and node; %s", shardRemedy)
 			}
 			continue
+		} else if header == nil && len(words) == len(shortColumns) && !isDigits(words[4]) && !isAddress(words[4]) {
+			columns = shortColumns
+		} else if header == nil {
+			columns = usualColumns
 		}
 		cell := func(name string) string {
 			if i := slices.Index(columns, name); i >= 0 && i < len(words) {
@@ -31,33 +39,40 @@ func (r *reader) readShardText() error {
 			}
 			return ""
 		}
-		if !isDigits(cell("shard")) || len(cell("prirep")) > 1 || isDigits(cell("prirep")) {
+		if !isDigits(cell("shard")) || isDigits(cell("prirep")) { // such as curl's progress
 			r.skip(at, line)
 			continue
 		}
-		ip, node := slices.Index(columns, "ip"), slices.Index(columns, "node")
-		address, blanks := 1+slices.IndexFunc(words[1:], isAddress), slices.ContainsFunc(columns[:node], mayBeBlank)
-		switch {
-		case cell("state") == "UNASSIGNED" || cell("state") == "" && len(words) == node && headed && !blanks:
-			node = len(words)
-		case !headed && len(words) == 5 && address == 0 && !isDigits(words[4]):
-			node = 4 // as with h=index,shard,prirep,state,node
-		case ip >= 0 && ip < node && address > 0 && address+node-ip < len(words):
-			node += address - ip
-		case ip >= 0 && ip < node, node >= len(words), len(words) < len(columns) && blanks:
-			return r.errorAt(at, "the row is cut short, or has blank cells before its node; %s", shardRemedy)
+		node, ok := nodeOf(words, columns)
+		if cell("state") == "UNASSIGNED" {
+			node = ""
+		} else if !ok {
+			return r.errorAt(at, "the row is cut short, or its node cannot be told from the cells beside it; %s", shardRemedy)
 		}
-		name := words[node:]
-		if columns[len(columns)-1] != "node" {
-			name, moving = name[:min(1, len(name))], strings.Join(strings.Fields(moving)[:min(3, len(strings.Fields(moving)))], " ")
-		}
-		r.addShard(at, cell("index"), cell("shard"), cell("prirep"), strings.Join(name, " "), moving)
+		r.addShard(at, cell("index"), cell("shard"), cell("prirep"), node, moving)
 	}
 	return r.addAll(r.shards)
 }
 
-func mayBeBlank(column string) bool {
-	return !slices.Contains([]string{"index", "shard", "prirep", "state", "id"}, column)
+// nodeOf returns the name of a row's node, which is empty if a table without states leaves it blank.
+func nodeOf(words, columns []string) (name string, ok bool) {
+	ip, node := slices.Index(columns, "ip"), slices.Index(columns, "node")
+	after := len(columns) - 1 - node
+	mayBeBlank := func(column string) bool { return !slices.Contains(shortColumns, column) }
+	switch address := 1 + slices.IndexFunc(words[1:], isAddress); {
+	case 0 <= ip && ip < node && address > 0:
+		node += address - ip
+	case slices.ContainsFunc(columns[:node], mayBeBlank) && (ip >= 0 && ip < node || len(words) != len(columns)):
+		return "", false
+	case len(words) == node && !slices.Contains(columns, "state"):
+		return "", true
+	}
+	if node >= len(words) || after > 0 && len(words) > node+1+after {
+		return "", false
+	} else if after > 0 {
+		return words[node], true
+	}
+	return strings.Join(words[node:], " "), true
 }
 
 func (r *reader) readShardRecord(v *record) error {
