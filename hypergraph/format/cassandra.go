@@ -97,11 +97,7 @@ func (r *reader) warnOfGap(ranges []tokenRange) {
 
 // readRangeRecord reads the JSON form, which Scylla's REST interface gives.
 func (r *reader) readRangeRecord(v *record) error {
-	t := tokenRange{v.at, v.id("start_token", v.StartToken), v.id("end_token", v.EndToken), v.ids("endpoints", v.Endpoints)}
-	if v.err != nil {
-		return r.errorAt(v.at, "%w", v.err)
-	}
-	return r.addTokenRange(t)
+	return r.addTokenRange(tokenRange{v.at, v.id("start_token", v.StartToken), v.id("end_token", v.EndToken), v.ids("endpoints", v.Endpoints)})
 }
 
 func (r *reader) addTokenRange(t tokenRange) error {

@@ -10,7 +10,7 @@ import (
 	"github.com/convene-go/convene/internal/text/hostrange"
 )
 
-// readRows adds the committees, and returns the last row, but for the texts of its cells.
+// readRows adds the committees, and returns the last row without its cells, which are reused.
 func (r *reader) readRows(l layout) (last row, err error) {
 	if err := r.checkSize(l); err != nil {
 		return last, err
@@ -40,7 +40,7 @@ func (r *reader) readRows(l layout) (last row, err error) {
 				return last, err
 			}
 		}
-		last = w
+		last = row{at: w.at, line: w.line}
 	}
 	return last, r.addAll(found)
 }
@@ -63,8 +63,8 @@ func (r *reader) checkSize(l layout) error {
 				continue
 			}
 			for _, word := range hostrange.Split(field.text) {
-				if _, err := r.parse(w.at, &total, word); errors.Is(err, hypergraph.ErrTooLarge) {
-					return err
+				if _, err := r.parse(&total, word); errors.Is(err, hypergraph.ErrTooLarge) {
+					return r.errorAt(w.at, "%w", err)
 				}
 			}
 		}

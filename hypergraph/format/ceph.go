@@ -17,16 +17,18 @@ var (
 	pgRow    = regexp.MustCompile(`^(?:osdmap e\d+ pg \S+ \()?(\d+\.[0-9a-f]+)(?:\)|\s|$)`) // or the answer of "ceph pg map"
 	pgHeader = regexp.MustCompile(`^(?i:pg(_stat)?\s(.*\s)?(up|acting)(\s|$))`)
 	// osdSet is a list, and the primary that may follow it: "[4,1]p4" or "[4,1]  4".
-	osdSet = regexp.MustCompile(`\[([\d, NOE]*)\](?:(?:p|\s+)([^\s[]+))?`)
+	osdSet = regexp.MustCompile(`\[([\d, NOE]*)\](?:p(\d+)|\s+(\d+)(?:\s|$))?`)
 )
 
 func (r *reader) readCephText() error {
 	var columns []string
+	printsPrimary := true // in a column of its own
 	for at, line := range r.lines() {
 		row := pgRow.FindStringSubmatch(line)
 		switch {
 		case row == nil && pgHeader.MatchString(line):
 			columns = slices.DeleteFunc(strings.Fields(strings.ToLower(line)), func(w string) bool { return w != "up" && w != "acting" })
+			printsPrimary = strings.Contains(strings.ToLower(line), "acting_primary")
 			if !slices.Contains(columns, "acting") {
 				return r.errorAt(at, "the table has no ACTING column; save the whole output of 'ceph pg dump pgs_brief'")
 			}
@@ -47,6 +49,9 @@ func (r *reader) readCephText() error {
 			return r.errorAt(at, "the row of placement group %.32s is cut short or wrapped; save the output straight to a file", row[1])
 		}
 		acting, up := sets[slices.Index(columns, "acting")], sets[max(slices.Index(columns, "up"), 0)]
+		if printsPrimary {
+			acting[2] += acting[3]
+		}
 		if err := r.addPG(at, placementGroup{row[1], line, acting[2], splitSet(acting[1]), splitSet(up[1])}); err != nil {
 			return err
 		}
@@ -68,9 +73,6 @@ func (r *reader) readPGRecord(v *record) error {
 	pg := placementGroup{id: v.id("pgid", v.PGID), state: string(v.State), primary: scalar(v.ActingPrimary), acting: v.ids("acting", v.Acting)}
 	if r.UpSets && v.Up != nil {
 		pg.up = v.ids("up", v.Up)
-	}
-	if v.err != nil {
-		return r.errorAt(v.at, "%w", v.err)
 	}
 	return r.addPG(v.at, pg)
 }
@@ -101,7 +103,7 @@ func (r *reader) addPG(at int, pg placementGroup) error {
 	}
 	pool, _, _ := strings.Cut(pg.id, ".")
 	attrs := r.attrs("pgid", pg.id, "pool", pool)
-	if slices.Contains(osds, pg.primary) { // else Ceph printed none, and it is the next column
+	if slices.Contains(osds, pg.primary) {
 		attrs["primary"] = pg.primary
 	}
 	return r.add(at, hypergraph.Committee{Name: pg.id, Members: osds, Attrs: attrs})

@@ -23,7 +23,7 @@ func isFiller(line string) bool {
 	case '#':
 		return !isHashCell(line)
 	case '%':
-		return true
+		return !strings.HasPrefix(line, "%{") // as Logstash names an index by mistake
 	case '/':
 		return strings.HasPrefix(line, "//")
 	case '`':
@@ -65,19 +65,20 @@ func isOrnament(text string) bool {
 	return ornaments[text] || (text[last] == '.' || text[last] == ')') && isDigits(text[:last])
 }
 
-// failureMark matches how programs mark an error. It never decides that names are none: it
-// explains a line that could not be read, and warns of one beside a tool's output.
+// failureMark matches how programs mark an error. It decides nothing: it words the
+// refusal of a line that could not be read, and warns of one beside a tool's output.
 var failureMark = regexp.MustCompile(`(?i:\b(error|errno|fatal|failed|unable to|denied|not found|timed out|traceback)\b)|\w(Exception|Error)\b`)
 
 func isFailure(line string) bool {
-	return failureMark.MatchString(line[:min(len(line), 1000)]) || lastWords.MatchString(line)
+	return failureMark.MatchString(line[:min(len(line), 1000)]) || errorLine.MatchString(line)
 }
 
-// lastWords matches a line of a log, and the messages that the shell, ssh, kubectl and Slurm
+// errorLine matches a line of a log, and the messages that the shell, ssh and kubectl
 // print with no label before them.
-var lastWords = regexp.MustCompile(`^(\[?(\d{4}[-/]\d\d[-/]\d\d[T ]|[EFIW]\d{4} |(ERROR|WARN|INFO|DEBUG) +)\d\d:\d\d:\d\d\S* +\S|\[errno \d+\] |` +
+var errorLine = regexp.MustCompile(`^(\[?(\d{4}[-/]\d\d[-/]\d\d[T ]|[EFIW]\d{4} |(ERROR|WARN|INFO|DEBUG) +)\d\d:\d\d:\d\d\S* +\S|\[errno \d+\] |` +
 	`Connection (refused|timed out|reset by|closed by)|Permission denied|Host key verification failed|Broken pipe$|Segmentation fault|` +
-	`(Killed|Terminated|Unauthorized)$|(command terminated with exit code|exit status) \d+$|context deadline exceeded$)`)
+	`(Killed|Terminated|Unauthorized)$|(command terminated with exit code|exit status) \d+$|context deadline exceeded$|` +
+	`Killed by signal \d|No resources found|The connection to the server \S+ was refused)`)
 
 func (r *reader) savedError(at int, line string) error {
 	return r.errorAt(at, "this is an error message, not data: %.160q; run the command again and save its output", line)

@@ -17,7 +17,7 @@ const (
 	memberColumn         // one member
 	rosterColumn         // several
 	nameColumn           // the committee's name
-	labelColumn          // "name" or "id", of whatever the other columns leave
+	idColumn             // "name" or "id", of whatever the other columns leave
 	attributeColumn      // an attribute of the committee
 	ignoredColumn
 )
@@ -25,18 +25,21 @@ const (
 // maxColumns is how many get a closer look than their headings.
 const maxColumns = 32
 
-// The column names, as docs/formats.md lists them.
+// The column names, as docs/formats.md lists them. A member could well have an ambiguous one.
 const (
-	memberWords    = "member|host|node|vertex|server|client|source|src|target|destination|dst|from|to|peer|primary|secondary|leader|replica"
-	nameWords      = "committee|group|team|edge|hyperedge|pair"
-	placeWords     = "rack|zone|pool" // attributes, but beside a single member they name its committee
-	attributeWords = "weight|priority|port|timeout|role|type|label|status|note|comment|description"
+	memberWords      = "member|host|node|vertex|server|client|source|src|target|destination|dst|from|to"
+	nameWords        = "committee|group|team|edge|hyperedge|pair"
+	ambiguousMembers = "primary|secondary|backup|leader|follower|replica|peer|sender|receiver|machine|broker|osd|person|user"
+	ambiguousNames   = "job|task|test|project|cluster|shard|partition"
+	placeWords       = "rack|zone|pool" // attributes, but beside a single member they name its committee
+	attributeWords   = "weight|priority|port|timeout|duration|bandwidth|role|type|label|status|note|comment|description"
 )
 
 var (
-	columnName = regexp.MustCompile(`^(?:(` + memberWords + `)(s?)(?:_?(?:id|name|ip|host|node))?(_\d+|\d|_?[a-c]|_[a-z])?|` +
-		`(` + nameWords + `)(?:_?(?:id|name))?|(name|id)|(` + placeWords + `|` + attributeWords + `)s?)$`)
-	placeName = regexp.MustCompile(`^(` + placeWords + `)$`)
+	columnName = regexp.MustCompile(`^(?:(` + memberWords + `|` + ambiguousMembers + `)(s?)(?:_?(?:id|name|ip|host|node))?(_\d+|\d|_?[a-c]|_[a-z])?|` +
+		`(` + nameWords + `|` + ambiguousNames + `)(?:_?(?:id|name))?|(name|id)|(` + placeWords + `|` + attributeWords + `)s?)$`)
+	ambiguousName = regexp.MustCompile(`^(` + ambiguousMembers + `|` + ambiguousNames + `)$`)
+	placeName     = regexp.MustCompile(`^(` + placeWords + `)$`)
 	// No host is called "host_a" or "member 2".
 	plainIndex = regexp.MustCompile(`(?i) |_[a-z]$|^member`)
 
@@ -45,11 +48,12 @@ var (
 )
 
 type column struct {
-	role     role
-	indexed  bool   // like "member 2" or "host_b"
-	hostlike bool   // like "node2" or "host-b"
-	subject  string // "server", for "server_ip" and "Server Name" alike
-	key      string // as an attribute
+	role      role
+	indexed   bool   // like "member 2" or "host_b"
+	hostlike  bool   // like "node2" or "host-b"
+	ambiguous bool   // like "primary"
+	subject   string // "server", for "server_ip" and "Server Name" alike
+	key       string // as an attribute
 }
 
 func (c column) holdsMembers() bool { return c.role == memberColumn || c.role == rosterColumn }
@@ -58,17 +62,18 @@ func parseColumn(text string) column {
 	if len(text) > 64 || hasBracket(text) {
 		return column{}
 	}
+	ambiguous := ambiguousName.MatchString(snake(text))
 	switch m := columnName.FindStringSubmatch(snake(text)); {
 	case m == nil:
 		return column{}
 	case m[2] != "":
 		return column{role: rosterColumn}
 	case m[1] != "":
-		return column{role: memberColumn, subject: m[1], indexed: m[3] != "", hostlike: m[3] != "" && !plainIndex.MatchString(text)}
+		return column{role: memberColumn, ambiguous: ambiguous, subject: m[1], indexed: m[3] != "", hostlike: m[3] != "" && !plainIndex.MatchString(text)}
 	case m[4] != "":
-		return column{role: nameColumn}
+		return column{role: nameColumn, ambiguous: ambiguous}
 	case m[5] != "":
-		return column{role: labelColumn}
+		return column{role: idColumn}
 	}
 	return column{role: attributeColumn}
 }
@@ -80,7 +85,7 @@ func columnsOf(header row, body []row) []column {
 	own := header.cells[0].text == "committee" && slices.Contains(header.texts(), memberHeading(0))
 	columns := make([]column, len(header.cells))
 	var members []int
-	name, label, marked := -1, -1, false
+	name, id, marked := -1, -1, false
 	for i, field := range header.cells {
 		c := parseColumn(field.text)
 		c.key = attributeKey(field.text)
@@ -96,15 +101,15 @@ func columnsOf(header row, body []row) []column {
 			members, marked = append(members, i), marked || c.indexed || c.role == rosterColumn
 		case c.role == nameColumn && name < 0, len(columns) == 2 && placeName.MatchString(c.key):
 			name = i
-		case c.role == labelColumn && label < 0:
-			label = i
+		case c.role == idColumn && id < 0:
+			id = i
 		}
 		columns[i] = c
 	}
-	if members == nil && label >= 0 {
-		columns[label].role, members = memberColumn, []int{label}
+	if members == nil && id >= 0 {
+		columns[id].role, members = memberColumn, []int{id}
 	} else if name < 0 {
-		name = label
+		name = id
 	}
 	for i := range columns {
 		switch c := &columns[i]; {

@@ -18,7 +18,7 @@ var tools = []struct {
 	{Kafka, regexp.MustCompile(`^[^"]*\b[Tt]opic:.*\s[Pp]artition(Count)?:|^Metadata for .* \(from broker |^topic ".*" with \d+ partitions:|` +
 		`^\S+-\d+: replicas: |^Current partition reassignments:|^No partition reassignments found`), (*reader).readKafkaText},
 	{Ceph, regexp.MustCompile(`^\d+\.[0-9a-f]+\s(.*\s)?\[[\d, NOE]*\]|^osdmap e\d+ pg |^last_osdmap_epoch |^OSD_STAT |` + pgHeader.String()), (*reader).readCephText},
-	{Elasticsearch, regexp.MustCompile(`^\S+\s+\d+\s+[prs]\s+` + shardStates + `\b|^index\s+shard\s+(prirep|state|ip|node)\b|^\w+\s.*\bprirep\b`), (*reader).readShardText},
+	{Elasticsearch, regexp.MustCompile(`^\S+\s+\d+\s+[prs]\s+` + shardStates + `\b|^index\s+shard\s+(prirep|state|ip)\b|^(([\w.]+\s+)*(index|shard|node)(\s+|$)){3}`), (*reader).readShardText},
 }
 
 var (

@@ -18,7 +18,7 @@ type record struct {
 
 	Topic, Partition json.RawMessage
 	Replicas         []json.RawMessage
-	Partitions       []record // of a topic, as kcat prints it
+	Partitions       json.RawMessage // of a topic, as kcat prints it
 
 	StartToken json.RawMessage `json:"start_token"`
 	EndToken   json.RawMessage `json:"end_token"`
@@ -33,17 +33,17 @@ type record struct {
 // id returns the value of a key that must be a string or a whole number.
 func (v *record) id(key string, value json.RawMessage) string {
 	id, ok := asID(value)
-	if value == nil {
-		v.err = cmp.Or(v.err, fmt.Errorf("the record has no %q", key))
-	} else if !ok {
-		v.err = cmp.Or(v.err, fmt.Errorf("expected a string or a whole number, not %.40q", value))
+	if v.err == nil && value == nil {
+		v.err = fmt.Errorf("the record has no %q", key)
+	} else if v.err == nil && !ok {
+		v.err = fmt.Errorf("expected a string or a whole number, not %.40q", value)
 	}
 	return id
 }
 
 func (v *record) ids(key string, values []json.RawMessage) []string {
 	if values == nil {
-		v.id(key, nil)
+		v.err = cmp.Or(v.err, fmt.Errorf("the record has no %q with an array", key))
 	}
 	ids := make([]string, len(values))
 	for i, value := range values {
@@ -58,7 +58,7 @@ var errUnknownJSON = errors.New(`none of the keys that are read: "incidences" (H
 // log's, are chatter.
 func (r *reader) readJSON() error {
 	r.text = quoteNonNumbers(r.text)
-	var unknown error
+	var unknown *document
 	var chosen assignments
 	for from := 0; ; {
 		found := jsonStart.FindStringSubmatchIndex(r.text[from:])
@@ -74,7 +74,7 @@ func (r *reader) readJSON() error {
 			err = r.readDocument(d)
 		}
 		if errors.Is(err, errUnknownJSON) {
-			unknown = cmp.Or(unknown, r.errorAt(d.base, "the JSON %.60q has %w", d.text, err))
+			unknown = cmp.Or(unknown, &d)
 			r.warnings.add(d.base, "skipped JSON of no known kind: %.60q", d.text)
 		} else if err != nil {
 			return err
@@ -85,26 +85,30 @@ func (r *reader) readJSON() error {
 	case r.hif || err != nil:
 		return err
 	case r.committees == 0 && unknown != nil:
-		return unknown
+		return r.errorAt(unknown.base, "the JSON %.60q has %w", unknown.text, errUnknownJSON)
 	case r.Assignment == Proposed && chosen.current && !chosen.proposed:
 		return r.errorAt(0, "the file has only the current assignment; leave out --assignment")
 	}
 	return r.orNothing(nil)
 }
 
+// errIsHIF ends a first walk over a document.
+var errIsHIF = errors.New("HIF")
+
 // readDocument reads an array of records, an object that wraps one, a single record, or HIF.
 func (r *reader) readDocument(d document) error {
 	if d.text[0] == '[' {
 		return r.readRecords(d)
 	}
-	wraps, hif := false, r.Format == HIF
+	wraps := false
 	var visit func(key string) error
 	visit = func(key string) error {
 		at, _ := d.next()
 		switch key {
 		case "incidences", "edges", "nodes", "network-type":
-			hif = true
-			return errUnknownJSON // any error ends the walk
+			if !wraps {
+				return errIsHIF
+			}
 		case "committees":
 			return r.errorAt(at, "%w", ErrPlan)
 		case "pg_map":
@@ -119,7 +123,7 @@ func (r *reader) readDocument(d document) error {
 		return d.Decode(new(unread))
 	}
 	switch err := d.each(visit); {
-	case hif && !wraps:
+	case errors.Is(err, errIsHIF), r.Format == HIF && !wraps:
 		return r.readHIF(newDocument(d.text, d.base))
 	case wraps || err != nil:
 		return err
@@ -152,15 +156,12 @@ func (r *reader) readRecord(d document) error {
 	at, first := d.next()
 	v := &record{at: at}
 	if first == '[' {
-		if err := cmp.Or(r.settle(at, List), d.Decode(&v.Endpoints)); err != nil {
-			return err
-		}
-		if members := v.ids("", v.Endpoints); v.err == nil {
-			return r.add(at, hypergraph.Committee{Members: members})
-		}
-		return r.errorAt(at, "%w", v.err)
+		var items []json.RawMessage
+		err := d.Decode(&items)
+		members := v.ids("", items)
+		return cmp.Or(err, r.settle(at, List), r.faultOf(v), r.add(at, hypergraph.Committee{Members: members}))
 	}
-	bad := d.Decode(v)
+	_ = d.Decode(v) // a value of the wrong type counts as missing
 	var f Format
 	var read func(*record) error
 	switch {
@@ -175,11 +176,13 @@ func (r *reader) readRecord(d document) error {
 	default:
 		return errUnknownJSON
 	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](bad); ok {
-		return r.errorAt(at, "%q must be an array, not a %s", strings.ToLower(wrong.Field), wrong.Value)
+	err := cmp.Or(r.settle(at, f), read(v))
+	return cmp.Or(r.faultOf(v), err) // a missing key explains what followed from it
+}
+
+func (r *reader) faultOf(v *record) error {
+	if v.err != nil {
+		return r.errorAt(v.at, "%w", v.err)
 	}
-	if err := r.settle(at, f); err != nil {
-		return err
-	}
-	return read(v)
+	return nil
 }

@@ -23,14 +23,15 @@ var foreignMarks = []struct {
 }{
 	{regexp.MustCompile(`(?i)^<(!doctype|html|\?xml|head|pg_map|pg_stats)`), "HTML or XML, which is not read; save the data itself as text or JSON"},
 	{regexp.MustCompile(`^version https://git-lfs`), "a Git LFS pointer; fetch the file with 'git lfs pull'"},
-	{regexp.MustCompile(`^(-- +)?Address +(Load|Rack|DC) |^Datacenter: `), "nodetool status or ring, which lists no replicas; save 'nodetool describering KEYSPACE'"},
+	{regexp.MustCompile(`^(-- +)?Address +(Load|Rack|DC) |^[UD][NLJM] +\S+ +[\d.]+ [KMGT]i?B `), "nodetool status or ring, which lists no replicas; save 'nodetool describering KEYSPACE'"},
 	{regexp.MustCompile(`^\[[\d,]+\]p\d+$`), "a column of Ceph's sets without their placement groups; keep the column PG too"},
 	{regexp.MustCompile(`^ID +(CLASS +)?WEIGHT `), osdTree},
 	{regexp.MustCompile(`^[0-9a-f]{40} +\S*:\d+\S* +[a-z,?]+ `), `the nodes of a Redis cluster, which are not read; keep only their addresses, for instance with a plan's command: redis-cli cluster nodes | awk -F '[ @]' '{print $2}'`},
-	{regexp.MustCompile(`^Host\s+\S*\*|^(HostName|IdentityFile)\s+\S+$|(^|\s)(ssh|ecdsa)-\S+ AAAA`), "one of ssh's files, not a list of names; " + awkRemedy},
+	{regexp.MustCompile(`^Host\s+\S*\*|^(HostName|IdentityFile|ProxyJump)\s+\S+$|^(User\s+[a-z_]\S*|Port\s+\d+)$|(^|\s)(ssh|ecdsa)-\S+ AAAA`), "one of ssh's files, not a list of names; " + awkRemedy},
+	{regexp.MustCompile(`^all:$`), "an Ansible inventory in YAML, which is not read; use a plan's command: ansible all --list-hosts"},
 	{regexp.MustCompile(`^(export|declare -x) \w+=`), "a shell's variables, not a list of names; " + awkRemedy},
-	{regexp.MustCompile(`^(?i:(name|node|id|namespace)\s(.*\s)?(status|state|age)(\s|$))|^[^a-z]*\s(STATUS|STATE|AGE)(\s[^a-z]*)?$`), "the heading of a table of states, not a list of names; " + awkRemedy},
-	{regexp.MustCompile(`\S\s+([A-Z][A-Za-z,]+|up|down|ready|running)\s(.*\s)?\d+[smhdy](\d+[smhd])?(\s|$)`), "a table of states and ages, not a list of names; " + awkRemedy},
+	{regexp.MustCompile(`^(Name|Node|ID)\s.*\b(Status|State|Age)\b|^[^a-z]*\s(STATUS|STATE|AGE)(\s[^a-z]*)?$`), "the heading of a table of states, not a list of names; " + awkRemedy},
+	{regexp.MustCompile(`\s(?i:(not)?ready|running|pending|completed|active|up|down)[\s,](.*\s)?\d+[smhdy](\d+[smhd])?(\s|$)`), "a table of states and ages, not a list of names; " + awkRemedy},
 }
 
 // refuseForeign looks for those marks. Quotes say that a line has names.
@@ -62,7 +63,7 @@ func (r *reader) checkName(w row, c cell) error {
 	case text[0] == '[' && !w.isWide() && section.MatchString(text):
 		what = "a section's heading"
 	case text[0] == '(' || text[0] == '<' || text[0] == '{':
-		what = "a remark"
+		what = "text in brackets"
 	default:
 		return nil
 	}
@@ -76,15 +77,20 @@ func (c cell) isLabel() bool {
 	return !c.quoted && (strings.HasSuffix(c.text, ":") && !strings.HasSuffix(c.text, "::") || strings.Contains(c.text, ": "))
 }
 
-// checkEnd looks at the first or the last row, where a failed command leaves its message.
-func (r *reader) checkEnd(w row) error {
-	if lastWords.MatchString(w.line) {
-		return r.savedError(w.at, w.line)
-	}
-	if words := strings.Fields(w.line); len(words) > 2 && isSentence(words) && !strings.ContainsAny(w.line, separators) {
-		r.warnings.add(w.at, "took %.80q as names; if it is a remark, put # before it", w.line)
+// refuseErrors refuses a failed command's message among the rows.
+func (r *reader) refuseErrors(rows ...row) error {
+	for _, w := range rows {
+		if errorLine.MatchString(w.line) {
+			return r.savedError(w.at, w.line)
+		}
 	}
 	return nil
+}
+
+func (r *reader) warnOfSentence(last row) {
+	if strings.Count(last.line, " ") > 1 && !strings.ContainsAny(last.line, separators) && sentence.MatchString(last.line) {
+		r.warnings.add(last.at, "took %.80q as names; if it is a remark, put # before it", last.line)
+	}
 }
 
 // doubtfulName matches what is more often a gap, a sum or a weight than a member.

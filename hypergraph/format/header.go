@@ -1,12 +1,13 @@
 package format
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/convene-go/convene/internal/text/hostrange"
 )
 
 // This file decides which rows at the top are no committees, by the rules of docs/formats.md.
@@ -14,77 +15,102 @@ import (
 
 const maxTitleRows = 5
 
-// census is the names in some rows, and whether any has no digit, is no number, or is capitalised.
-type census struct {
-	names                    map[string]bool
-	words, letters, capitals bool
+// kind is how a name is written.
+type kind uint8
+
+const (
+	word     kind = 1 << iota // without a digit
+	numbered                  // like "node1"
+	number                    // or a date
+	address
+)
+
+func kindOf(name string) kind {
+	switch {
+	case !hasDigit(name):
+		return word
+	case hostrange.IsAddress(name):
+		return address
+	case strings.ContainsFunc(name, unicode.IsLetter) || hasBracket(name):
+		return numbered
+	}
+	return number
 }
 
-func censusOf(rows []row) census {
+func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }
+
+func isNumber(s string) bool { return kindOf(s) == number }
+
+// census is the names in some rows.
+type census struct {
+	names       map[string]bool
+	kinds       kind
+	capitalised bool // some name is
+}
+
+func censusOf(rows ...row) census {
 	c := census{names: map[string]bool{}}
 	for _, w := range rows {
 		for _, name := range w.texts() {
-			c.names[name] = true
-			c.words, c.letters, c.capitals = c.words || !hasDigit(name), c.letters || !isNumber(name), c.capitals || isCapitalised(name)
+			c.names[name], c.kinds, c.capitalised = true, c.kinds|kindOf(name), c.capitalised || isCapitalised(name)
 		}
 	}
 	return c
 }
 
-func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }
-
-// isNumber also takes a date or a percentage, but no address.
-func isNumber(s string) bool {
-	return hasDigit(s) && !strings.ContainsFunc(s, unicode.IsLetter) && !hasBracket(s) && !isAddress(s)
-}
-
-func isCapitalised(word string) bool {
-	c, _ := utf8.DecodeRuneInString(word)
-	return unicode.IsUpper(c) && !hasDigit(word)
+// isCapitalised reports whether the first word begins with a capital and has no digit.
+func isCapitalised(text string) bool {
+	text, _, _ = strings.Cut(text, " ")
+	c, _ := utf8.DecodeRuneInString(text)
+	return unicode.IsUpper(c) && !hasDigit(text)
 }
 
 var (
-	sentenceWord = regexp.MustCompile(`^\p{Ll}+[.,!?]?$|^\d{4}-\d\d-\d\d`)
-	labelLine    = regexp.MustCompile(`^\p{Lu}[\pL ]*:([\s,;]|$)`) // like "Saved: Monday"
+	sentence  = regexp.MustCompile(`^\p{Lu}[^\s\d]*\s(.*\s)?(\p{Ll}+[.,!?]*(\s|$)|\d{4}-\d\d-\d\d)`) // "Pairs to test", "Saved 2030-01-02"
+	labelLine = regexp.MustCompile(`^"?\p{Lu}[\pL ]*:(["\s,;]|$)`)                                   // "Saved: Monday"
 )
 
-// isSentence reports whether words are written like "Pairs to test" or "Saved 2030-01-02".
-func isSentence(words []string) bool {
-	return len(words) > 1 && isCapitalised(words[0]) && slices.ContainsFunc(words[1:], sentenceWord.MatchString)
+func (w row) isSentence(separator byte) bool {
+	return sentence.MatchString(strings.Join(w.texts(), " ")) && (separator != anySeparator || !w.cells[0].quoted)
 }
 
 // cutTitles splits the titles off the rows, leaving at least one row.
-func cutTitles(rows []row, separator byte, isHeader func(row) bool) (titles, rest []row) {
+func cutTitles(rows []row, separator byte, isHeader func([]row) bool) (titles, rest []row) {
+	table := separator != anySeparator
 	for n := min(maxTitleRows, len(rows)-1); n > 0; n-- {
+		next, headed := rows[n], isHeader(rows[n:])
+		setOff := (next.afterGap || table && next.isWide()) && !next.isSentence(separator) &&
+			slices.ContainsFunc(rows[:n], func(w row) bool { return w.isSentence(separator) })
 		isData := func(w row) bool {
 			texts := w.texts()
-			switch words := strings.Fields(strings.Join(texts, " ")); {
+			switch {
 			case labelLine.MatchString(w.line):
 				return false
-			case separator != anySeparator && len(texts) > 1:
+			case table && len(texts) > 1:
 				return true
-			case isHeader(rows[n]):
-				return separator == anySeparator && !isCapitalised(words[0])
-			default:
-				return !rows[n].spaced || !isSentence(words) || isSentence(strings.Fields(strings.Join(rows[n].texts(), " ")))
+			case headed:
+				return !table && !isCapitalised(texts[0])
 			}
+			return !setOff || !isCapitalised(texts[0])
 		}
-		if slices.ContainsFunc(rows[:n], isData) || labelLine.MatchString(rows[n].line) {
+		if slices.ContainsFunc(rows[:n], isData) || labelLine.MatchString(next.line) {
 			continue
 		}
-		shared := censusOf(rows[n:]).names
-		maps.DeleteFunc(shared, func(name string, _ bool) bool { return isNumber(name) }) // a title may hold a date
-		if !slices.ContainsFunc(rows[:n], func(w row) bool { return slices.ContainsFunc(w.cells, func(c cell) bool { return shared[c.text] }) }) {
+		below := censusOf(rows[n:]...)
+		recurs := func(c cell) bool { return below.names[c.text] && !isNumber(c.text) } // a title may hold a date
+		if !slices.ContainsFunc(rows[:n], func(w row) bool { return slices.ContainsFunc(w.cells, recurs) }) {
 			return rows[:n], rows[n:]
 		}
 	}
 	return nil, rows
 }
 
+var failureLabel = regexp.MustCompile(`^(?i:error|fatal)\b.*:|^\w*(Error|Exception):`)
+
 // noteTitles reports the titles, and refuses a failed command's message among them.
 func (r *reader) noteTitles(titles []row) error {
 	for _, w := range titles {
-		if isFailure(w.line) && labelLine.MatchString(w.line) || lastWords.MatchString(w.line) {
+		if failureLabel.MatchString(w.line) || errorLine.MatchString(w.line) {
 			return r.savedError(w.at, w.line)
 		}
 		r.notes.add(w.at, "skipped the title %.60q; if it is data, use --header no", strings.Join(w.texts(), " "))
@@ -92,59 +118,80 @@ func (r *reader) noteTitles(titles []row) error {
 	return nil
 }
 
-// namesColumns reports whether a row's cells are column names: all of them or, in a table, two
-// that are no attributes. One must give the members, and one be no host's name, as "node1" is.
-func namesColumns(w row, separator byte) bool {
-	var roles [ignoredColumn + 1]int
-	sure := false
-	for _, text := range w.texts() {
-		c := parseColumn(text)
-		roles[c.role]++
-		sure = sure || c.role != unknownColumn && !c.hostlike
-	}
-	members := roles[memberColumn] + roles[rosterColumn] + min(roles[nameColumn], roles[labelColumn])
-	return sure && members > 0 && (roles[unknownColumn] == 0 ||
-		separator != anySeparator && roles[memberColumn]+roles[rosterColumn]+roles[nameColumn]+roles[labelColumn] > 1)
+// headings counts the cells of a row by what they would head.
+type headings struct {
+	members, names, attributes int // column names that no host would have
+	ambiguous, hostlike        int // like "primary"; like "node1"
+	others, othersWithDigit    int
 }
 
-// isHeader decides whether the first of the rows names the columns, or refuses to.
-func (r *reader) isHeader(rows []row, separator byte) (bool, error) {
-	if r.Header == WithHeader || r.written {
-		return true, nil
-	}
-	first, table := rows[0], separator != anySeparator
-	body := slices.DeleteFunc(slices.Clone(rows[1:]), func(w row) bool { return slices.Equal(w.cells, first.cells) })
-	texts, below := first.texts(), censusOf(body)
-	var named, hostlike, strangers int // column names, those that a host could have, and other cells with a digit
-	for _, text := range texts {
+func headingsOf(w row) (h headings) {
+	for _, text := range w.texts() {
 		switch c := parseColumn(text); {
 		case c.hostlike:
-			hostlike++
-		case c.role == unknownColumn && hasDigit(text):
-			strangers++
-		case c.role != unknownColumn && c.role != attributeColumn:
-			named++
+			h.hostlike++
+		case c.ambiguous:
+			h.ambiguous++
+		case c.holdsMembers():
+			h.members++
+		case c.role == attributeColumn:
+			h.attributes++
+		case c.role != unknownColumn:
+			h.names++
+		case hasDigit(text):
+			h.othersWithDigit++
+		default:
+			h.others++
 		}
 	}
-	numbers := len(body) > 1 && first.isWide() && !below.letters && !slices.ContainsFunc(texts, isNumber)
-	words := len(body) > 0 && !hasDigit(strings.Join(texts, ""))
-	var header, doubt bool
-	if table {
-		header = namesColumns(first, separator) && strangers == 0 || numbers && words
-		doubt = named > 1 || named > 0 && strangers == 0 && first.isWide() || words && !below.words && first.isWide() ||
-			len(body) > 0 && countsColumns(texts) && (hostlike > 0 || !slices.ContainsFunc(body, func(w row) bool { return hasDigit(w.line) }))
-	} else {
-		header = namesColumns(first, separator) && len(body) > 0 && !below.words
-		doubt = named > 1 || namesColumns(first, separator)
-	}
-	doubt = doubt || numbers || len(body) > 0 && isCapitalised(strings.Fields(texts[0])[0]) && !below.capitals
+	return h
+}
+
+// namesColumns reports whether a row has only column names or, in a table, two that are no
+// attributes. One of them must be unambiguous.
+func namesColumns(w row, separator byte) bool {
+	h := headingsOf(w)
+	named := h.members + h.names + h.ambiguous + h.hostlike
+	return h.members+h.names > 0 && h.othersWithDigit == 0 &&
+		(h.others == 0 && (h.members > 0 || named > 1) || separator != anySeparator && named > 1)
+}
+
+// reading is what a first row is.
+type reading uint8
+
+const (
+	committee reading = iota
+	header
+	either
+)
+
+// firstRow has a case for each line of the table in docs/formats.md.
+func (r *reader) firstRow(rows []row, separator byte) reading {
+	first, table := rows[0], separator != anySeparator
+	body := slices.DeleteFunc(slices.Clone(rows[1:]), func(w row) bool { return slices.Equal(w.cells, first.cells) })
+	h, above, below := headingsOf(first), censusOf(first), censusOf(body...)
+	named, unlike := h.members+h.names+h.ambiguous, len(body) > 0 && above.kinds&below.kinds == 0
+	overNumbers := unlike && below.kinds == number && first.isWide() && len(body) > 1
+	var is reading
 	switch {
-	case !header && !doubt, slices.ContainsFunc(first.cells, cell.isLabel), hasSiblings(texts, below), r.recurs(first, separator):
-		return false, nil
-	case header:
-		return true, nil
+	case slices.ContainsFunc(first.cells, cell.isLabel): // which is refused for that
+	case table && (namesColumns(first, separator) || overNumbers && above.kinds == word && h.ambiguous == 0),
+		!table && namesColumns(first, separator) && len(body) > 0 && below.kinds&word == 0:
+		is = header
+	case namesColumns(first, separator), named > 1, overNumbers, len(body) > 0 && isCapitalised(first.texts()[0]) && !below.capitalised:
+		is = either
+	case !table || !first.isWide() || h.othersWithDigit > 0 && !unlike:
+	case named > 0 && h.othersWithDigit == 0, h.hostlike > 1 && h.attributes > 0, unlike && above.kinds == word,
+		len(body) > 0 && countsColumns(first.texts()) && (unlike || h.hostlike > 0):
+		is = either
 	}
-	return false, r.errorAt(first.at, "%.80q is either a header or a committee; choose with --header yes or --header no", first.line)
+	switch {
+	case is == committee || !hasSiblings(first.texts(), below) && !r.recurs(first, separator):
+		return is
+	case table && h.hostlike > 1 && h.names+h.attributes > 0: // "node1,node2,weight" above node3
+		return either
+	}
+	return committee
 }
 
 // countsColumns reports whether cells are like "V1,V2,V3", "0,1,2" or "hostA,hostB".
@@ -161,13 +208,16 @@ func countsColumns(texts []string) bool {
 // recurs reports whether a cell of the first row is in another, anywhere in the file. Under a
 // heading such as "role", the word "member" is no member.
 func (r *reader) recurs(first row, separator byte) bool {
-	names, attributes := censusOf([]row{first}).names, map[int]bool{}
+	names, attributes := censusOf(first).names, map[int]bool{}
 	for i, c := range first.cells[:min(len(first.cells), maxColumns)] {
 		attributes[i] = separator != anySeparator && parseColumn(c.text).role == attributeColumn
 	}
 	for w := range r.rows(first.end, separator) {
+		if slices.Equal(w.cells, first.cells) {
+			continue // files joined end to end
+		}
 		for i, c := range w.cells {
-			if names[c.text] && !attributes[i] && !slices.Equal(w.cells, first.cells) {
+			if names[c.text] && !attributes[i] {
 				return true
 			}
 		}

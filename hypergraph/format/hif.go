@@ -139,7 +139,8 @@ func hifAttrs(edge hifFields) map[string]string {
 	}
 	attrs := map[string]string{}
 	keep := func(key string, v json.RawMessage) {
-		if key = attributeKey(key); key != "" && v != nil && !strings.ContainsAny(string(v[:1]), "{[n") && !strings.Contains(scalar(v), "\x00") {
+		key = attributeKey(key)
+		if key != "" && v != nil && !strings.ContainsAny(string(v[:1]), "{[n") && !strings.Contains(scalar(v), "\x00") {
 			attrs[key] = scalar(v)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/convene-go/convene/internal/text/hostrange"
 	"github.com/convene-go/convene/internal/topology"
@@ -16,8 +15,7 @@ var (
 	// A column under hostHeading has hosts wherever it stands. One under firstHeadings must come
 	// first: beside others, "nodes" may count them.
 	hostHeading   = regexp.MustCompile(`(?i)^(host|host[ _]?names?|node[ _]?name|nodelist)$`)
-	firstHeadings = wordSet("hosts node nodes name members machines servers")
-	stateLine     = regexp.MustCompile(`^[^\s,]*\d[^\s,]*\s+\pL+(\s+[^=\s]|$)`) // like "node1 idle"
+	firstHeadings = wordSet("hosts node nodes name member members machines servers ip address fqdn")
 )
 
 // readListing reads the text if package topology knows its tool.
@@ -46,7 +44,7 @@ func (r *reader) addHosts(at int, names []string, seen map[string]bool) error {
 		if seen[name] {
 			continue
 		}
-		if name == "" || strings.ContainsFunc(name, isNotInHost) && !isAddress(name) {
+		if !topology.IsHost(name) {
 			return r.errorAt(at, "%.64q is not a host's name or address; %s", name, awkRemedy)
 		}
 		if err := r.addMember(at, name); err != nil {
@@ -55,10 +53,6 @@ func (r *reader) addHosts(at int, names []string, seen map[string]bool) error {
 		seen[name], r.hosts = true, append(r.hosts, strings.Clone(name))
 	}
 	return nil
-}
-
-func isNotInHost(c rune) bool {
-	return !unicode.In(c, unicode.Letter, unicode.Digit, unicode.Mark) && !strings.ContainsRune(".-_", c)
 }
 
 // readHosts counts every range before it expands any.
@@ -78,6 +72,7 @@ func (r *reader) readHosts() error {
 	}
 	var found []pattern
 	var last row
+	var lines, mixed int // the latter begin with two kinds of name, as "node1 idle" does
 	seen := map[string]bool{}
 	for w, err := range r.rows(l.from, l.separator) {
 		if err != nil {
@@ -93,11 +88,15 @@ func (r *reader) readHosts() error {
 		if err != nil {
 			return r.explain(w.at, r.errorAt(w.at, "%w", err))
 		}
-		for _, word := range words {
-			word, excluded := strings.CutPrefix(word, "^") // Open MPI
-			p, err := r.parse(w.at, &r.expanded, word)
+		lines++
+		if len(words) > 1 && kindOf(words[0]) != kindOf(words[1]) && (!hasBracket(w.line) || !strings.Contains(w.line, ",")) {
+			mixed++
+		}
+		for _, text := range words {
+			text, excluded := strings.CutPrefix(text, "^") // Open MPI
+			p, err := r.parse(&r.expanded, text)
 			if err != nil {
-				return r.explain(w.at, err)
+				return r.explain(w.at, r.errorAt(w.at, "%w", err))
 			} else if !excluded {
 				found = append(found, pattern{p, w.at})
 				continue
@@ -115,13 +114,16 @@ func (r *reader) readHosts() error {
 	}
 	if r.hosts == nil {
 		return r.nothing("hosts", "write one on each line, or a range such as node[01-16]")
+	} else if mixed > 1 && mixed == lines {
+		return r.errorAt(last.at, "%.80q is either several hosts, or a row of a table; write one host on each line, head its column \"host\", or %s", last.line, awkRemedy)
 	}
-	return r.checkEnd(last)
+	r.warnOfSentence(last)
+	return r.refuseErrors(last)
 }
 
 // hostsColumn returns the column that a row heads as the hosts', or -1.
 func hostsColumn(w row) int {
-	if hasDigit(w.line) || strings.Contains(w.line, "=") || isSentence(strings.Fields(w.line)) && !strings.ContainsAny(w.line, separators) {
+	if hasDigit(w.line) || strings.Contains(w.line, "=") || sentence.MatchString(w.line) && !strings.ContainsAny(w.line, separators) {
 		return -1
 	}
 	i := slices.IndexFunc(w.cells, func(c cell) bool { return hostHeading.MatchString(c.text) })
@@ -133,38 +135,44 @@ func hostsColumn(w row) int {
 
 // hostsLayout returns the column of the hosts if the file is a table, and else -1.
 func (r *reader) hostsLayout() (l layout, column int, err error) {
-	separator, from := r.separator()
-	l, column = layout{separator: anySeparator, from: from}, -1
-	for _, s := range []byte{separator, anySeparator} {
-		if l.body = r.sample(from, s); r.Header == WithoutHeader || len(l.body) == 0 {
-			continue
-		}
-		l.titles, l.body = cutTitles(l.body, s, func(w row) bool { return hostsColumn(w) >= 0 })
+	l.separator, l.from = r.separator()
+	l.body, column = r.sample(l.from, l.separator), -1
+	isHeader := func(rows []row) bool { return hostsColumn(rows[0]) >= 0 }
+	if r.Header != WithoutHeader && len(l.body) > 0 {
+		l.titles, l.body = cutTitles(l.body, l.separator, isHeader)
 		first := l.body[0]
-		if l.from = first.at; hostsColumn(first) >= 0 || r.Header == WithHeader {
+		l.from = first.at
+		switch {
+		case r.Header == WithHeader || isHeader(l.body):
 			l.header, l.body, l.from = &first, l.body[1:], first.end
 			if first.isWide() {
-				l.separator, column = s, max(hostsColumn(first), 0)
+				column = hostsColumn(first)
 			}
-			break
+			if first.isWide() && column < 0 {
+				column = max(0, slices.IndexFunc(first.cells, func(c cell) bool { return parseColumn(c.text).holdsMembers() }))
+			}
+		case len(l.body) > 1 && r.mayHeadHosts(l):
+			err = r.errorAt(first.at, "%.80q is either a header or hosts; choose with --header yes or --header no", first.line)
 		}
 	}
+	if column < 0 {
+		l.separator = anySeparator
+	}
 	if l.separator == anySeparator && (column < 0 || !hostHeading.MatchString(l.header.cells[column].text)) {
-		err = r.refuseForeign()
+		err = cmp.Or(r.refuseForeign(), err)
 	}
-	if err = cmp.Or(err, r.noteTitles(l.titles)); err != nil || len(l.body) == 0 {
-		return l, column, err
-	}
-	switch first := l.body[0]; {
-	case lastWords.MatchString(first.line):
-		err = r.savedError(first.at, first.line)
-	case l.header != nil && r.Header == "":
+	err = cmp.Or(r.refuseErrors(l.body...), err, r.noteTitles(l.titles))
+	if l.header != nil && r.Header == "" {
 		r.notes.add(l.header.at, "took %.60q as a header; if it names a host, use --header no", l.header.line)
-	case l.header != nil || len(l.body) == 1:
-	case r.Header == "" && first.isWide() && !strings.ContainsAny(first.line, "0123456789=:#") && !censusOf(l.body[1:]).words:
-		err = r.errorAt(first.at, "%.80q is either a header or hosts; choose with --header yes or --header no", first.line)
-	case stateLine.MatchString(first.line) && stateLine.MatchString(l.body[1].line):
-		err = r.errorAt(first.at, "%.80q is either several hosts, or one with its state; put commas between hosts, or %s", first.line, awkRemedy)
 	}
 	return l, column, err
+}
+
+// mayHeadHosts asks more than [reader.firstRow] does, as "login" or "server" above numbered hosts is usual.
+func (r *reader) mayHeadHosts(l layout) bool {
+	first := l.body[0]
+	if strings.ContainsAny(first.line, "=:#") || !first.isWide() && headingsOf(first).others > 0 && !sentence.MatchString(first.line) {
+		return false
+	}
+	return (isCapitalised(first.line) || first.isWide() && !hasDigit(first.line)) && r.firstRow(l.body, l.separator) != committee
 }

@@ -118,11 +118,12 @@ func (d document) each(visit func(key string) error) error {
 		return err
 	}
 	for err == nil && d.More() {
-		var key json.Token = ""
+		var key string
 		if open == json.Delim('{') {
-			key, _ = d.Token() // valid, so it is a string
+			token, _ := d.Token() // valid, so it is a string
+			key, _ = token.(string)
 		}
-		err = visit(key.(string))
+		err = visit(key)
 	}
 	if err == nil {
 		_, err = d.Token()
@@ -146,7 +147,8 @@ func scalar(v json.RawMessage) string {
 
 // asID returns a string, or a whole number in its usual form.
 func asID(v json.RawMessage) (id string, ok bool) {
-	if id = scalar(v); v == nil || v[0] == '"' || isDigits(strings.TrimPrefix(id, "-")) {
+	id = scalar(v)
+	if v == nil || v[0] == '"' || isDigits(strings.TrimPrefix(id, "-")) {
 		return id, v != nil
 	}
 	f, err := strconv.ParseFloat(id, 64)

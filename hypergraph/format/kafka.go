@@ -29,7 +29,7 @@ var (
 	}
 )
 
-// firstMatch returns the groups of the first pattern that matches, without a last that took no part.
+// firstMatch returns the groups of the first pattern that matches. An optional group that did not is left out.
 func firstMatch(patterns []*regexp.Regexp, line string) (groups []string) {
 	for _, p := range patterns {
 		for m := p.FindStringSubmatchIndex(line); len(m) > 2 && m[2] >= 0; m = m[2:] {
@@ -47,7 +47,7 @@ func (r *reader) readKafkaText() error {
 		topic     string
 		at, count int
 	}
-	headings, listed := []heading{{}}, map[string]int{}
+	headings, listed, topics := []heading{{}}, map[string]int{}, 0
 	for at, line := range r.lines() {
 		if m := firstMatch(partitionLines, line); len(m) == 3 && !strings.HasSuffix(m[2], ",") {
 			topic := cmp.Or(m[0], headings[len(headings)-1].topic)
@@ -63,9 +63,15 @@ func (r *reader) readKafkaText() error {
 			if count == 0 {
 				r.warnings.add(at, "a topic has no partitions, and is left out: %.160q", line)
 			}
+		} else if count, ok := strings.CutSuffix(line, " topics:"); ok {
+			n, _ := strconv.Atoi(count)
+			topics += n
 		} else {
 			r.skip(at, line)
 		}
+	}
+	if len(headings) <= topics {
+		r.warnings.add(0, "there are %d topics, but %d are listed", topics, len(headings)-1)
 	}
 	for _, h := range headings {
 		if listed[h.topic] < h.count {
@@ -92,25 +98,23 @@ func (a *assignments) wants(r *reader, at int, current bool) (bool, error) {
 
 // readPartitionRecord also reads a topic of kcat -L -J, whose replicas are objects.
 func (r *reader) readPartitionRecord(v *record) error {
-	if v.Partitions == nil {
-		v.Partitions = []record{*v}
+	if v.Partitions != nil {
+		d := newDocument(string(v.Partitions), 0)
+		return d.each(func(string) error {
+			p := &record{at: v.at, Topic: v.Topic}
+			_ = d.Decode(p) // a value of the wrong type counts as missing
+			p.Partitions = nil
+			err := r.readPartitionRecord(p)
+			return cmp.Or(r.faultOf(p), err)
+		})
 	}
-	for _, p := range v.Partitions {
-		for i, replica := range p.Replicas {
-			var broker struct{ ID json.RawMessage }
-			if replica[0] == '{' && json.Unmarshal(replica, &broker) == nil {
-				p.Replicas[i] = broker.ID
-			}
-		}
-		topic, partition, replicas := v.id("topic", v.Topic), v.id("partition", p.Partition), v.ids("replicas", p.Replicas)
-		if v.err != nil {
-			return r.errorAt(v.at, "%w", v.err)
-		}
-		if err := r.addPartition(v.at, topic, partition, replicas); err != nil {
-			return err
+	for i, replica := range v.Replicas {
+		var broker struct{ ID json.RawMessage }
+		if replica[0] == '{' && json.Unmarshal(replica, &broker) == nil {
+			v.Replicas[i] = broker.ID
 		}
 	}
-	return nil
+	return r.addPartition(v.at, v.id("topic", v.Topic), v.id("partition", v.Partition), v.ids("replicas", v.Replicas))
 }
 
 func (r *reader) addPartition(at int, topic, partition string, replicas []string) error {

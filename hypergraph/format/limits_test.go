@@ -36,6 +36,39 @@ func TestBombsAreRefusedInLittleMemory(t *testing.T) {
 	}
 }
 
+func TestABadRecordEndsAnArrayAtOnce(t *testing.T) {
+	text := `[{"partitions":[` + strings.Repeat("{},", 100_000) + "{}]}]"
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := format.Read(strings.NewReader(text), format.Options{})
+	runtime.ReadMemStats(&after)
+	if used := int(after.TotalAlloc - before.TotalAlloc); err == nil || used > 40*len(text) {
+		t.Errorf("got %v after allocating %d bytes", err, used)
+	}
+}
+
+// BenchmarkAwkward reads shapes that invite quadratic work. The time for each repeat is the
+// same at both sizes if reading is linear.
+func BenchmarkAwkward(b *testing.B) {
+	for name, text := range map[string]func(n int) string{
+		"open comments": func(n int) string { return strings.Repeat("n1 slots=1 /* # x\n", n) },
+		"unknown JSON":  func(n int) string { return strings.Repeat("{}\n", n) },
+		"bad ranges":    func(n int) string { return "a b\n" + strings.Repeat("a[ b\n", n) },
+		"wide header":   func(n int) string { return strings.Repeat("Ada"+strings.Repeat(" b", n)+"\n", 2) + "x y" },
+		"wide shards":   func(n int) string { return "index shard node" + strings.Repeat(" x", n) + strings.Repeat("\ni 0 a", n) },
+	} {
+		for _, n := range []int{30_000, 300_000} {
+			b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
+				text := text(n)
+				for b.Loop() {
+					_, _ = format.Read(strings.NewReader(text), format.Options{}) // most are refused
+				}
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/repeat")
+			})
+		}
+	}
+}
+
 // BenchmarkRead reads committees of three among 10,000 members. The time for
 // each is the same at both sizes if reading is linear.
 func BenchmarkRead(b *testing.B) {

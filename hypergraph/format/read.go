@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"net/netip"
 	"path/filepath"
 	"strings"
 
@@ -164,11 +163,11 @@ func (r *reader) expand(at int, names []string, pattern string) ([]string, error
 	if !hasBracket(pattern) {
 		return append(names, pattern), nil
 	}
-	p, err := r.parse(at, &r.expanded, pattern)
+	p, err := r.parse(&r.expanded, pattern)
 	if err != nil {
-		return nil, err
+		return nil, r.errorAt(at, "%w", err)
 	}
-	return p.AppendAsSlurm(names), nil
+	return p.Append(names), nil
 }
 
 // expansion is what a file's ranges stand for.
@@ -176,25 +175,17 @@ type expansion struct{ names, bytes int }
 
 // parse adds a pattern to total. The allowance grows with the file, so the
 // cost of reading stays linear.
-func (r *reader) parse(at int, total *expansion, pattern string) (hostrange.Pattern, error) {
+func (r *reader) parse(total *expansion, pattern string) (hostrange.Pattern, error) {
 	p, err := hostrange.Parse(pattern)
 	total.names, total.bytes = total.names+p.Len(), total.bytes+p.Size()
 	if total.names > hostrange.MaxNames+len(r.text) || total.bytes-hostrange.MaxBytes > 8*len(r.text) {
 		err = fmt.Errorf("%w: together the ranges stand for more than %d names or %d MiB", hypergraph.ErrTooLarge, hostrange.MaxNames, hostrange.MaxBytes>>20)
 	}
-	if err != nil {
-		return p, r.errorAt(at, "%w", err)
-	}
-	return p, nil
+	return p, err
 }
 
 func hasBracket(s string) bool {
 	return strings.IndexByte(s, '[') >= 0 || strings.IndexByte(s, ']') >= 0
-}
-
-func isAddress(s string) bool {
-	_, err := netip.ParseAddr(s)
-	return err == nil
 }
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }

@@ -145,7 +145,13 @@ func TestListsAndTables(t *testing.T) {
 		{"there is no name\nnot found", "list: there,is,no,name | not,found"},
 		{"State Treasury\nTreasury Defense", "list: State,Treasury | Treasury,Defense"},
 		{"\"k=v\" \"<x>\"\n\"[web]\"", "list: k=v,<x> | [web]"},
-		{"a[1-2]b[1-2]c[1]", "list: a1b1c1,a2b1c1,a1b2c1,a2b2c1"},
+		{"a[1-2]b[1-2]c[1]", "list: a1b1c1,a1b2c1,a2b1c1,a2b2c1"}, // as released, since the order is part of an identity
+		{"Weekly links\na,b\nb,c", ab},
+		{"Weekly link tests\nOwner Bob\n\na b\nb c", "list: a,b | b,c"},
+		{"\"Zeus\" hera\n\nZeus apollo", "list: Zeus,hera | Zeus,apollo"},
+		{"a,\t\"b,c\"", "csv: a,b,c"},
+		{"web 1 db failover\nname age\nAnna Bob 3m", "list: web,1,db,failover | name,age | Anna,Bob,3m"},
+		{"bash-5.2$ cat x\nn1:~ # cat x\n➜  ~ cat x\nX11 forwarding request failed on channel 0\nme@n1's password: \na b\n1 row in set (0.00 sec)", "list: a,b"},
 		{"[\"a\", \"b\"]\n[\"b\", \"c\"]", ab},
 		{"\"a\" , \"b\" \nb,\"c\" # 19\" rack", ab},
 		{"a\t19\" rack\nb\ta", `csv: a,19" rack | b,a`},
@@ -186,7 +192,7 @@ func TestAHeaderIsToldFromACommittee(t *testing.T) {
 	const xy = "csv: x,y | y,z"
 	for _, header := range []string{
 		"member 1,member 2", "Member 1 , Member 2 ", "host_a,host_b", "server,client", "src,dst", "member1,member_2",
-		`"Source Host","Target IP"`, "from,to", "members", "Values,\nmember 1,member 2", "primary,replica 1,replica 2",
+		`"Source Host","Target IP"`, "from,to", "members", "Values,\nmember 1,member 2", "primary,replica 1,replica 2", "Source,Backup",
 	} {
 		expect(t, format.Options{}, [][2]string{{header + "\nx,y\ny,z", xy}})
 	}
@@ -195,6 +201,9 @@ func TestAHeaderIsToldFromACommittee(t *testing.T) {
 		{"source target\n1 2\n2 3", "list: 1,2 | 2,3"},
 		{"u,v\n1,2\n2,3", "csv: 1,2 | 2,3"},
 		{"name,host1,host2\nt,x,y", "csv: t=x,y"},
+		{"job,server,client,duration\nt,x,y,10s", "csv: t{duration=10s}=x,y"},
+		{"cluster,node\nc,x\nc,y", "csv: c=x,y"},
+		{"primary db\nweb1 web2", "list: primary,db | web1,web2"},
 		{"committee,member,role\ng,x,member", "csv: g=x"},
 		{"server,client\nserver1,client1", "csv: server1,client1"},
 		{",source,target\n0,x,y\n1,y,z", xy},
@@ -257,11 +266,20 @@ func TestHostFiles(t *testing.T) {
 		{"timeout\nfailed\nerror", "hosts: timeout,failed,error"},
 		{"Compute nodes in Oslo\n\n- n1\n- n2", "hosts: n1,n2"},
 		{"Host Name;Owner\na;Ada Ng\nb;", "hosts: a,b"},
+		{"server\nclient1\nclient2", "hosts: server,client1,client2"},
+		{"Master\nworker1", "hosts: Master,worker1"},
+		{"n[1-2],login\ng[1-2],admin", "hosts: n1,n2,login,g1,g2,admin"},
 		{"HOSTNAME STATE\na up\nb down", "hosts: a,b"},
 		{"rack,hostname\nr1,a\nr1,b", "hosts: a,b"},
 		{"PARTITION AVAIL TIMELIMIT NODES STATE NODELIST\nbatch* up 1-00:00:00 2 idle n[1,3]", "hosts: n1,n3"},
 		{"node slots=2\nserver", "hosts: node,server"},
 		{"hostname,address,rack\na,192.0.2.1,r1\nb,192.0.2.2,r1", "hosts: a,b"},
+	})
+}
+
+func TestADeclaredHeaderOfHostsNamesTheirColumn(t *testing.T) {
+	expect(t, format.Options{Format: format.Hosts, Header: format.WithHeader}, [][2]string{
+		{"id,node,rack\n1,a,r1\n2,b,r1", "hosts: a,b"}, {"box,owner\na,ada", "hosts: a"}, {"Boxes\na b", "hosts: a,b"},
 	})
 }
 
@@ -281,6 +299,8 @@ func TestToolsOldAndNew(t *testing.T) {
 		{`{"pg_stats":[{"pgid":"1.a","x":-nan,"y":inf,"acting":[2,0],"acting_primary":0}]}`, led},
 		{"PG_STAT ACTING UP\n1.a [2,0] [1,0]", pg},
 		{"1.a [2,0]", pg},
+		{"PG_STAT UP ACTING OBJECTS\n1.a [1,0] [2,0] 2", pg},
+		{`{"pg_stats":[{"pgid":"1.a","acting":[2,0],"replicas":true}],"nodes":[{"id":1}]}`, pg},
 		{"osdmap e13 pg 1.a (1.a) -> up [1,0] acting [2,0]", pg},
 		{`{"version": 1, "pg_stats": [{"acting": [2, 0], "pgid": "1.a"}]}`, pg},
 		{`{"pg_ready":true,"stuck_pg_stats":[{"pgid":"1.a","acting":[2,0]}]}ok`, pg},
@@ -298,6 +318,10 @@ func TestToolsOldAndNew(t *testing.T) {
 
 		{"i 3 r STARTED 1 2kb 2kb 192.0.2.2 b\ni 3 p STARTED 1 2kb 2kb 2001:db8::1 a", shard},
 		{"i 3 p STARTED a\ni 3 r STARTED b\ni 3 r UNASSIGNED", shard},
+		{"index shard node state\ni 3 a STARTED\ni 3 b STARTED\ni 3 UNASSIGNED", shard},
+		{"node index shard\na i 3\nb i 3", shard},
+		{"i 3 p STARTED 1 2kb x.x.x.x a\ni 3 r STARTED 1 2kb x.x.x.x b", shard},
+		{"%{x} 3 p STARTED shard", "elasticsearch: %{x}/3{index=%{x}}{shard=3}=shard"},
 		{"node index shard prirep\na i 3 p\nb i 3 r", shard},
 		{"index shard prirep state node unassigned.reason\ni 3 p STARTED a\ni 3 r STARTED b\ni 3 r UNASSIGNED NODE_LEFT", shard},
 		{"  % Total % Received\n100 266 100 266 0\nindex shard node\ni 3 a\ni 3 b\ni 3", shard},
@@ -335,6 +359,11 @@ func TestTwoReadingsNameTheOptionThatSettlesThem(t *testing.T) {
 		{"gateway,storage\nn1,n2", "--header yes", format.Options{Header: format.WithHeader}, "csv: n1,n2"},
 		{"Mitglied 1;Mitglied 2\nx;y", "--header yes", format.Options{Header: format.WithHeader}, "csv: x,y"},
 		{"0,1\nx,y", "--header yes", format.Options{Header: format.WithHeader}, "csv: x,y"},
+		{"shard,primary,replica\ns,x,y", "--header yes (column 1 names the committee)", format.Options{Header: format.WithHeader}, "csv: s=x,y"},
+		{"sender receiver\n192.0.2.1 192.0.2.2", "--header yes", format.Options{Header: format.WithHeader}, "list: 192.0.2.1,192.0.2.2"},
+		{"node1,node2,weight\nnode3,node4,1", "--header yes", format.Options{Header: format.WithHeader}, "csv: {weight=1}=node3,node4"},
+		{",V1,V2\n1,a,b", "--header yes", format.Options{Header: format.WithHeader}, "csv: a,b"},
+		{"Links\nleft,right\nn1,n2", "--header yes", format.Options{Header: format.WithHeader}, "csv: n1,n2"},
 		{"node1,node2\nx,y", "--header yes", format.Options{Header: format.WithHeader}, "csv: x,y"},
 		{"hostA,hostB\nweb1,web2", "--header no", format.Options{Header: format.WithoutHeader}, "csv: hostA,hostB | web1,web2"},
 		{"server client\nweb db", "--header no", format.Options{Header: format.WithoutHeader}, "list: server,client | web,db"},
@@ -374,6 +403,7 @@ func TestASavedErrorIsNeverRead(t *testing.T) {
 		"Broken pipe",
 		"context deadline exceeded",
 		"exit status 1",
+		"No resources found in default namespace.",
 		"no valid command found; 10 closest matches:\npg stat\npg dump",
 		"command terminated with exit code 1",
 		"<html><body>502</body></html>",
@@ -403,8 +433,9 @@ func TestBadInputIsRefusedWithLineAndCause(t *testing.T) {
 		{"", `{"nodes":[{"id":-1,"name":"default","type_id":11}]}`, 1, "hosts_from"},
 		{"", "ID  CLASS  WEIGHT  TYPE NAME\n-1  1.0  root default", 1, "hosts_from"},
 		{format.Hosts, "a 1 b c", 1, "count of slots"},
-		{format.Hosts, "n1 idle\nn2 down", 1, "with its state"},
+		{format.Hosts, "n1 idle\nn2 down", 2, "row of a table"},
 		{format.Hosts, "machine,rack\nn1,r1", 1, "--header yes"},
+		{"", "all:\n  hosts:\n    web1:", 1, "--list-hosts"},
 		{"", "No partition reassignments found.", 1, "no partitions"},
 		{"", "t-0: replicas: 1,2.\nt-1: replicas: 1,2", 2, "cut short"},
 		{"", "topic \"t\" with 1 partitions:\npartition 0, leader 1, replicas: 1,2", 2, "cut short"},
@@ -412,12 +443,29 @@ func TestBadInputIsRefusedWithLineAndCause(t *testing.T) {
 		{"", "i 0 p STARTED 1 2kb 192.0.2.1 a\ni 0 r STARTED 1 2kb 192.0.2.2", 2, "cut short"},
 		{"", "index shard prirep ip\ni 0 p 192.0.2.1", 1, "needs the columns"},
 		{"", "index shard prirep docs node\ni 0 p a", 2, "cannot be told"},
+		{"", "i 0 p STARTED 1 2kb 192.0.2.1 a\ni 0 r STARTED 10kb", 2, "cut short"},
+		{"", "0 --:--:-- 0i 0 p STARTED 1 2kb 192.0.2.1 a\ni 0 r STARTED 1 2kb 192.0.2.2 b", 1, "cut short"},
+		{"", "index shard node prirep\ni 0 r", 2, "cut short"},
+		{"", "a b\nConnection refused\nc d", 2, "error message"},
+		{"", "a,b\nb,\"c\nd,e", 2, "never closed"},
+		{"", "{\"incidences\": []}\n{\"incidences\": []}", 2, "second HIF"},
+		{format.Hosts, "4 a\n4 b", 1, "number before a name"},
+		{format.Hosts, "a slots=4 b slots=4", 1, "setting"},
+		{format.Hosts, "a slots=4,b slots=4", 1, "setting"},
+		{format.Hosts, "a\n/* b\nc", 2, "not a host"},
+		{format.Hosts, "a slots=2\nSLURM_JOB_NODELIST=x[1-2]", 1, "does not belong"},
+		{format.Hosts, "n1,192.0.2.1\nn2,192.0.2.2", 2, "row of a table"},
+		{format.Hosts, "debug n[1-3]\ngpu g[1-2]", 2, "row of a table"},
+		{format.Hosts, "Server\nweb1\nweb2", 1, "--header yes"},
+		{format.Hosts, "Machine,Owner\nn1,ada", 1, "--header yes"},
+		{format.Hosts, "Welcome to the lab\nn1\nn2", 1, "--header yes"},
+		{format.Hosts, "rack,hostname\nr1,a\nr2", 3, "has 1 cells"},
 		{"", "index shard node prirep\ni 0 Old Name p", 2, "cannot be told"},
 		{"", "index shard prirep node docs\ni 0 p Old Name 5", 2, "cannot be told"},
 		{"", `{"incidences": [{"edge": 1, "node": 1, "weight": NaN}]}`, 1, "must be a number"},
 		{"", "TokenRange:\nTokenRange(start_token:0, end_token:0, endpoints:[a])\nTokenRange:", 3, "matrix"},
 		{"", "[{\"pgid\":\"1.0\",\"acting\":[1]},\n{\"acting\":[2]}]", 2, "unlike those before"},
-		{"", `{"pgid":"1.0","acting":1}`, 1, "must be an array"},
+		{"", `{"pgid":"1.0","acting":1}`, 1, `no "acting" with an array`},
 		{"", "[errno 13] RADOS permission denied", 1, "is an error"},
 		{"", "a b\n...\nb c", 2, "no member"},
 		{"", ",Budget,Hiring\nAda,x,x\nBo,,x", 1, "matrix"},
@@ -434,7 +482,7 @@ func TestBadInputIsRefusedWithLineAndCause(t *testing.T) {
 		{"", "team,member\ng,x\nh,", 3, "no member"},
 		{"", "team,member\ng,x\nh,y,z", 3, "3 cells"},
 		{"", "name: x\ncommittees:\n  list: [[a, b]]", 2, "plan"},
-		{"", "Datacenter: dc1\n--  Address  Load  Tokens\nUN  192.0.2.1  1  2", 1, "describering"},
+		{"", "Datacenter: dc1\n--  Address  Load  Tokens\nUN  192.0.2.1  1  2", 2, "describering"},
 		{"", "{\n\"partitions\": [\n{\"topic\": \"t\",", 3, "cut short"},
 		{"", "{\"partitions\": [\n1,\n]}", 3, "bad JSON"},
 		{"", `{"topic":"t","partition":0,"replicas":[1]},` + "\n{}]}", 1, "beginning is missing"},
@@ -487,6 +535,7 @@ func TestChoicesAndDoubtsAreReported(t *testing.T) {
 		{"my committees\n\na b\nb c", "", `took "my committees" as a committee`},
 		{"1.0 active+undersized+degraded [1] 1 [1] 1", "", "1.0 is undersized"},
 		{`[{"pgid":"1.0","state":"active+degraded","acting":[1]}]`, "", "1.0 is degraded"},
+		{"2 topics:\ntopic \"t\" with 1 partitions:\npartition 0, leader 1, replicas: 1, isrs: 1", "", "2 topics, but 1 are listed"},
 		{"i 0 p STARTED a\ni 0 r UNASSIGNED", "", `line 2: a copy of shard "i/0" is on no node`},
 		{"topic \"t\" with 2 partitions:\npartition 0, leader 1, replicas: 1, isrs: 1", "", "has 2 partitions, but 1 are listed"},
 		{"TokenRange(start_token:-9223372036854775808, end_token:9223372036854775807, endpoints:[a])", "", ""},
@@ -532,12 +581,10 @@ func TestWhatIsNoListOfNamesIsRefused(t *testing.T) {
 		"Node  Address         Status  Type\nn1    192.0.2.1:8301  alive   server",
 		strings.Repeat("0a", 20) + " 192.0.2.1:6379@16379 myself,master - 0 0 1 connected 0-5460",
 		"Host web\n  HostName 192.0.2.1\n  User me",
-		"all:\n  hosts:\n    web1:",
+		"max connections = 5\nlog level = 3",
+		"Host web\n  User me",
 	} {
 		for _, f := range []format.Format{"", format.List, format.Hosts} {
-			if f == format.Hosts && strings.HasPrefix(text, "a,k") {
-				continue // hosts with options
-			}
 			if got := outcome(text, format.Options{Format: f}); !strings.HasPrefix(got, "error: line ") || !strings.Contains(got, "awk") {
 				t.Errorf("%q as %q: got %s", text, f, got)
 			}

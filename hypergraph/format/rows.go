@@ -26,11 +26,11 @@ type cell struct {
 
 // row is a line of a list or table, or several if a quoted cell spans them.
 type row struct {
-	at, end int
-	line    string // the first, trimmed
-	cells   []cell // up to the last that is not empty
-	padded  bool   // empty cells followed
-	spaced  bool   // a blank line or a rule came before
+	at, end  int
+	line     string // the first, trimmed
+	cells    []cell // up to the last that is not empty
+	padded   bool   // empty cells followed
+	afterGap bool   // a blank line or a rule came before
 }
 
 func (w row) isWide() bool { return len(w.cells) > 1 }
@@ -52,9 +52,9 @@ func (r *reader) rows(from int, separator byte) iter.Seq2[row, error] {
 		s := newSplitter(separator)
 		for w := (row{end: from}); w.end < len(r.text); {
 			line, _, _ := strings.Cut(r.text[w.end:], "\n")
-			w = row{at: w.end, end: min(w.end+len(line)+1, len(r.text)), line: strings.TrimSpace(line), cells: w.cells[:0], spaced: w.spaced}
+			w = row{at: w.end, end: min(w.end+len(line)+1, len(r.text)), line: strings.TrimSpace(line), cells: w.cells[:0], afterGap: w.afterGap}
 			if isFiller(w.line) {
-				w.spaced = w.spaced || w.line == "" || isRule(w.line)
+				w.afterGap = w.afterGap || w.line == "" || isRule(w.line)
 				continue
 			}
 			if err := s.split(&w, r.text); err != nil {
@@ -64,7 +64,7 @@ func (r *reader) rows(from int, separator byte) iter.Seq2[row, error] {
 			if len(w.cells) > 0 && !yield(w, nil) {
 				return
 			}
-			w.spaced = len(w.cells) == 0
+			w.afterGap = len(w.cells) == 0
 		}
 	}
 }
@@ -86,8 +86,7 @@ func (r *reader) sample(from int, separator byte) []row {
 }
 
 var (
-	rangeText  = regexp.MustCompile(`\[[\d,/ -]*\]`)
-	quotedText = regexp.MustCompile(` *("[^"]*") *`)
+	rangeText = regexp.MustCompile(`\[[\d,/ -]*\]`)
 	// tuple matches a set, tuple or list as a program prints it.
 	tuple = regexp.MustCompile(`^(?:\(([^()]+)\)|\{([^{}]+)\}|\[([^][]*["',][^][]*)\])[,;]?$`)
 
@@ -105,12 +104,14 @@ var (
 type splitter struct {
 	separator byte
 	opening   *regexp.Regexp // a quoted cell's start
+	padded    *regexp.Regexp // quoted text with the blanks around it
 	record    strings.Reader
 	table     *csv.Reader
 }
 
 func newSplitter(separator byte) *splitter {
-	s := &splitter{separator: separator, opening: regexp.MustCompile(`(^|[` + string(separator) + `]) *"`)}
+	blanks := "[" + strings.ReplaceAll(" \t", string(separator), "") + "]*"
+	s := &splitter{separator: separator, opening: regexp.MustCompile(`(^|[` + string(separator) + `])` + blanks + `"`), padded: regexp.MustCompile(blanks + `("[^"]*")` + blanks)}
 	s.table = csv.NewReader(&s.record)
 	s.table.Comma, s.table.FieldsPerRecord, s.table.ReuseRecord = rune(separator), -1, true
 	return s
@@ -157,8 +158,8 @@ func (s *splitter) split(w *row, text string) (err error) {
 }
 
 func (s *splitter) splitRecord(cells []cell, line string) ([]cell, error) {
-	if !s.table.LazyQuotes && (strings.Contains(line, ` "`) || strings.Contains(line, `" `)) {
-		line = quotedText.ReplaceAllString(line, "$1")
+	if !s.table.LazyQuotes && strings.ContainsAny(line, " \t") {
+		line = s.padded.ReplaceAllString(line, "$1")
 	}
 	if line == "" {
 		return cells, nil

@@ -1,8 +1,11 @@
 package format
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/convene-go/convene/internal/text/hostrange"
 )
 
 // Elasticsearch and OpenSearch answer _cat/shards with a row for each copy of a shard. A cell that
@@ -12,8 +15,12 @@ const shardStates = `(STARTED|RELOCATING|INITIALIZING|UNASSIGNED)`
 
 const shardRemedy = "save the answer to '_cat/shards?v' or '_cat/shards?format=json'"
 
-// The columns that matter of an answer without a header. One that has no address was asked for without it.
+// maxShardColumns is more than Elasticsearch has, and bounds the work on a row.
+const maxShardColumns = 128
+
 var (
+	shardState = regexp.MustCompile(`\s[prs]\s+` + shardStates + `\b`)
+	// The columns of an answer without a header: the usual ones that matter, and those of a short row.
 	usualColumns = []string{"index", "shard", "prirep", "state", "ip", "node"}
 	shortColumns = []string{"index", "shard", "prirep", "state", "node"}
 )
@@ -23,14 +30,17 @@ func (r *reader) readShardText() error {
 	for at, line := range r.lines() {
 		line, moving, _ := strings.Cut(line, " -> ")
 		words, columns := strings.Fields(line), header
-		if slices.Contains(words, "shard") && (words[0] != "shard" || slices.Contains(words, "index")) {
-			if header = words; !slices.Contains(words, "index") || !slices.Contains(words, "node") {
-				return r.errorAt(at, "the table needs the columns index, shard and node; %s", shardRemedy)
+		switch {
+		case slices.Contains(words, "shard") && slices.Contains(words, "index"):
+			// These columns are blank for a copy that is on a node.
+			header = slices.DeleteFunc(words, func(column string) bool { return strings.HasPrefix(column, "unassigned.") })
+			if !slices.Contains(header, "node") || len(header) > maxShardColumns || len(header) < len(words) && !slices.Contains(header, "state") {
+				return r.errorAt(at, "the table needs the columns index, shard, state and node; %s", shardRemedy)
 			}
 			continue
-		} else if header == nil && len(words) == len(shortColumns) && !isDigits(words[4]) && !isAddress(words[4]) {
+		case header == nil && len(words) == len(shortColumns) && !isDigit(words[4][0]):
 			columns = shortColumns
-		} else if header == nil {
+		case header == nil:
 			columns = usualColumns
 		}
 		cell := func(name string) string {
@@ -39,52 +49,50 @@ func (r *reader) readShardText() error {
 			}
 			return ""
 		}
-		if !isDigits(cell("shard")) || isDigits(cell("prirep")) { // such as curl's progress
+		isRow := isDigits(cell("shard")) && !isDigits(cell("prirep")) // and not curl's progress
+		node, found := nodeOf(words, columns)
+		switch {
+		case !isRow && !shardState.MatchString(line):
 			r.skip(at, line)
-			continue
-		}
-		node, ok := nodeOf(words, columns)
-		if cell("state") == "UNASSIGNED" {
-			node = ""
-		} else if !ok {
+		case isRow && found:
+			r.addShard(at, cell("index"), cell("shard"), cell("prirep"), node, moving)
+		default:
 			return r.errorAt(at, "the row is cut short, or its node cannot be told from the cells beside it; %s", shardRemedy)
 		}
-		r.addShard(at, cell("index"), cell("shard"), cell("prirep"), node, moving)
 	}
 	return r.addAll(r.shards)
 }
 
-// nodeOf returns the name of a row's node, which is empty if a table without states leaves it blank.
-func nodeOf(words, columns []string) (name string, ok bool) {
+// nodeOf returns the name of a row's node, which is empty for a copy that has none.
+func nodeOf(words, columns []string) (name string, found bool) {
 	ip, node := slices.Index(columns, "ip"), slices.Index(columns, "node")
-	after := len(columns) - 1 - node
-	mayBeBlank := func(column string) bool { return !slices.Contains(shortColumns, column) }
-	switch address := 1 + slices.IndexFunc(words[1:], isAddress); {
-	case 0 <= ip && ip < node && address > 0:
-		node += address - ip
-	case slices.ContainsFunc(columns[:node], mayBeBlank) && (ip >= 0 && ip < node || len(words) != len(columns)):
-		return "", false
-	case len(words) == node && !slices.Contains(columns, "state"):
+	isLast, isWhole := node == len(columns)-1, len(words) == len(columns)
+	afterBlanks := slices.ContainsFunc(columns[:node], func(column string) bool { return !slices.Contains(shortColumns, column) })
+	address := 1 + slices.IndexFunc(words[1:], func(s string) bool { return hostrange.IsAddress(s) || s == "x.x.x.x" }) // as a hosted service masks it
+	switch {
+	case slices.Contains(words, "UNASSIGNED"), isLast && !afterBlanks && len(words) == node && !slices.Contains(columns, "state"):
 		return "", true
-	}
-	if node >= len(words) || after > 0 && len(words) > node+1+after {
-		return "", false
-	} else if after > 0 {
+	case isLast && 0 <= ip && ip < node:
+		node += address - ip
+		found = address > 0
+	case isLast:
+		found = isWhole || !afterBlanks
+	case isWhole:
 		return words[node], true
+	}
+	if !found || node >= len(words) {
+		return "", false
 	}
 	return strings.Join(words[node:], " "), true
 }
 
 func (r *reader) readShardRecord(v *record) error {
-	index, shard, node := v.id("index", v.Index), v.id("shard", v.Shard), ""
+	var node string
 	if string(v.Node) != "null" {
 		node = v.id("node", v.Node)
 	}
-	if v.err != nil {
-		return r.errorAt(v.at, "%w; %s", v.err, shardRemedy)
-	}
 	node, moving, _ := strings.Cut(node, " -> ")
-	r.addShard(v.at, index, shard, scalar(v.Prirep), node, moving)
+	r.addShard(v.at, v.id("index", v.Index), v.id("shard", v.Shard), scalar(v.Prirep), node, moving)
 	return nil
 }
 

@@ -30,8 +30,8 @@ func (r *reader) readTable() error {
 	if !r.written && (l.header == nil || l.separator == anySeparator) {
 		err = cmp.Or(r.refuseForeign(), err)
 	}
-	if len(l.body) > 0 && !forced {
-		err = cmp.Or(r.checkEnd(l.body[0]), err)
+	if !forced {
+		err = cmp.Or(r.refuseErrors(l.body...), err)
 	}
 	if err := cmp.Or(err, r.noteTitles(l.titles)); err != nil {
 		return err
@@ -50,39 +50,33 @@ func (r *reader) readTable() error {
 	if err := r.orNothing(err); err != nil || forced {
 		return err
 	}
-	r.review(l)
-	if last.at == l.body[0].at {
-		return nil
-	}
-	return r.checkEnd(last)
+	r.review(l, last)
+	return r.refuseErrors(last)
 }
 
 // review says what is doubtful about a list or table that was detected.
-func (r *reader) review(l layout) {
-	for _, w := range l.body {
+func (r *reader) review(l layout, last row) {
+	first, gaps := l.body[0], 0
+	for i, w := range l.body {
+		if i > 0 && w.afterGap {
+			gaps++
+		}
 		for i, c := range w.cells {
-			if !c.quoted && (i >= len(l.columns) || l.columns[i].holdsMembers()) && doubtfulName.MatchString(c.text) {
+			switch {
+			case c.quoted || i < len(l.columns) && !l.columns[i].holdsMembers():
+			case doubtfulName.MatchString(c.text):
 				r.warnings.add(w.at, "took %.32q as a member; remove it, or if it is one, put it in quotes", c.text)
+			case l.header == nil && c.hasSpace() && (!w.isWide() || !r.namedAsTable()):
+				r.notes.add(w.at, "took %.64q as one name; to split at spaces too, use --format list", c.text)
 			}
 		}
 	}
-	if first := l.body[0]; r.Header == "" && l.header == nil && len(l.body) > 2 && l.body[1].spaced &&
-		!slices.ContainsFunc(l.body[2:], func(w row) bool { return w.spaced }) && !r.recurs(first, l.separator) {
+	if r.Header == "" && l.header == nil && len(l.body) > 2 && gaps == 1 && l.body[1].afterGap && !r.recurs(first, l.separator) {
 		r.warnings.add(first.at, "took %.80q as a committee; if it is a title, put # before it", first.line)
 	}
-	wide := slices.ContainsFunc(l.body, row.isWide)
-	switch {
-	case !wide && (r.committees > 1 || r.expanded.names > 1):
+	r.warnOfSentence(last)
+	if !slices.ContainsFunc(l.body, row.isWide) && (r.committees > 1 || r.expanded.names > 1) {
 		r.notes.add(nowhere, "took each line as a committee; for a list of hosts, use --format hosts")
-	case wide && r.Format == List && r.namedAsTable():
-		r.notes.add(nowhere, "took spaces as separators; if they are part of names, use --format csv")
-	case r.Format == CSV && l.header == nil:
-		for _, w := range l.body {
-			if i := slices.IndexFunc(w.cells, cell.hasSpace); i >= 0 && (!w.isWide() || !r.namedAsTable()) {
-				r.notes.add(w.at, "took %.64q as one name; to split at spaces too, use --format list", w.cells[i].text)
-				break
-			}
-		}
 	}
 }
 
@@ -135,20 +129,32 @@ func (r *reader) layoutWith(from int, separator byte) (layout, error) {
 		return l, nil
 	}
 	if !r.written {
-		l.titles, l.body = cutTitles(l.body, separator, func(w row) bool { return namesColumns(w, separator) })
+		l.titles, l.body = cutTitles(l.body, separator, func(rows []row) bool {
+			return namesColumns(rows[0], separator) || r.Header == WithHeader && separator != anySeparator && r.firstRow(rows, separator) != committee
+		})
 	}
 	first := l.body[0]
 	l.from = first.at
 	if separator != anySeparator && !r.written && isMatrix(first.cells, l.body[1:]) {
 		return l, r.errorAt(first.at, "this is a matrix of ticks, which is not read; save the columns committee and member, with a row for each tick, or if these are names, use --header no")
 	}
-	isHeader, err := r.isHeader(l.body, separator)
-	if isHeader {
-		l.header, l.body, l.from = &first, l.body[1:], first.end
-		l.columns = columnsOf(first, l.body)
-		l.memberships = isMembershipTable(l.columns)
+	is := header
+	if r.Header != WithHeader && !r.written {
+		is = r.firstRow(l.body, separator)
 	}
-	return l, err
+	if is == committee {
+		return l, nil
+	}
+	var columns []column
+	if !first.isSentence(separator) || first.isWide() && separator != anySeparator || namesColumns(first, separator) {
+		columns = columnsOf(first, l.body[1:]) // the words of a title name no columns
+	}
+	if is == either {
+		return l, r.errorAt(first.at, "%.80q is either a header or a committee; choose with --header yes%s or --header no", first.line, describe(columns))
+	}
+	l.header, l.body, l.from = &first, l.body[1:], first.end
+	l.columns, l.memberships = columns, isMembershipTable(columns)
+	return l, nil
 }
 
 // isList tells a list that has some commas from a table whose names have spaces, given the
@@ -164,7 +170,7 @@ func (r *reader) isList(rows []row) (bool, error) {
 	if spaced > len(divided) {
 		return true, nil
 	}
-	whole, spacedNames := censusOf(rows).names, false
+	whole, spacedNames := censusOf(rows...).names, false
 	for _, w := range rows {
 		for _, c := range w.cells {
 			inner := (w.isWide() || w.padded) && c.hasSpace()

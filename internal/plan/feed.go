@@ -16,6 +16,7 @@ type feed struct {
 	value
 	file    string // absolute
 	command Command
+	header  format.Header // of a host file
 }
 
 func readFeed(get func(string) value) feed {

@@ -15,6 +15,7 @@ var (
 		"each", "matrix", "hosts_from", "limits", "groups", "lock",
 		"gate", "gate_every", "max_failures", "give_up_after", "notify", "expect", "retest",
 	}
+	membersKeys    = []string{"file", "command", "header"}
 	feedKeys       = []string{"file", "command"}
 	limitsKeys     = []string{"member", "host", "total"}
 	groupKeys      = []string{"limit", "limit_across", "sets", "file", "command"}
@@ -35,7 +36,7 @@ var sections = []struct {
 	keys []string
 }{
 	{"", planKeys}, {"committees", committeesKeys}, {"roles", roleKeys}, {"window", windowKeys},
-	{"cluster", clusterKeys}, {"committees.list", entryKeys}, {"members", feedKeys},
+	{"cluster", clusterKeys}, {"committees.list", entryKeys}, {"members", membersKeys},
 	{"hosts_from", feedKeys}, {"limits", limitsKeys}, {"groups.KIND", groupKeys},
 }
 

@@ -21,7 +21,10 @@ func readMembersFeed(v value) feed {
 	if !v.is(yaml.MappingNode) {
 		v.node = nil
 	}
-	return readFeed(v.fields(feedKeys, "write members: {file: hosts.txt}"))
+	get := v.fields(membersKeys, "write members: {file: hosts.txt}")
+	f := readFeed(get)
+	f.header = readHeader(get("header"))
+	return f
 }
 
 // readMembers returns the names in the order given, each once.
@@ -59,12 +62,11 @@ func (f feed) listed() []string {
 	if f.command != nil && f.origin.Listed != nil {
 		return f.origin.Listed
 	}
-	result := f.graph("members", maxMembersOutput, format.Options{Format: format.Hosts})
+	result := f.graph("members", maxMembersOutput, format.Options{Format: format.Hosts, Header: f.header})
 	if result == nil {
 		return nil
 	}
 	for _, remark := range append(result.Notes, result.Warnings...) {
-		remark, _, _ = strings.Cut(remark, "; if it names a host") // the flag that follows is no key of members
 		f.warn("%s: %s", f.label(), flagsToKeys(remark))
 	}
 	if f.command != nil {

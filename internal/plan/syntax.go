@@ -85,7 +85,8 @@ func (r *reader) documents() ([]*yaml.Node, error) {
 	if masked == text {
 		return nil, err
 	}
-	if docs, err = decode(masked); err != nil {
+	docs, err = decode(masked)
+	if err != nil {
 		return nil, err
 	}
 	for _, doc := range docs {

@@ -8,8 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/convene-go/convene/internal/text/phrase"
 )
 
 var (
@@ -47,7 +45,7 @@ func ansibleHosts(f File) (*Listing, error) {
 		}
 	}
 	if len(names) > 0 {
-		listing.Notes = append(listing.Notes, fmt.Sprintf("it has %s: %s; a plan can name it under groups", phrase.Count(len(names), "group"), phrase.Printable(phrase.First(names, 5))))
+		listing.Notes = append(listing.Notes, groupsNote(names))
 	}
 	return listing, nil
 }

@@ -140,7 +140,7 @@ func TestAnInventorysNotes(t *testing.T) {
 	for text, want := range map[string][]string{
 		"x ansible_host=x":                          nil,
 		"x ansible_user=me\ny ansible_host=z\nz:22": {"line 2: Ansible is given an address or a port"},
-		"[web]\nx\n[none]\n[db]\ny":                 {"it has 2 groups: web, db; a plan can name it under groups"},
+		"[web]\nx\n[none]\n[db]\ny":                 {"it has 2 groups: db, web; a plan can name it under groups"},
 		"[a]\nx\n[a:vars]\nansible_port = 2222":     {"line 4: ", "it has 1 group: a;"},
 		"[all]\nx:2222":                             {"line 2: "},
 	} {

@@ -132,7 +132,7 @@ func expandAnsible(pattern string, limits *collector) ([]string, error) {
 
 // isNoAnsibleName is stricter than Ansible, which takes any word for a host.
 func isNoAnsibleName(name string) bool {
-	if strings.Contains(name, ":") && !isAddress(name) {
+	if strings.Contains(name, ":") && !hostrange.IsAddress(name) {
 		return true
 	}
 	return name[0] == '-' || strings.ContainsFunc(name, func(r rune) bool {

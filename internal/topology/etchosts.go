@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/convene-go/convene/internal/text/hostrange"
 	"github.com/convene-go/convene/internal/text/phrase"
 )
 
@@ -102,9 +103,7 @@ func parseEtcEntry(line string) (etcEntry, bool) {
 
 // isNoEtcName tells a name from an address, and from the counts and settings of MPI's and LSF's lines.
 func isNoEtcName(word string) bool {
-	return !strings.ContainsFunc(word, unicode.IsLetter) || strings.ContainsFunc(word, func(r rune) bool {
-		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && !strings.ContainsRune(".-_", r)
-	})
+	return !strings.ContainsFunc(word, unicode.IsLetter) || !IsHost(word) || hostrange.IsAddress(word)
 }
 
 func (e etcEntry) isHost() bool {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/convene-go/convene/internal/text/hostrange"
 )
@@ -12,27 +13,37 @@ import (
 // This file has the grammar of a line of hosts, as people, Open MPI, MPICH, Slurm, LSF and
 // Grid Engine write it. Such lines have no signature, and may be mixed.
 
+const mpiKeys = `(?:max[-_])?(?:slots|cpu|count)(?:[-_]max)?|ifhn|binding|user(?:[-_]?name)?`
+
 var (
 	// MPIMark matches an option that only a host file of Open MPI or MPICH has.
-	MPIMark = regexp.MustCompile(`(?im)^[ \t]*([^\s#"]+[ \t]+((max[-_])?(slots|cpu|count)([-_]max)?|ifhn|binding|user([-_]?name)?)[ \t]*=|rank +\d+ *=)`)
-	// mpiComment also matches one after #, in which the other two begin none.
-	mpiComment = regexp.MustCompile(`#.*|//.*|/\*(?s:.*?)\*/`)
+	MPIMark = regexp.MustCompile(`(?im)^[ \t]*([^\s#"]+[ \t]+(` + mpiKeys + `)[ \t]*=|rank +\d+ *=)`)
+	// mpiComment matches a # comment too, so that a // or /* inside one is passed over.
+	mpiComment = regexp.MustCompile(`#.*|//.*|/\*(?s:.*?)(?:\*/|\z)`)
 	mpiRank    = regexp.MustCompile(`^rank\s+\d+\s*=\s*(\S+).*`)
-	mpiOptions = regexp.MustCompile(`^([^=]*?)(?:[\s,:]+[\w.-]+)\s*=.*`)
+	// mpiSpaced is an option with spaces around its =, which Open MPI allows.
+	mpiSpaced = regexp.MustCompile(`\s(` + mpiKeys + `|port)\s*=\s*`)
+	// mpiOptions are at a line's end. In a value, only digits or another option follow a comma.
+	mpiOptions = regexp.MustCompile(`(?:(?:[,;]?\s+|:)[\w.-]+=[^\s,]+(?:,\d[\d:-]*|,[\w.-]+=[^\s,]+)*)+[\s,;]*$`)
 	// counted is a host with its count of processes: "4*host" (LSF), "host*4" (Slurm) or "host:4" (MPICH).
 	counted = regexp.MustCompile(`^(?:\d+\*)?(?:\[([^][]*:[^][]*)\]|([^:]*?))(?:\*\d+|:\d+(?::.*)?)?$`)
 	lsfJoin = regexp.MustCompile(`^\d+\*`) // "4*a:2*b"
 	bullet  = regexp.MustCompile(`^([-*•]|\d+[.)])\s+`)
 )
 
-// BlankComments overwrites Open MPI's // and /* */ comments, so that every offset stays.
+// BlankComments overwrites Open MPI's // and /* */ comments, so that every offset stays. One that
+// is never closed is left, to be refused as no host.
 func BlankComments(text string) string {
 	if !strings.Contains(text, "/") {
 		return text
 	}
 	blank := []byte(text)
 	for _, comment := range mpiComment.FindAllStringIndex(text, -1) {
-		for i := comment[0]; i < comment[1] && text[comment[0]] != '#'; i++ {
+		found := text[comment[0]:comment[1]]
+		if found[0] == '#' || found[1] == '*' && !strings.HasSuffix(found[2:], "*/") {
+			continue
+		}
+		for i := comment[0]; i < comment[1]; i++ {
 			if blank[i] != '\n' {
 				blank[i] = ' '
 			}
@@ -46,7 +57,7 @@ func BlankComments(text string) string {
 func HostLine(line string) ([]string, error) {
 	text, _, _ := strings.Cut(line, "#")
 	if strings.Contains(text, "=") {
-		text = mpiOptions.ReplaceAllString(mpiRank.ReplaceAllString(text, "$1"), "$1")
+		text = mpiOptions.ReplaceAllString(mpiSpaced.ReplaceAllString(mpiRank.ReplaceAllString(text, "$1"), " $1="), "")
 	}
 	if strings.Contains(text, "=") || strings.HasPrefix(text, "; ") {
 		return nil, fmt.Errorf("%.80q is a setting or a remark, not a host; put # before it, or %s", line, AwkRemedy)
@@ -59,20 +70,24 @@ func HostLine(line string) ([]string, error) {
 	}
 	words := hostrange.Split(punctuation.Replace(text))
 	switch {
-	case len(words) < 2 || isCount(words[0]):
+	case len(words) < 2 || isCount(words[0]) && isCount(words[1]):
+	case isCount(words[0]):
+		return nil, fmt.Errorf("%.80q has a number before a name; %s", line, AwkRemedy)
 	case len(words) > 2 && isCount(words[1]) && strings.Contains(words[2], "@"):
 		words = words[:1] // Grid Engine follows a host with its slots and its queue
 	case isCount(words[1]): // LSF follows each host with its slots
 		all := len(words)
-		if words = slices.DeleteFunc(words, isCount); 2*len(words) != all {
+		words = slices.DeleteFunc(words, isCount)
+		if 2*len(words) != all {
 			return nil, fmt.Errorf("%.80q is not hosts that each have a count of slots; %s", line, AwkRemedy)
 		}
-	case isAddress(words[0]) != isAddress(words[1]) && !strings.Contains(text, ","):
+	case hostrange.IsAddress(words[0]) != hostrange.IsAddress(words[1]) && !strings.Contains(text, ","):
 		return nil, fmt.Errorf("%.80q is either two hosts, or one with its address; keep one column, or put commas between hosts", line)
 	}
 	for i, word := range words {
 		word, excluded := strings.CutPrefix(word, "^")
-		if words[i] = bareHost(word); excluded {
+		words[i] = bareHost(word)
+		if excluded {
 			words[i] = "^" + words[i]
 		}
 	}
@@ -82,14 +97,22 @@ func HostLine(line string) ([]string, error) {
 // AwkRemedy is what to do with a file that has names among other things.
 const AwkRemedy = `keep only the names, for instance with a plan's command: TOOL | awk '{print $1}'`
 
+// IsHost reports whether text could be a host's name or address.
+func IsHost(text string) bool {
+	isOdd := func(c rune) bool {
+		return !unicode.In(c, unicode.Letter, unicode.Digit, unicode.Mark) && !strings.ContainsRune(".-_", c)
+	}
+	return text != "" && !strings.ContainsFunc(text, isOdd) || hostrange.IsAddress(text)
+}
+
 func isCount(word string) bool { return strings.Trim(word, "0123456789") == "" }
 
 func bareHost(word string) string {
 	if i := strings.IndexByte(word, '@'); i > 0 {
 		word = word[i+1:]
 	}
-	if strings.ContainsAny(word, "*:") && !isAddress(word) {
-		if m := counted.FindStringSubmatch(word); m != nil && (m[1] == "" || isAddress(m[1])) {
+	if strings.ContainsAny(word, "*:") && !hostrange.IsAddress(word) {
+		if m := counted.FindStringSubmatch(word); m != nil && (m[1] == "" || hostrange.IsAddress(m[1])) {
 			return m[1] + m[2]
 		}
 	}

@@ -77,6 +77,10 @@ func treeHosts(f File) (*Listing, error) {
 	return listing, nil
 }
 
+func groupsNote(names []string) string {
+	return fmt.Sprintf("it has %s: %s; a plan can name it under groups", phrase.Count(len(names), "group"), phrase.Names(names))
+}
+
 func switchHosts(f File) (*Listing, error) {
 	if !switchMark.MatchString(f.head()) {
 		return nil, nil
@@ -86,9 +90,7 @@ func switchHosts(f File) (*Listing, error) {
 		return nil, err
 	}
 	groups := slices.SortedFunc(maps.Keys(c.members), hypergraph.CompareNames)
-	listing := &Listing{Notes: []string{
-		fmt.Sprintf("it has %s: %s; a plan can name it under groups", phrase.Count(len(groups), "group"), phrase.Names(groups)),
-	}}
+	listing := &Listing{Notes: []string{groupsNote(groups)}}
 	for _, group := range groups {
 		slices.SortFunc(c.members[group], hypergraph.CompareNames)
 		listing.Hosts = append(listing.Hosts, c.members[group]...)

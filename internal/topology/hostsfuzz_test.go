@@ -28,6 +28,7 @@ func FuzzHosts(f *testing.F) {
 	}
 	for _, text := range slices.Concat(seeds, slices.Sorted(maps.Values(captured(f)))) {
 		f.Add(text, true)
+		f.Add(text, false)
 	}
 	f.Fuzz(func(t *testing.T, text string, ofHosts bool) {
 		listing, err := Hosts(File{Text: text, OfHosts: ofHosts})

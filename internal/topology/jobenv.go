@@ -21,7 +21,7 @@ func jobHosts(f File) (*Listing, error) {
 	if !f.hasSetting(hostVariable) {
 		return nil, nil
 	}
-	r := newRoster()
+	r := newNodeSet()
 	begun, inOther := false, false // another variable's value may go on for several lines
 	for number, line := range numberedLines(f.Text) {
 		var err error
@@ -32,8 +32,8 @@ func jobHosts(f File) (*Listing, error) {
 		case inOther, isComment(line):
 		case anyVariable.MatchString(line):
 			inOther = true
-		case !begun && len(r.Notes) < maxTitles:
-			r.noteTitle(number, line)
+		case !begun:
+			err = r.title(number, line)
 		default:
 			err = notOf("a job's environment", line)
 		}
@@ -44,21 +44,21 @@ func jobHosts(f File) (*Listing, error) {
 	return r.listing("the variable is empty, so save the environment inside a job")
 }
 
-func (r *roster) addVariable(name, value string) error {
+func (r *nodeSet) addVariable(name, value string) error {
 	match := shellValue.FindStringSubmatch(value)
 	if match == nil {
 		return fmt.Errorf("%.64q is not a plain value; save the output of env inside a job", value)
 	}
 	list := strings.ReplaceAll(match[1]+match[2]+match[3], `\`, "") // a shell may escape brackets
 	if name != "LSB_MCPU_HOSTS" {
-		_, err := r.add(list, false)
+		_, err := r.add(list)
 		return err
 	}
 	for words := strings.Fields(list); len(words) > 0; words = words[2:] {
 		if _, err := strconv.Atoi(words[min(1, len(words)-1)]); err != nil || len(words) == 1 {
 			return fmt.Errorf("%.64q has no number of slots after it; write LSB_MCPU_HOSTS as in \"a 4 b 4\"", words[0])
 		}
-		if _, err := r.add(words[0], false); err != nil {
+		if _, err := r.add(words[0]); err != nil {
 			return err
 		}
 	}

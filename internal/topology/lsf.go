@@ -29,7 +29,7 @@ var (
 
 // lsfReader reads the tables of bhosts, lshosts and lsload.
 type lsfReader struct {
-	*roster
+	*nodeSet
 	row   *regexp.Regexp // nil above the header
 	width int
 	full  map[string]bool // the names in this table that fill the column
@@ -39,7 +39,7 @@ func lsfHosts(f File) (*Listing, error) {
 	if !slices.ContainsFunc(f.topLines(), lsfHeader.MatchString) {
 		return nil, nil
 	}
-	r := lsfReader{roster: newRoster()}
+	r := lsfReader{nodeSet: newNodeSet()}
 	for number, line := range numberedLines(f.Text) {
 		if err := r.readLine(number, line); err != nil {
 			return nil, onLine(number, err)
@@ -62,7 +62,7 @@ func (r *lsfReader) readLine(number int, line string) error {
 		}
 	case isComment(line):
 	case r.row == nil:
-		r.noteTitle(number, line)
+		return r.title(number, line)
 	case !r.row.MatchString(line):
 		return notOf("LSF's table", line)
 	default:
@@ -87,6 +87,6 @@ func (r *lsfReader) readRow(number int, line string) error {
 			r.Warnings = append(r.Warnings, fmt.Sprintf("line %d: %.64q fills its column, and may be cut short; run the command with -w", number, name))
 		}
 	}
-	_, err := r.add(name, false)
+	_, err := r.add(name)
 	return err
 }

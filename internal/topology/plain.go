@@ -3,7 +3,6 @@ package topology
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
@@ -87,9 +86,9 @@ func splitPlain(line string) (name string, members []string, hasColon bool, err 
 	if i := strings.IndexAny(line, ", \t"); i >= 0 {
 		name, rest = line[:i], line[i:]
 	}
-	if bare := strings.TrimSuffix(name, ":"); isAddress(bare) {
+	if bare := strings.TrimSuffix(name, ":"); hostrange.IsAddress(bare) {
 		name, rest = bare, line[len(bare):]
-	} else if i := strings.IndexByte(name, ':'); i >= 0 && !isAddress(name) {
+	} else if i := strings.IndexByte(name, ':'); i >= 0 && !hostrange.IsAddress(name) {
 		name, rest = line[:i], line[i:]
 	}
 	if rest = strings.TrimSpace(rest); !strings.HasPrefix(rest, "::") { // which begins an address
@@ -101,7 +100,7 @@ func splitPlain(line string) (name string, members []string, hasColon bool, err 
 	}
 	members = hostrange.Split(rest)
 	isProse := func(word string) bool {
-		return word == "-" || strings.Contains(word, "=") || strings.HasSuffix(word, ":") && !isAddress(word)
+		return word == "-" || strings.Contains(word, "=") || strings.HasSuffix(word, ":") && !hostrange.IsAddress(word)
 	}
 	switch {
 	case name == "" || isProse(name) || strings.ContainsAny(name, "[]") || slices.ContainsFunc(members, isProse):
@@ -110,9 +109,4 @@ func splitPlain(line string) (name string, members []string, hasColon bool, err 
 		err = fmt.Errorf("%.64q has no members; %s", name, plainRemedy)
 	}
 	return name, members, hasColon, err
-}
-
-func isAddress(text string) bool {
-	_, err := netip.ParseAddr(text)
-	return err == nil
 }

@@ -84,8 +84,6 @@ func TestSlurmsOwnOutputIsRead(t *testing.T) {
 			listing, err := Hosts(File{Text: text})
 			if listing == nil || strings.Join(slices.Sorted(slices.Values(listing.Hosts)), " ") != want || len(listing.Warnings) > 0 {
 				t.Errorf("%s: got %v, %v; want %s", command, listing, err, want)
-			} else if hasState := strings.Contains(output, "drain"); hasState != strings.Contains(fmt.Sprint(listing.Notes), "down or drained") {
-				t.Errorf("%s: the notes are %q", command, listing.Notes)
 			}
 		}
 	}
@@ -100,10 +98,10 @@ const (
 
 var schedulerCases = []struct{ text, want string }{
 	{sinfoTop + "batch* up 1-00:00:00 4 idle cpu[01-02],gpu[1-2]  \n\nspare up infinite 0 n/a \n", "cpu01 cpu02 gpu1 gpu2"},
-	{sinfoTop + "a up 1:00 2 down* n[1-2]\nb up 1:00 2 drng n[2-3]\nb up 1:00 1 idle~ n4\n#c up 1:00 1 idle n5", "n1 n2 n3 n4 / note: down or drained…3 of 4…"},
+	{sinfoTop + "a up 1:00 2 down* n[1-2]\nb up 1:00 2 drng n[2-3]\nb up 1:00 1 idle~ n4\n#c up 1:00 1 idle n5", "n1 n2 n3 n4"},
 	{"CLUSTER: a\n" + sinfoTop + "p up 1:00 1 idle a1\n\nCLUSTER: b\nMon Jan  4 09:00:00 2027\n" + sinfoTop + "p up 1:00 1 idle b1", "a1 b1"},
 	{"CLUSTER: a\np up 1:00 1 idle a1", "a1"},
-	{"Our nodes\n" + sinfoTop + "p up 1:00 1 idle a", `a / note: line 1: passed over "Our nodes" as a title`},
+	{"Our nodes\n" + sinfoTop + "p up 1:00 1 idle a", `a / note: line 1: skipped the title "Our nodes"`},
 	{"1\n2\n3\n4\n5\n6\n" + sinfoTop + "p up 1:00 1 idle a", "unknown"},
 	{"NODELIST\nr[1-2]s[1-2]n[1-2]", "r1s1n1 r1s1n2 r2s1n1 r2s1n2 r1s2n1 r1s2n2 r2s2n1 r2s2n2"},
 	{"PARTITION AVAIL  TIMELIMIT   NODES(A/I/O/T) NODELIST\np up infinite 9000/300/108/940 n[1-9408]", "n1 … n9408"},

@@ -16,12 +16,11 @@ var (
 	sinfoCaption = regexp.MustCompile(`^\s*(CLUSTER: \S+|[A-Z][a-z]{2} [A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d \d{4})\s*$`)
 	squeueHeader = regexp.MustCompile(`^[A-Z_\s|,;]*NODELIST\(REASON\)`)
 	sinfoTime    = regexp.MustCompile(`^(\d|Unknown|None|N/A)`)
-	downState    = regexp.MustCompile(`(?i)(^|\+)(down|drain|drng)`)
 )
 
 // sinfoReader reads the tables that sinfo prints: one, or one for each cluster.
 type sinfoReader struct {
-	*roster
+	*nodeSet
 	table *sinfoTable // nil above the first
 }
 
@@ -34,16 +33,13 @@ func sinfoHosts(f File) (*Listing, error) {
 	if table == nil && !slices.ContainsFunc(top, func(line string) bool { return isSqueue(line) || headedTable(line) != nil }) {
 		return nil, nil
 	}
-	r := sinfoReader{newRoster(), table}
+	r := sinfoReader{newNodeSet(), table}
 	for number, line := range numberedLines(f.Text) {
 		if err := r.readLine(number, line); err != nil {
 			return nil, onLine(number, err)
 		}
 	}
 	r.endTable()
-	if r.down > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("down or drained, and members all the same: %d of %d nodes; sinfo -t chooses by state", r.down, len(r.Hosts)))
-	}
 	return r.listing("check the partitions and states that sinfo was asked for")
 }
 
@@ -62,7 +58,7 @@ func (r *sinfoReader) readLine(number int, line string) error {
 	case strings.Contains(line, ":") && sinfoCaption.MatchString(line):
 	case isComment(line) && (r.table == nil || !r.table.isText(0)): // a reason may begin with "#"
 	case r.table == nil:
-		r.noteTitle(number, line)
+		return r.title(number, line)
 	default:
 		return r.readRow(number, line)
 	}
@@ -79,7 +75,7 @@ func (r *sinfoReader) readRow(number int, line string) error {
 	if strings.Count(list, "[") > strings.Count(list, "]") || strings.HasSuffix(list, ",") {
 		return fmt.Errorf("the list %.64q is cut short; widen its column, or %s", list, sinfoRemedy)
 	}
-	count, err := r.add(list, t.state >= 0 && downState.MatchString(cells[t.state]))
+	count, err := r.add(list)
 	if err != nil {
 		return err
 	}

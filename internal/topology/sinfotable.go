@@ -11,11 +11,12 @@ import (
 const (
 	countsHeading = "NODES(A/I/O/T)"
 	// plainWidth is that of a column of -O, which puts nothing between columns.
-	plainWidth = 20
-	maxColumns = 100 // bounds the work on a row; %all has about 40
+	plainWidth      = 20
+	maxSinfoColumns = 100 // bounds the work on a row; %all has about 40
 
 	partitionShape = `\S+ (up|down|drain|inact) (infinite|n/a|[\d:-]+:\d+) `
-	stateShape     = `(alloc|boot|comp|down|drain|drng|fail|fut|idle|inval|maint|mix|npc|perfctrs|plan|plnd|pow|reboot|res[ev]|unk|block)[a-z_]*[*~#!%$@^+-]*`
+	stateShape     = `(alloc(ated)?|blocked|boot|comp(leting)?|down|drain(ed|ing)?|drng|fail(g|ing)?|fut(r|ure)|idle|inval|maint|mix(ed)?|npc|perfctrs|` +
+		`planned|plnd|pow\w*_\w+|reboot\w*|resv|reserved|unk(nown)?)[*~#!%$@^+-]*`
 )
 
 var (
@@ -86,7 +87,7 @@ func headedTable(header string) *sinfoTable {
 		t.separator = header[i : i+1]
 	}
 	t.headings = t.split(header)
-	if len(t.headings) > maxColumns {
+	if len(t.headings) > maxSinfoColumns {
 		return nil
 	}
 	for i, heading := range t.headings {

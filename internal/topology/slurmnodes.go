@@ -22,7 +22,7 @@ var (
 
 // nodeReader reads the nodes of slurm.conf, or of "scontrol show nodes".
 type nodeReader struct {
-	*roster
+	*nodeSet
 	parser       slurmParser
 	begun        bool
 	nodes, hosts []string // the first few whose names differ
@@ -33,7 +33,7 @@ func slurmConfHosts(f File) (*Listing, error) {
 	if !f.hasSetting(slurmConfMark) && (!f.hasSetting(clusterMark) || !confInclude.MatchString(f.head())) {
 		return nil, nil
 	}
-	r := &nodeReader{roster: newRoster()}
+	r := &nodeReader{nodeSet: newNodeSet()}
 	r.parser = slurmParser{visit: r.readConfLine, remedy: sinfoRemedy}
 	if err := r.parser.parse(f); err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func (r *nodeReader) readConfLine(number int, line string) error {
 		return fmt.Errorf("the included file %.256q is not read from a stream; give the path of slurm.conf, or %s", name, sinfoRemedy)
 	}
 	if !slurmKey.MatchString(line) {
-		return r.title(number, line)
+		return r.other(number, line)
 	}
 	r.begun = true
 	settings, err := slurmSettings(line)
@@ -66,7 +66,7 @@ func (r *nodeReader) readConfLine(number int, line string) error {
 	case strings.Contains(settings[0].value, "="):
 		return errors.New("NodeName has no value; write it as in NodeName=n[1-4]")
 	}
-	if _, err := r.add(settings[0].value, false); err != nil {
+	if _, err := r.add(settings[0].value); err != nil {
 		return err
 	}
 	if i := find("NodeHostname", 0); i >= 0 {
@@ -79,7 +79,7 @@ func scontrolHosts(f File) (*Listing, error) {
 	if !strings.Contains(f.head(), "NodeName=") || !f.hasSetting(scontrolMark) {
 		return nil, nil
 	}
-	r := &nodeReader{roster: newRoster()}
+	r := &nodeReader{nodeSet: newNodeSet()}
 	node := ""
 	for number, line := range numberedLines(f.Text) {
 		var err error
@@ -87,9 +87,9 @@ func scontrolHosts(f File) (*Listing, error) {
 		case isNode:
 			node, _, _ = strings.Cut(rest, " ")
 			r.begun = true
-			_, err = r.add(node, false)
+			_, err = r.add(node)
 		case !isComment(line) && line[0] != ' ' && !slurmKey.MatchString(line): // a reason goes on in indented lines
-			err = r.title(number, line)
+			err = r.other(number, line)
 		}
 		if err == nil && strings.Contains(line, " NodeHostName=") {
 			if match := scontrolHost.FindStringSubmatch(line); match != nil {
@@ -103,13 +103,12 @@ func scontrolHosts(f File) (*Listing, error) {
 	return r.finish()
 }
 
-// title passes over a line that is no setting if it is at the top, and else refuses it.
-func (r *nodeReader) title(number int, line string) error {
-	if r.begun || r.parser.files > 0 || len(r.Notes) == maxTitles {
+// other passes over a line that is no setting if it is at the top, and else refuses it.
+func (r *nodeReader) other(number int, line string) error {
+	if r.begun || r.parser.files > 0 {
 		return fmt.Errorf("%.64q is not KEY=VALUE; remove it, or put # before it", strings.TrimSpace(line))
 	}
-	r.noteTitle(number, line)
-	return nil
+	return r.title(number, line)
 }
 
 // compare counts the nodes whose hosts have other names. One host may serve all of a line's nodes.

@@ -49,7 +49,8 @@ func (p *slurmParser) parse(f File) error {
 			line = ""
 		}
 		line, continued := strings.CutSuffix(strings.TrimRight(cutSlurmComment(line), " \t"), `\`)
-		if joined.WriteString(line); continued {
+		joined.WriteString(line)
+		if continued {
 			continue
 		}
 		if err := p.parseLine(f.Path, first, joined.String()); err != nil {
@@ -113,7 +114,7 @@ func (p *slurmParser) load(path string) (string, fs.FileInfo, error) {
 	p.files++
 	switch {
 	case err != nil:
-		return "", nil, errors.Unwrap(err) // without the path
+		return "", nil, errors.New(errors.Unwrap(err).Error()) // not to be taken for the absence of the including file
 	case !info.Mode().IsRegular(): // a pipe would block
 		return "", nil, errors.New("it is not a regular file")
 	case slices.ContainsFunc(p.open, func(open fs.FileInfo) bool { return os.SameFile(open, info) }):

@@ -130,12 +130,16 @@ func Parse(text string) (Pattern, error) {
 
 // isRange reports whether the text in brackets was meant as a range, even a malformed one.
 func isRange(inside string) bool {
-	if strings.Contains(inside, ":") {
-		if _, err := netip.ParseAddr(inside); err == nil {
-			return false
-		}
+	if strings.Contains(inside, ":") && IsAddress(inside) {
+		return false
 	}
 	return inside == "" || strings.IndexByte("0123456789-,", inside[0]) >= 0 || len(inside) == 3 && inside[1] == '-'
+}
+
+// IsAddress reports whether text is an IPv4 or IPv6 address.
+func IsAddress(text string) bool {
+	_, err := netip.ParseAddr(text)
+	return err == nil
 }
 
 // parseSpans also returns how many numbers there are, and the most digits.

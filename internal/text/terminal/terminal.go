@@ -11,8 +11,10 @@ import (
 
 var (
 	terminalCode = regexp.MustCompile(`\x1b(\[[0-9;?]*[A-Za-z]|\][^\a\n]*\a|\(B)`)
-	shellPrompt  = regexp.MustCompile(`^(\(\S+\) )?(\[[\w.-]+@[^\]]+\]|[\w.-]+@[\w.-]+[: ]\S* ?)[$#%>]( |$)`)
-	sessionLine  = regexp.MustCompile(`^(\$ |PS [A-Z]:\\|Warning: Permanently added |(Shared c|C)onnection to \S+ closed\.$|Last login: |Script (started|done) on |Picked up \w+_OPTIONS:|Defaulted container "|\(\d+ rows?\)$)`)
+	shellPrompt  = regexp.MustCompile(`^(\(\S+\) )?(\[[\w.-]+@[^\]]+\]|[\w.-]+@[\w.-]+[: ]\S* ?|-?(ba)?sh-[\d.]+|[\w.-]+:[~/]\S* )[$#%>]( |$)|^\S+@\S+'s password:$`)
+	sessionLine  = regexp.MustCompile(`^(\$ |➜ |PS [A-Z]:\\|Warning: Permanently added |(Shared c|C)onnection to \S+ closed\.$|X11 forwarding request failed |Pseudo-terminal will not |` +
+		`Last login: |Script (started|done) on |Picked up \w+_OPTIONS:|(OpenJDK|Java HotSpot).* VM warning: |Defaulted container "|\(\d+ rows?\)$)`)
+	footer = regexp.MustCompile(`^\d+ (rows? in set \(.*\)|hosts? in cluster)$`)
 
 	invisible = strings.NewReplacer("\u00a0", " ", "\u2007", " ", "\u2009", " ", "\u202f", " ", "\u3000", " ",
 		"\u200b", "", "\u200e", "", "\u200f", "", "\u2060", "")
@@ -41,8 +43,8 @@ func isASCII(s string) bool {
 
 // IsShell reports whether a trimmed line is a prompt, or a message of the shell, ssh or the like.
 func IsShell(line string) bool {
-	if line != "" && strings.IndexByte("$(CDLPSW", line[0]) >= 0 && strings.Contains(line, " ") && sessionLine.MatchString(line) {
-		return true
-	}
-	return strings.Contains(line, "@") && shellPrompt.MatchString(line)
+	// The cheap tests come first, as every line of a large file is asked about.
+	return line != "" && strings.IndexByte("$(CDJLOPSWX\xe2", line[0]) >= 0 && strings.Contains(line, " ") && sessionLine.MatchString(line) ||
+		strings.ContainsAny(line, "@$#") && shellPrompt.MatchString(line) ||
+		strings.Contains(line, " in ") && footer.MatchString(line)
 }

@@ -1,7 +1,9 @@
 package topology
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
@@ -11,59 +13,45 @@ import (
 // maxRepeats is how far the ranges of a text may pass the limits by naming the same hosts again.
 const maxRepeats = 5
 
-// roster gathers a scheduler's hosts, each once, since sinfo lists a node in each of its partitions.
-type roster struct {
+// nodeSet gathers a scheduler's hosts, each once, since sinfo lists a node in each of its partitions.
+type nodeSet struct {
 	Listing
 	kept            collector
-	isDown          map[string]bool  // has every host so far
-	lists           map[nodeList]int // with their lengths, so that a repeat costs nothing
-	down            int
-	expanded, bytes int // with repeats
+	seen            map[string]bool
+	lists           map[string]int // with their lengths, so that a repeat costs nothing
+	expanded, bytes int            // with repeats
 }
 
-type nodeList struct {
-	text string
-	down bool
-}
-
-func newRoster() *roster { return &roster{isDown: map[string]bool{}, lists: map[nodeList]int{}} }
+func newNodeSet() *nodeSet { return &nodeSet{seen: map[string]bool{}, lists: map[string]int{}} }
 
 // add takes a list of names and ranges, and returns how many names it stands for.
-func (r *roster) add(list string, down bool) (count int, err error) {
-	if wasDown, seen := r.isDown[list]; seen && (wasDown || !down) {
-		return 1, nil
-	}
-	if count, seen := r.lists[nodeList{list, down}]; seen {
+func (r *nodeSet) add(list string) (count int, err error) {
+	if count, seen := r.lists[list]; seen {
 		return count, nil
+	} else if r.seen[list] {
+		return 1, nil
 	}
 	names, err := r.expand(list)
 	if err != nil {
 		return 0, err
 	}
 	for _, name := range names {
-		wasDown, seen := r.isDown[name]
-		if !seen {
-			if err := checkName(name); err != nil {
-				return 0, err
-			}
-			if err := r.kept.charge(1, len(name)); err != nil {
-				return 0, err
-			}
-			r.Hosts = append(r.Hosts, name)
+		if r.seen[name] {
+			continue
 		}
-		if down && !wasDown {
-			r.down++
+		if err := cmp.Or(checkName(name), r.kept.charge(1, len(name))); err != nil {
+			return 0, err
 		}
-		r.isDown[name] = down || wasDown
+		r.seen[name], r.Hosts = true, append(r.Hosts, name)
 	}
 	if len(names) > 1 {
-		r.lists[nodeList{list, down}] = len(names)
+		r.lists[list] = len(names)
 	}
 	return len(names), nil
 }
 
 // expand counts a list first, alone and with those before it. Which names are new shows only later.
-func (r *roster) expand(list string) (names []string, err error) {
+func (r *nodeSet) expand(list string) (names []string, err error) {
 	var patterns []hostrange.Pattern
 	var size collector
 	for _, text := range hostrange.Split(list) {
@@ -88,7 +76,7 @@ func (r *roster) expand(list string) (names []string, err error) {
 }
 
 // listing returns the hosts, or an error with the remedy if there are none.
-func (r *roster) listing(remedy string) (*Listing, error) {
+func (r *nodeSet) listing(remedy string) (*Listing, error) {
 	if len(r.Hosts) == 0 {
 		return nil, fmt.Errorf("no hosts are listed; %s", remedy)
 	}
@@ -96,6 +84,14 @@ func (r *roster) listing(remedy string) (*Listing, error) {
 	return &listing, nil
 }
 
-func (r *roster) noteTitle(number int, line string) {
-	r.Notes = append(r.Notes, fmt.Sprintf("line %d: passed over %.64q as a title", number, strings.TrimSpace(line)))
+// title skips a line above a tool's output if it begins with a capital, and else refuses it.
+func (r *nodeSet) title(number int, line string) error {
+	line = strings.TrimSpace(line)
+	if !titleStart.MatchString(line) || len(r.Notes) == maxTitles {
+		return fmt.Errorf("%.64q does not belong with the lines below; remove it, or put # before it", line)
+	}
+	r.Notes = append(r.Notes, fmt.Sprintf("line %d: skipped the title %.64q", number, line))
+	return nil
 }
+
+var titleStart = regexp.MustCompile(`^\p{Lu}[^\s\d]*(\s[^=]*)?$`)
