@@ -2,11 +2,11 @@ package format
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/text/chatter"
 	"github.com/convene-go/convene/internal/text/terminal"
 )
 
@@ -65,28 +65,13 @@ func isOrnament(text string) bool {
 	return ornaments[text] || (text[last] == '.' || text[last] == ')') && isDigits(text[:last])
 }
 
-// failureMark matches how programs mark an error. It decides nothing: it words the
-// refusal of a line that could not be read, and warns of one beside a tool's output.
-var failureMark = regexp.MustCompile(`(?i:\b(error|errno|fatal|failed|unable to|denied|not found|timed out|traceback)\b)|\w(Exception|Error)\b`)
-
-func isFailure(line string) bool {
-	return failureMark.MatchString(line[:min(len(line), 1000)]) || errorLine.MatchString(line)
-}
-
-// errorLine matches a line of a log, and the messages that the shell, ssh and kubectl
-// print with no label before them.
-var errorLine = regexp.MustCompile(`^(\[?(\d{4}[-/]\d\d[-/]\d\d[T ]|[EFIW]\d{4} |(ERROR|WARN|INFO|DEBUG) +)\d\d:\d\d:\d\d\S* +\S|\[errno \d+\] |` +
-	`Connection (refused|timed out|reset by|closed by)|Permission denied|Host key verification failed|Broken pipe$|Segmentation fault|` +
-	`(Killed|Terminated|Unauthorized)$|(command terminated with exit code|exit status) \d+$|context deadline exceeded$|` +
-	`Killed by signal \d|No resources found|The connection to the server \S+ was refused)`)
-
 func (r *reader) savedError(at int, line string) error {
-	return r.errorAt(at, "this is an error message, not data: %.160q; run the command again and save its output", line)
+	return r.errorAt(at, "%w", chatter.SavedError(line))
 }
 
 // explain replaces the fault of a line by its likely cause, if that is a failed command.
 func (r *reader) explain(at int, err error) error {
-	if line, _, _ := strings.Cut(r.text[at:], "\n"); isFailure(line) && !errors.Is(err, hypergraph.ErrTooLarge) {
+	if line, _, _ := strings.Cut(r.text[at:], "\n"); chatter.MayBeError(line) && !errors.Is(err, hypergraph.ErrTooLarge) {
 		return r.savedError(at, strings.TrimSpace(line))
 	}
 	return err
@@ -94,7 +79,7 @@ func (r *reader) explain(at int, err error) error {
 
 // skip passes over a line beside a tool's output, unless it says that the tool failed.
 func (r *reader) skip(at int, line string) {
-	if isFailure(line) {
+	if chatter.MayBeError(line) {
 		r.warnings.add(at, "the output may be incomplete, as it includes %.120q", line)
 	}
 }
@@ -102,7 +87,7 @@ func (r *reader) skip(at int, line string) {
 // nothing explains why a file has none of what its format is about.
 func (r *reader) nothing(what, remedy string) error {
 	for at, line := range r.head(headLines) {
-		if isFailure(line) {
+		if chatter.MayBeError(line) {
 			return r.savedError(at, line)
 		}
 	}

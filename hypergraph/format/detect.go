@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/convene-go/convene/internal/topology"
+	"github.com/convene-go/convene/internal/text/chatter"
 )
 
 // tools are those whose text is known by a signature: a line near the top that no list would have.
@@ -41,7 +41,8 @@ func (r *reader) readAny() error {
 	case List, CSV:
 		return r.readTable()
 	case Hosts:
-		return r.readHosts()
+		_, err := r.readHosts()
+		return err
 	case HMETIS:
 		return r.readHMETIS()
 	}
@@ -57,19 +58,17 @@ func (r *reader) readAny() error {
 		}
 	}
 	if r.Format == "" {
-		if known, err := r.readListing(); known || err != nil {
+		if known, err := r.readHosts(); known || err != nil {
 			return err
 		}
 	}
 	switch {
 	case treeJSON.MatchString(head):
-		return r.errorAt(0, "this is %s", osdTree)
+		return r.errorAt(0, "this is %s", chatter.OSDTree)
 	case jsonStart.MatchString(head):
 		return r.readJSON()
 	case r.Format == "" && cephEmpty.MatchString(head):
 		r.Format = Ceph
-	case r.Format == "" && topology.MPIMark.MatchString(head):
-		return r.readHosts()
 	}
 	if r.Format != "" {
 		return r.orNothing(nil)

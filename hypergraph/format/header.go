@@ -1,50 +1,26 @@
 package format
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/convene-go/convene/internal/text/chatter"
 	"github.com/convene-go/convene/internal/text/hostrange"
 )
 
 // This file decides which rows at the top are no committees, by the rules of docs/formats.md.
 // What the rules leave open is refused.
 
-const maxTitleRows = 5
-
-// kind is how a name is written.
-type kind uint8
-
-const (
-	word     kind = 1 << iota // without a digit
-	numbered                  // like "node1"
-	number                    // or a date
-	address
-)
-
-func kindOf(name string) kind {
-	switch {
-	case !hasDigit(name):
-		return word
-	case hostrange.IsAddress(name):
-		return address
-	case strings.ContainsFunc(name, unicode.IsLetter) || hasBracket(name):
-		return numbered
-	}
-	return number
-}
-
 func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }
 
-func isNumber(s string) bool { return kindOf(s) == number }
+func isNumber(s string) bool { return hostrange.KindOf(s) == hostrange.Number }
 
 // census is the names in some rows.
 type census struct {
 	names       map[string]bool
-	kinds       kind
+	kinds       hostrange.Kind
 	capitalised bool // some name is
 }
 
@@ -52,7 +28,7 @@ func censusOf(rows ...row) census {
 	c := census{names: map[string]bool{}}
 	for _, w := range rows {
 		for _, name := range w.texts() {
-			c.names[name], c.kinds, c.capitalised = true, c.kinds|kindOf(name), c.capitalised || isCapitalised(name)
+			c.names[name], c.kinds, c.capitalised = true, c.kinds|hostrange.KindOf(name), c.capitalised || isCapitalised(name)
 		}
 	}
 	return c
@@ -65,26 +41,21 @@ func isCapitalised(text string) bool {
 	return unicode.IsUpper(c) && !hasDigit(text)
 }
 
-var (
-	sentence  = regexp.MustCompile(`^\p{Lu}[^\s\d]*\s(.*\s)?(\p{Ll}+[.,!?]*(\s|$)|\d{4}-\d\d-\d\d)`) // "Pairs to test", "Saved 2030-01-02"
-	labelLine = regexp.MustCompile(`^"?\p{Lu}[\pL ]*:(["\s,;]|$)`)                                   // "Saved: Monday"
-)
-
 func (w row) isSentence(separator byte) bool {
-	return sentence.MatchString(strings.Join(w.texts(), " ")) && (separator != anySeparator || !w.cells[0].quoted)
+	return chatter.IsSentence(strings.Join(w.texts(), " ")) && (separator != anySeparator || !w.cells[0].quoted)
 }
 
 // cutTitles splits the titles off the rows, leaving at least one row.
 func cutTitles(rows []row, separator byte, isHeader func([]row) bool) (titles, rest []row) {
 	table := separator != anySeparator
-	for n := min(maxTitleRows, len(rows)-1); n > 0; n-- {
+	for n := min(chatter.MaxTitles, len(rows)-1); n > 0; n-- {
 		next, headed := rows[n], isHeader(rows[n:])
 		setOff := (next.afterGap || table && next.isWide()) && !next.isSentence(separator) &&
 			slices.ContainsFunc(rows[:n], func(w row) bool { return w.isSentence(separator) })
 		isData := func(w row) bool {
 			texts := w.texts()
 			switch {
-			case labelLine.MatchString(w.line):
+			case chatter.IsLabel(w.line):
 				return false
 			case table && len(texts) > 1:
 				return true
@@ -93,7 +64,7 @@ func cutTitles(rows []row, separator byte, isHeader func([]row) bool) (titles, r
 			}
 			return !setOff || !isCapitalised(texts[0])
 		}
-		if slices.ContainsFunc(rows[:n], isData) || labelLine.MatchString(next.line) {
+		if slices.ContainsFunc(rows[:n], isData) || chatter.IsLabel(next.line) {
 			continue
 		}
 		below := censusOf(rows[n:]...)
@@ -103,19 +74,6 @@ func cutTitles(rows []row, separator byte, isHeader func([]row) bool) (titles, r
 		}
 	}
 	return nil, rows
-}
-
-var failureLabel = regexp.MustCompile(`^(?i:error|fatal)\b.*:|^\w*(Error|Exception):`)
-
-// noteTitles reports the titles, and refuses a failed command's message among them.
-func (r *reader) noteTitles(titles []row) error {
-	for _, w := range titles {
-		if failureLabel.MatchString(w.line) || errorLine.MatchString(w.line) {
-			return r.savedError(w.at, w.line)
-		}
-		r.notes.add(w.at, "skipped the title %.60q; if it is data, use --header no", strings.Join(w.texts(), " "))
-	}
-	return nil
 }
 
 // headings counts the cells of a row by what they would head.
@@ -171,17 +129,17 @@ func (r *reader) firstRow(rows []row, separator byte) reading {
 	body := slices.DeleteFunc(slices.Clone(rows[1:]), func(w row) bool { return slices.Equal(w.cells, first.cells) })
 	h, above, below := headingsOf(first), censusOf(first), censusOf(body...)
 	named, unlike := h.members+h.names+h.ambiguous, len(body) > 0 && above.kinds&below.kinds == 0
-	overNumbers := unlike && below.kinds == number && first.isWide() && len(body) > 1
+	overNumbers := unlike && below.kinds == hostrange.Number && first.isWide() && len(body) > 1
 	var is reading
 	switch {
 	case slices.ContainsFunc(first.cells, cell.isLabel): // which is refused for that
-	case table && (namesColumns(first, separator) || overNumbers && above.kinds == word && h.ambiguous == 0),
-		!table && namesColumns(first, separator) && len(body) > 0 && below.kinds&word == 0:
+	case table && (namesColumns(first, separator) || overNumbers && above.kinds == hostrange.Word && h.ambiguous == 0),
+		!table && namesColumns(first, separator) && len(body) > 0 && below.kinds&hostrange.Word == 0:
 		is = header
 	case namesColumns(first, separator), named > 1, overNumbers, len(body) > 0 && isCapitalised(first.texts()[0]) && !below.capitalised:
 		is = either
 	case !table || !first.isWide() || h.othersWithDigit > 0 && !unlike:
-	case named > 0 && h.othersWithDigit == 0, h.hostlike > 1 && h.attributes > 0, unlike && above.kinds == word,
+	case named > 0 && h.othersWithDigit == 0, h.hostlike > 1 && h.attributes > 0, unlike && above.kinds == hostrange.Word,
 		len(body) > 0 && countsColumns(first.texts()) && (unlike || h.hostlike > 0):
 		is = either
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/text/chatter"
 )
 
 // An hMETIS file is a header "NETS VERTICES [FORMAT]", a line of vertex numbers
@@ -48,7 +49,7 @@ func (r *reader) scanHMETIS(visit func(at, weight int, vertices []int) error) (n
 		var ok bool
 		ns, ok = numbers(ns[:0], line)
 		switch {
-		case !ok && h.width == 0 && at < 1000 && (sentence.MatchString(line) || labelLine.MatchString(line)):
+		case !ok && h.width == 0 && at < 1000 && (chatter.IsSentence(line) || chatter.IsLabel(line)):
 			continue // a title
 		case !ok:
 			return h, r.explain(at, r.errorAt(at, "an hMETIS line holds whole numbers, not %.60q", line))

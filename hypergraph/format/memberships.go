@@ -45,8 +45,6 @@ func (r *reader) addAll(m memberships) error {
 		}
 	}
 	// A committee that is spelt in two ways has been split in two.
-	if warning := lookalike.Among("committees", names, func(name string) bool { _, ok := m.index[name]; return ok }); warning != "" {
-		r.warnings = append(r.warnings, remark{text: warning, at: nowhere})
-	}
+	r.warnings.addAll(lookalike.Among("committees", names, func(name string) bool { _, ok := m.index[name]; return ok }))
 	return nil
 }

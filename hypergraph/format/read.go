@@ -57,9 +57,7 @@ func read(path string, opts Options, load func() (string, error)) (*Result, erro
 		return nil, err
 	}
 	g := r.builder.Graph()
-	if warning := lookalike.Warning(g); warning != "" {
-		r.warnings = append(r.warnings, remark{text: warning, at: nowhere})
-	}
+	r.warnings.addAll(lookalike.Warning(g))
 	return &Result{Graph: g, Format: r.Format, Hosts: r.hosts, Notes: r.notes.list(r), Warnings: r.warnings.list(r)}, nil
 }
 

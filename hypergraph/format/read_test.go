@@ -319,6 +319,7 @@ func TestToolsOldAndNew(t *testing.T) {
 		{"i 3 r STARTED 1 2kb 2kb 192.0.2.2 b\ni 3 p STARTED 1 2kb 2kb 2001:db8::1 a", shard},
 		{"i 3 p STARTED a\ni 3 r STARTED b\ni 3 r UNASSIGNED", shard},
 		{"index shard node state\ni 3 a STARTED\ni 3 b STARTED\ni 3 UNASSIGNED", shard},
+		{"HTTP/1.1 200 OK\ni 3 p STARTED a\ni 3 r STARTED b", shard},
 		{"node index shard\na i 3\nb i 3", shard},
 		{"i 3 p STARTED 1 2kb x.x.x.x a\ni 3 r STARTED 1 2kb x.x.x.x b", shard},
 		{"%{x} 3 p STARTED shard", "elasticsearch: %{x}/3{index=%{x}}{shard=3}=shard"},

@@ -23,6 +23,15 @@ func (rs *remarks) add(at int, format string, args ...any) {
 	*rs = append(*rs, remark{kind: format, text: fmt.Sprintf(format, args...), at: at})
 }
 
+// addAll adds remarks that are about no offset, but for any that is empty.
+func (rs *remarks) addAll(texts ...string) {
+	for _, text := range texts {
+		if text != "" {
+			*rs = append(*rs, remark{text: text, at: nowhere})
+		}
+	}
+}
+
 func (rs *remarks) list(r *reader) []string {
 	var texts []string
 	for _, m := range *rs {

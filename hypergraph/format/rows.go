@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/text/chatter"
 )
 
 const (
@@ -76,7 +77,7 @@ const sampleRows = 2000
 func (r *reader) sample(from int, separator byte) []row {
 	var rows []row
 	for w, err := range r.rows(from, separator) {
-		if err != nil || len(rows) == sampleRows || len(rows) > maxTitleRows && w.at > from+4*headBytes {
+		if err != nil || len(rows) == sampleRows || len(rows) > chatter.MaxTitles && w.at > from+4*headBytes {
 			break
 		}
 		w.cells = slices.Clone(w.cells)

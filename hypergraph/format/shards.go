@@ -49,7 +49,7 @@ func (r *reader) readShardText() error {
 			}
 			return ""
 		}
-		isRow := isDigits(cell("shard")) && !isDigits(cell("prirep")) // and not curl's progress
+		isRow := isDigits(cell("shard")) && !isDigits(cell("prirep")) && (header != nil || len(cell("prirep")) < 2) // and not what curl adds
 		node, found := nodeOf(words, columns)
 		switch {
 		case !isRow && !shardState.MatchString(line):

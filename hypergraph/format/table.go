@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/convene-go/convene/internal/text/chatter"
 )
 
 // listMark, as a file's first line, says that every row after it is a committee.
@@ -33,8 +35,11 @@ func (r *reader) readTable() error {
 	if !forced {
 		err = cmp.Or(r.refuseErrors(l.body...), err)
 	}
-	if err := cmp.Or(err, r.noteTitles(l.titles)); err != nil {
+	if err := cmp.Or(r.refuseErrors(l.titles...), err); err != nil {
 		return err
+	}
+	for _, w := range l.titles {
+		r.notes.add(w.at, "skipped the title %.60q; if it is data, use --header no", strings.Join(w.texts(), " "))
 	}
 	r.Format = CSV
 	if l.separator == anySeparator {
@@ -74,7 +79,9 @@ func (r *reader) review(l layout, last row) {
 	if r.Header == "" && l.header == nil && len(l.body) > 2 && gaps == 1 && l.body[1].afterGap && !r.recurs(first, l.separator) {
 		r.warnings.add(first.at, "took %.80q as a committee; if it is a title, put # before it", first.line)
 	}
-	r.warnOfSentence(last)
+	if strings.Count(last.line, " ") > 1 && !strings.ContainsAny(last.line, separators) && chatter.IsSentence(last.line) {
+		r.warnings.add(last.at, "took %.80q as names; if it is a remark, put # before it", last.line)
+	}
 	if !slices.ContainsFunc(l.body, row.isWide) && (r.committees > 1 || r.expanded.names > 1) {
 		r.notes.add(nowhere, "took each line as a committee; for a list of hosts, use --format hosts")
 	}

@@ -17,8 +17,6 @@ var (
 	ansibleSectionMark = regexp.MustCompile(`^\[([\d.-]*[\pL_][\pL\w.-]*|\S+:(hosts|children|vars))\]\s*([#;].*)?$`)
 	// ansibleSetting matches "key=value", "some key = value" and "key: value".
 	ansibleSetting = regexp.MustCompile(`^([^\s#=]*=|[^#=]*\s=|[^\s#:]+:\s+[^\s#])`)
-	// ansibleOrPrompt matches "me@web1 # spare", which is a host to Ansible and a prompt to isFiller.
-	ansibleOrPrompt = regexp.MustCompile(`^[ \t]*[\w.-]+@[\w.-]+(:\d+ ?| (\S+=\S*)? ?)#\s`)
 )
 
 // ansibleHosts reads an INI inventory, or the output of "ansible all --list-hosts".
@@ -112,9 +110,6 @@ type ansibleInventory struct {
 }
 
 func parseAnsible(text string, limits *collector) (*ansibleInventory, error) {
-	if err := checkAnsiblePrompts(text); err != nil {
-		return nil, err
-	}
 	v := &ansibleInventory{limits: limits, byName: map[string]*ansibleGroup{}}
 	group, part := v.group("ungrouped", 0), ""
 	var badSection error // waits for one line, since a setting there is the better explanation
@@ -162,18 +157,6 @@ func parseAnsible(text string, limits *collector) (*ansibleInventory, error) {
 		return nil, errors.New("this Ansible inventory has no hosts; write them below a [GROUP], one on each line")
 	}
 	return v, nil
-}
-
-// checkAnsiblePrompts keeps a host from being passed over as filler.
-func checkAnsiblePrompts(text string) error {
-	number := 0
-	for line := range strings.Lines(text) {
-		number++
-		if strings.Contains(line, "@") && ansibleOrPrompt.MatchString(line+" ") {
-			return onLine(number, fmt.Errorf("%.64q is either a host with a remark, or a prompt; remove the remark, or the line", strings.TrimSpace(line)))
-		}
-	}
-	return nil
 }
 
 func (v *ansibleInventory) addHosts(g *ansibleGroup, number int, line string) error {

@@ -62,8 +62,6 @@ var ansibleRefused = []struct{ text, want string }{
 	{"[mysqld]\nskip-networking\nport=3306", "line 3: "},
 	{"[a]\nx\nansible_user=me", "belongs under [GROUP:vars]"},
 	{"[a]\nflags = ansible_user=me", "is a setting"},
-	{"[a]\nx\nme@y # spare", `line 3: "me@y # spare" is either a host with a remark, or a prompt`},
-	{"[a]\nx\nme@y k=v #", "line 3: "},
 	{"[a]\nx,y", "is not a host"},
 	{"[a]\nx:ssh", "is not a host"},
 	{"[a]\nx\x01", "is not a name"},

@@ -103,7 +103,7 @@ func parseEtcEntry(line string) (etcEntry, bool) {
 
 // isNoEtcName tells a name from an address, and from the counts and settings of MPI's and LSF's lines.
 func isNoEtcName(word string) bool {
-	return !strings.ContainsFunc(word, unicode.IsLetter) || !IsHost(word) || hostrange.IsAddress(word)
+	return !strings.ContainsFunc(word, unicode.IsLetter) || !isHost(word) || hostrange.IsAddress(word)
 }
 
 func (e etcEntry) isHost() bool {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/convene-go/convene/internal/text/chatter"
 	"github.com/convene-go/convene/internal/text/hostrange"
 )
 
@@ -16,8 +17,8 @@ import (
 const mpiKeys = `(?:max[-_])?(?:slots|cpu|count)(?:[-_]max)?|ifhn|binding|user(?:[-_]?name)?`
 
 var (
-	// MPIMark matches an option that only a host file of Open MPI or MPICH has.
-	MPIMark = regexp.MustCompile(`(?im)^[ \t]*([^\s#"]+[ \t]+(` + mpiKeys + `)[ \t]*=|rank +\d+ *=)`)
+	// mpiMark matches an option that only a host file of Open MPI or MPICH has.
+	mpiMark = regexp.MustCompile(`(?im)^[ \t]*([^\s#"]+[ \t]+(` + mpiKeys + `)[ \t]*=|rank +\d+ *=)`)
 	// mpiComment matches a # comment too, so that a // or /* inside one is passed over.
 	mpiComment = regexp.MustCompile(`#.*|//.*|/\*(?s:.*?)(?:\*/|\z)`)
 	mpiRank    = regexp.MustCompile(`^rank\s+\d+\s*=\s*(\S+).*`)
@@ -31,9 +32,9 @@ var (
 	bullet  = regexp.MustCompile(`^([-*•]|\d+[.)])\s+`)
 )
 
-// BlankComments overwrites Open MPI's // and /* */ comments, so that every offset stays. One that
+// blankComments overwrites Open MPI's // and /* */ comments, so that every offset stays. One that
 // is never closed is left, to be refused as no host.
-func BlankComments(text string) string {
+func blankComments(text string) string {
 	if !strings.Contains(text, "/") {
 		return text
 	}
@@ -52,15 +53,15 @@ func BlankComments(text string) string {
 	return string(blank)
 }
 
-// HostLine returns the names and ranges in a trimmed line, without users, counts and options.
+// hostLine returns the names and ranges in a trimmed line, without users, counts and options.
 // One that Open MPI is to exclude begins with ^.
-func HostLine(line string) ([]string, error) {
+func hostLine(line string) ([]string, error) {
 	text, _, _ := strings.Cut(line, "#")
 	if strings.Contains(text, "=") {
 		text = mpiOptions.ReplaceAllString(mpiSpaced.ReplaceAllString(mpiRank.ReplaceAllString(text, "$1"), " $1="), "")
 	}
 	if strings.Contains(text, "=") || strings.HasPrefix(text, "; ") {
-		return nil, fmt.Errorf("%.80q is a setting or a remark, not a host; put # before it, or %s", line, AwkRemedy)
+		return nil, fmt.Errorf("%.80q is a setting or a remark, not a host; put # before it, or %s", line, chatter.AwkRemedy)
 	}
 	if strings.Contains(text, "*") && lsfJoin.MatchString(text) {
 		text = strings.ReplaceAll(text, ":", ",")
@@ -72,14 +73,14 @@ func HostLine(line string) ([]string, error) {
 	switch {
 	case len(words) < 2 || isCount(words[0]) && isCount(words[1]):
 	case isCount(words[0]):
-		return nil, fmt.Errorf("%.80q has a number before a name; %s", line, AwkRemedy)
+		return nil, fmt.Errorf("%.80q has a number before a name; %s", line, chatter.AwkRemedy)
 	case len(words) > 2 && isCount(words[1]) && strings.Contains(words[2], "@"):
 		words = words[:1] // Grid Engine follows a host with its slots and its queue
 	case isCount(words[1]): // LSF follows each host with its slots
 		all := len(words)
 		words = slices.DeleteFunc(words, isCount)
 		if 2*len(words) != all {
-			return nil, fmt.Errorf("%.80q is not hosts that each have a count of slots; %s", line, AwkRemedy)
+			return nil, fmt.Errorf("%.80q is not hosts that each have a count of slots; %s", line, chatter.AwkRemedy)
 		}
 	case hostrange.IsAddress(words[0]) != hostrange.IsAddress(words[1]) && !strings.Contains(text, ","):
 		return nil, fmt.Errorf("%.80q is either two hosts, or one with its address; keep one column, or put commas between hosts", line)
@@ -94,15 +95,19 @@ func HostLine(line string) ([]string, error) {
 	return words, nil
 }
 
-// AwkRemedy is what to do with a file that has names among other things.
-const AwkRemedy = `keep only the names, for instance with a plan's command: TOOL | awk '{print $1}'`
-
-// IsHost reports whether text could be a host's name or address.
-func IsHost(text string) bool {
+// isHost reports whether text could be a host's name or address.
+func isHost(text string) bool {
 	isOdd := func(c rune) bool {
 		return !unicode.In(c, unicode.Letter, unicode.Digit, unicode.Mark) && !strings.ContainsRune(".-_", c)
 	}
 	return text != "" && !strings.ContainsFunc(text, isOdd) || hostrange.IsAddress(text)
+}
+
+func checkHost(name string) error {
+	if !isHost(name) {
+		return fmt.Errorf("%.64q is not a host's name or address; %s", name, chatter.AwkRemedy)
+	}
+	return checkName(name)
 }
 
 func isCount(word string) bool { return strings.Trim(word, "0123456789") == "" }

@@ -17,6 +17,8 @@ type File struct {
 	// OfHosts says that the user asked for hosts. Without it the text may as well be a list of
 	// committees, and a signature counts only if no such list would have it.
 	OfHosts bool
+	// Header and NoHeader are what the user said of the first row, where no tool's grammar decides.
+	Header, NoHeader bool
 }
 
 // head is the whole lines in which a signature must be.
@@ -33,7 +35,7 @@ func (f File) head() string {
 
 // Listing is what a tool says of hosts.
 type Listing struct {
-	Hosts           []string // at least one, in the tool's order, and perhaps with repeats
+	Hosts           []string // at least one, in the tool's order; [Hosts] leaves each once
 	Notes, Warnings []string // one that is about a line begins with "line N: "
 }
 
@@ -48,17 +50,35 @@ var tools = []func(File) (*Listing, error){
 	jobHosts, // before slurm.conf, since an environment may have NODENAME
 	scontrolHosts,
 	slurmConfHosts,
+	plainHosts,
 }
 
-// Hosts returns the hosts in the output or the configuration of a tool that it knows by a
-// signature, and nothing for any other text. A fault in one line is a [*LineError].
+// Hosts returns the hosts in a text. Unless they were asked for, it returns nothing for one without
+// a tool's signature. A fault in one line is a [*LineError].
 func Hosts(f File) (*Listing, error) {
 	for _, read := range tools {
-		if listing, err := read(f); listing != nil || err != nil {
-			return listing, err
+		listing, err := read(f)
+		if err != nil {
+			return nil, err
+		} else if listing != nil {
+			return listing.settled()
 		}
 	}
 	return nil, nil
+}
+
+// settled leaves each host once: MPI lists one for each process.
+func (l *Listing) settled() (*Listing, error) {
+	all, seen := l.Hosts, map[string]bool{}
+	l.Hosts = nil
+	for _, name := range all {
+		if err := checkHost(name); err != nil {
+			return nil, err
+		} else if !seen[name] {
+			seen[name], l.Hosts = true, append(l.Hosts, strings.Clone(name)) // a slice would keep the whole text alive
+		}
+	}
+	return l, nil
 }
 
 func treeHosts(f File) (*Listing, error) {

@@ -5,10 +5,9 @@ import (
 	"iter"
 	"regexp"
 	"strings"
-)
 
-// maxTitles is how many lines may stand above a tool's output.
-const maxTitles = 5
+	"github.com/convene-go/convene/internal/text/chatter"
+)
 
 // numberedLines yields the lines that are not filler, with their numbers.
 func numberedLines(text string) iter.Seq2[int, string] {
@@ -46,7 +45,7 @@ func (f File) topLines() (lines []string) {
 			continue
 		}
 		lines = append(lines, line)
-		if len(lines) > maxTitles {
+		if len(lines) > chatter.MaxTitles {
 			break
 		}
 	}

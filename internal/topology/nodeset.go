@@ -3,10 +3,10 @@ package topology
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/text/chatter"
 	"github.com/convene-go/convene/internal/text/hostrange"
 )
 
@@ -84,14 +84,12 @@ func (r *nodeSet) listing(remedy string) (*Listing, error) {
 	return &listing, nil
 }
 
-// title skips a line above a tool's output if it begins with a capital, and else refuses it.
+// title skips a line above a tool's output if it is a label or a sentence, and else refuses it.
 func (r *nodeSet) title(number int, line string) error {
 	line = strings.TrimSpace(line)
-	if !titleStart.MatchString(line) || len(r.Notes) == maxTitles {
+	if !chatter.IsLabel(line) && !chatter.IsSentence(line) || chatter.IsError(line) || len(r.Notes) == chatter.MaxTitles {
 		return fmt.Errorf("%.64q does not belong with the lines below; remove it, or put # before it", line)
 	}
 	r.Notes = append(r.Notes, fmt.Sprintf("line %d: skipped the title %.64q", number, line))
 	return nil
 }
-
-var titleStart = regexp.MustCompile(`^\p{Lu}[^\s\d]*(\s[^=]*)?$`)

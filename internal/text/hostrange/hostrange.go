@@ -11,7 +11,6 @@ package hostrange
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"strconv"
 	"strings"
 	"unicode"
@@ -134,12 +133,6 @@ func isRange(inside string) bool {
 		return false
 	}
 	return inside == "" || strings.IndexByte("0123456789-,", inside[0]) >= 0 || len(inside) == 3 && inside[1] == '-'
-}
-
-// IsAddress reports whether text is an IPv4 or IPv6 address.
-func IsAddress(text string) bool {
-	_, err := netip.ParseAddr(text)
-	return err == nil
 }
 
 // parseSpans also returns how many numbers there are, and the most digits.

@@ -11,8 +11,10 @@ import (
 
 var (
 	terminalCode = regexp.MustCompile(`\x1b(\[[0-9;?]*[A-Za-z]|\][^\a\n]*\a|\(B)`)
-	shellPrompt  = regexp.MustCompile(`^(\(\S+\) )?(\[[\w.-]+@[^\]]+\]|[\w.-]+@[\w.-]+[: ]\S* ?|-?(ba)?sh-[\d.]+|[\w.-]+:[~/]\S* )[$#%>]( |$)|^\S+@\S+'s password:$`)
-	sessionLine  = regexp.MustCompile(`^(\$ |➜ |PS [A-Z]:\\|Warning: Permanently added |(Shared c|C)onnection to \S+ closed\.$|X11 forwarding request failed |Pseudo-terminal will not |` +
+	// shellPrompt leaves out "me@node1 # spare" and "me@node1 slots=4 # spare", which are hosts.
+	shellPrompt = regexp.MustCompile(`^(\(\S+\) )?((\[[\w.-]+@[^\]]+\]|[\w.-]+@[\w.-]+(:(\D\S*)?| [~/]\S*) ?|-?(ba)?sh-[\d.]+|[\w.-]+:[~/]\S* )[$#%>]|[\w.-]+@[\w.-]+ \S* ?[$%>])( |$)|` +
+		`^\S+@\S+'s password:$`)
+	sessionLine = regexp.MustCompile(`^(\$ |➜ |PS [A-Z]:\\|Warning: Permanently added |(Shared c|C)onnection to \S+ closed\.$|X11 forwarding request failed |Pseudo-terminal will not |` +
 		`Last login: |Script (started|done) on |Picked up \w+_OPTIONS:|(OpenJDK|Java HotSpot).* VM warning: |Defaulted container "|\(\d+ rows?\)$)`)
 	footer = regexp.MustCompile(`^\d+ (rows? in set \(.*\)|hosts? in cluster)$`)
 

@@ -1,0 +1,110 @@
+package topology
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/convene-go/convene/hypergraph"
+	"github.com/convene-go/convene/internal/text/chatter"
+	"github.com/convene-go/convene/internal/text/hostrange"
+)
+
+// hostFile is a file of lines that [hostLine] reads. Every range is counted before any is expanded.
+type hostFile struct {
+	Listing
+	found, excluded []hostPattern
+	names, bytes    int // that the ranges may still stand for
+	lines, mixed    int // the latter begin with two kinds of name, as "node1 idle" does
+}
+
+type hostPattern struct {
+	hostrange.Pattern
+	number int
+	line   string
+}
+
+func plainHosts(f File) (*Listing, error) {
+	if !f.OfHosts && !f.hasSetting(mpiMark) {
+		return nil, nil
+	}
+	// The allowance grows with the file, so the cost of reading stays linear.
+	r := &hostFile{names: hostrange.MaxNames + len(f.Text), bytes: hostrange.MaxBytes + 8*len(f.Text)}
+	f.Text = blankComments(f.Text)
+	table, err := r.readTop(f)
+	if err != nil {
+		return nil, err
+	}
+	if err := table.eachRow(f.Text, r.readLine); err != nil {
+		return nil, err
+	}
+	if r.mixed > 1 && r.mixed == r.lines {
+		return nil, onLine(r.found[0].number, fmt.Errorf(`%.80q is either several hosts, or a row of a table; write one host on each line, head its column "host", or %s`,
+			r.found[0].line, chatter.AwkRemedy))
+	}
+	return r.expand()
+}
+
+// faultOf replaces the fault of a line by its likely cause, if that is a failed command.
+func faultOf(number int, line string, err error) error {
+	if chatter.MayBeError(line) && !errors.Is(err, hypergraph.ErrTooLarge) {
+		err = chatter.SavedError(line)
+	}
+	return onLine(number, err)
+}
+
+func (r *hostFile) readLine(number int, line string) error {
+	words, err := hostLine(line)
+	if err != nil {
+		return err
+	} else if strings.ContainsAny(line, " KTU") && chatter.IsError(line) { // the first test only saves time
+		return chatter.SavedError(line)
+	}
+	r.lines++
+	isRangeList := strings.Contains(line, "[") && strings.Contains(line, ",")
+	if len(words) > 1 && !isRangeList && words[0][0] != '^' && hostrange.KindOf(words[0]) != hostrange.KindOf(words[1]) {
+		r.mixed++
+	}
+	if len(words) > 2 && r.Warnings == nil && chatter.IsSentence(line) {
+		r.Warnings = []string{fmt.Sprintf("line %d: took %.80q as names; if it is a remark, put # before it", number, line)}
+	}
+	for _, word := range words {
+		word, excluded := strings.CutPrefix(word, "^")
+		p, err := hostrange.Parse(word)
+		r.names, r.bytes = r.names-p.Len(), r.bytes-p.Size()
+		switch {
+		case err != nil:
+			return err
+		case r.names < 0 || r.bytes < 0:
+			return fmt.Errorf("%w: together the ranges stand for more than %d names or %d MiB", hypergraph.ErrTooLarge, hostrange.MaxNames, hostrange.MaxBytes>>20)
+		case excluded:
+			r.excluded = append(r.excluded, hostPattern{p, number, line})
+		default:
+			r.found = append(r.found, hostPattern{p, number, line})
+		}
+	}
+	return nil
+}
+
+func (r *hostFile) expand() (*Listing, error) {
+	excluded := map[string]bool{}
+	for _, p := range r.excluded {
+		for _, name := range p.Append(nil) {
+			excluded[name] = true
+		}
+	}
+	for _, p := range r.found {
+		from := len(r.Hosts)
+		r.Hosts = p.AppendAsSlurm(r.Hosts)
+		if err := checkHost(r.Hosts[from]); err != nil { // the others differ only in digits
+			return nil, faultOf(p.number, p.line, err)
+		}
+	}
+	r.Hosts = slices.DeleteFunc(r.Hosts, func(name string) bool { return excluded[name] })
+	if len(r.Hosts) == 0 {
+		return nil, errors.New("found no hosts; write one on each line, or a range such as node[01-16]")
+	}
+	listing := r.Listing // a pointer into r would keep its patterns alive
+	return &listing, nil
+}
