@@ -29,10 +29,10 @@ const maxColumns = 32
 const (
 	memberWords      = "member|host|node|vertex|server|client|source|src|target|destination|dst|from|to"
 	nameWords        = "committee|group|team|edge|hyperedge|pair"
-	ambiguousMembers = "primary|secondary|backup|leader|follower|replica|peer|sender|receiver|machine|broker|osd|person|user"
+	ambiguousMembers = "primary|secondary|backup|leader|follower|replica|peer|sender|receiver|machine|broker|osd|person|user|left|right|first|second"
 	ambiguousNames   = "job|task|test|project|cluster|shard|partition"
 	placeWords       = "rack|zone|pool" // attributes, but beside a single member they name its committee
-	attributeWords   = "weight|priority|port|timeout|duration|bandwidth|role|type|label|status|note|comment|description"
+	attributeWords   = "weight|priority|port|timeout|duration|bandwidth|size|value|role|type|label|status|note|comment|description"
 )
 
 var (

@@ -242,47 +242,6 @@ func TestAHeaderIsToldFromACommittee(t *testing.T) {
 	expect(t, format.Options{Header: format.WithoutHeader}, [][2]string{{"server,client\nx,y", "csv: server,client | x,y"}})
 }
 
-func TestHostFiles(t *testing.T) {
-	expect(t, format.Options{Format: format.Hosts}, [][2]string{
-		{"b\na\nb\n", "hosts: b,a"},
-		{"a:4\nb:2:binding=user\nc:8 ifhn=c-ib\nme@d slots = 2\ne*3,f*2\ng 16 all.q@g UNDEFINED", "hosts: a,b,c,d,e,f,g"},
-		{"n[08-10],login gpu[1-5/2]-ib", "hosts: n08,n09,n10,login,gpu1-ib,gpu3-ib,gpu5-ib"},
-		{"n[1-3]\n^n2", "hosts: n1,n3"},
-		{"2001:db8::1\n[2001:db8::2]:4\n192.0.2.1:2", "hosts: 2001:db8::1,2001:db8::2,192.0.2.1"},
-		{"ClusterName=x\nNodeName=DEFAULT CPUs=4\nNodeName=n[1-2] State=UNKNOWN\nPartitionName=p Nodes=ALL", "hosts: n1,n2"},
-		{"SLURM_JOB_NODELIST='n[1,4]'", "hosts: n1,n4"},
-		{"rank 0=a slot=1:0-2\nrank 1=b slot=0", "hosts: a,b"},
-		{"Hostname\n\"a\",\nb;", "hosts: a,b"},
-		{"1\n2", "hosts: 1,2"},
-		{"gateway ansible_user=me\n[web]\nweb[01:02]\n[db]\ndb1:2222\nweb01\n[db:vars]\nbackup = nightly", "hosts: gateway,web01,web02,db1"},
-		{"127.0.0.1 localhost\n192.0.2.1 a a.example.org", "hosts: a"},
-		{"a:4 ifhn=a-ib\nb:2 binding=map=0,3\nc binding=user:0,1\nd:2 user=bob", "hosts: a,b,c,d"},
-		{"a slots=4 // two sockets\n/* b\nc */ d max-slots=2 port=22 # e /*\nf// g\n/* h */", "hosts: a,d,f"},
-		{"a 4 b 4\nc c d\n4*e:2*f", "hosts: a,b,c,d,e,f"},
-		{"me@a\nme@b\n^me@a", "hosts: b"},
-		{"a[1-2]b[1-2]c[1]", "hosts: a1b1c1,a2b1c1,a1b2c1,a2b2c1"},
-		{"login\nnode1\nnode2", "hosts: login,node1,node2"},
-		{"node1 node2\nweb1 web2", "hosts: node1,node2,web1,web2"},
-		{"timeout\nfailed\nerror", "hosts: timeout,failed,error"},
-		{"Compute nodes in Oslo\n\n- n1\n- n2", "hosts: n1,n2"},
-		{"Host Name;Owner\na;Ada Ng\nb;", "hosts: a,b"},
-		{"server\nclient1\nclient2", "hosts: server,client1,client2"},
-		{"Master\nworker1", "hosts: Master,worker1"},
-		{"n[1-2],login\ng[1-2],admin", "hosts: n1,n2,login,g1,g2,admin"},
-		{"HOSTNAME STATE\na up\nb down", "hosts: a,b"},
-		{"rack,hostname\nr1,a\nr1,b", "hosts: a,b"},
-		{"PARTITION AVAIL TIMELIMIT NODES STATE NODELIST\nbatch* up 1-00:00:00 2 idle n[1,3]", "hosts: n1,n3"},
-		{"node slots=2\nserver", "hosts: node,server"},
-		{"hostname,address,rack\na,192.0.2.1,r1\nb,192.0.2.2,r1", "hosts: a,b"},
-	})
-}
-
-func TestADeclaredHeaderOfHostsNamesTheirColumn(t *testing.T) {
-	expect(t, format.Options{Format: format.Hosts, Header: format.WithHeader}, [][2]string{
-		{"id,node,rack\n1,a,r1\n2,b,r1", "hosts: a,b"}, {"box,owner\na,ada", "hosts: a"}, {"Boxes\na b", "hosts: a,b"},
-	})
-}
-
 func TestToolsOldAndNew(t *testing.T) {
 	const pg = "ceph: 1.a{pgid=1.a}{pool=1}=2,0"
 	const led = "ceph: 1.a{pgid=1.a}{pool=1}{primary=0}=2,0"
@@ -433,9 +392,6 @@ func TestBadInputIsRefusedWithLineAndCause(t *testing.T) {
 		{"", "Schema Version:1\nTokenRange: \n", 1, "no token ranges"},
 		{"", `{"nodes":[{"id":-1,"name":"default","type_id":11}]}`, 1, "hosts_from"},
 		{"", "ID  CLASS  WEIGHT  TYPE NAME\n-1  1.0  root default", 1, "hosts_from"},
-		{format.Hosts, "a 1 b c", 1, "count of slots"},
-		{format.Hosts, "n1 idle\nn2 down", 2, "row of a table"},
-		{format.Hosts, "machine,rack\nn1,r1", 1, "--header yes"},
 		{"", "all:\n  hosts:\n    web1:", 1, "--list-hosts"},
 		{"", "No partition reassignments found.", 1, "no partitions"},
 		{"", "t-0: replicas: 1,2.\nt-1: replicas: 1,2", 2, "cut short"},
@@ -450,17 +406,6 @@ func TestBadInputIsRefusedWithLineAndCause(t *testing.T) {
 		{"", "a b\nConnection refused\nc d", 2, "error message"},
 		{"", "a,b\nb,\"c\nd,e", 2, "never closed"},
 		{"", "{\"incidences\": []}\n{\"incidences\": []}", 2, "second HIF"},
-		{format.Hosts, "4 a\n4 b", 1, "number before a name"},
-		{format.Hosts, "a slots=4 b slots=4", 1, "setting"},
-		{format.Hosts, "a slots=4,b slots=4", 1, "setting"},
-		{format.Hosts, "a\n/* b\nc", 2, "not a host"},
-		{format.Hosts, "a slots=2\nSLURM_JOB_NODELIST=x[1-2]", 1, "does not belong"},
-		{format.Hosts, "n1,192.0.2.1\nn2,192.0.2.2", 2, "row of a table"},
-		{format.Hosts, "debug n[1-3]\ngpu g[1-2]", 2, "row of a table"},
-		{format.Hosts, "Server\nweb1\nweb2", 1, "--header yes"},
-		{format.Hosts, "Machine,Owner\nn1,ada", 1, "--header yes"},
-		{format.Hosts, "Welcome to the lab\nn1\nn2", 1, "--header yes"},
-		{format.Hosts, "rack,hostname\nr1,a\nr2", 3, "has 1 cells"},
 		{"", "index shard node prirep\ni 0 Old Name p", 2, "cannot be told"},
 		{"", "index shard prirep node docs\ni 0 p Old Name 5", 2, "cannot be told"},
 		{"", `{"incidences": [{"edge": 1, "node": 1, "weight": NaN}]}`, 1, "must be a number"},
@@ -507,8 +452,6 @@ func TestBadInputIsRefusedWithLineAndCause(t *testing.T) {
 		{format.HMETIS, "1 2 10\n1 2\n1", 3, "2 vertex weights"},
 		{format.HMETIS, "1 2 1\n5", 2, "no vertices"},
 		{format.HMETIS, "1 2 7\n1 2", 1, "1, 10 or 11"},
-		{format.Hosts, "a\n192.0.2.1 gateway", 2, "two hosts"},
-		{format.Hosts, "a\n@compute", 2, "not a host"},
 	} {
 		_, err := format.Read(strings.NewReader(c.text), format.Options{Format: c.format})
 		if bad, ok := errors.AsType[*format.Error](err); !ok || bad.Line != c.line || !strings.Contains(err.Error(), c.cause) {

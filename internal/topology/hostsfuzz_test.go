@@ -23,6 +23,12 @@ func FuzzHosts(f *testing.F) {
 	for _, c := range slices.Concat(ansibleRefused, ansibleLists, etcRefused) {
 		seeds = append(seeds, c.text)
 	}
+	for _, c := range hostFiles {
+		seeds = append(seeds, c[0])
+	}
+	for _, c := range badHostFiles {
+		seeds = append(seeds, c.text)
+	}
 	for _, c := range schedulerCases {
 		seeds = append(seeds, c.text)
 	}

@@ -19,7 +19,7 @@ var (
 	// first: beside others, "nodes" may count them. One under likelyHeading needs the user's word.
 	hostHeading   = regexp.MustCompile(`(?i)^(host|host[ _]?names?|node[ _]?name|nodelist)$`)
 	firstHeading  = regexp.MustCompile(`(?i)^(hosts|nodes?|name|members?|machines|servers|ip|address|fqdn)$`)
-	likelyHeading = regexp.MustCompile(`(?i)^(node|server|machine|member)s?$`)
+	likelyHeading = regexp.MustCompile(`(?i)^(node|server|machine|member|client|source|src|sender|committee|group|user)s?$`)
 	capitalised   = regexp.MustCompile(`^\p{Lu}[^\s\d]*(\s|$)`)
 )
 
@@ -105,28 +105,39 @@ func (r *hostFile) readTop(f File) (hostTable, error) {
 func countTitles(top []string, numbers []int) (titles int) {
 	sentence := false
 	for i, line := range top[:max(0, min(len(top)-1, chatter.MaxTitles))] {
-		line = strings.Trim(line, "\",;\t ")
+		line = strings.Trim(line, ",;\t ")
+		if strings.HasSuffix(line, `"`) {
+			line = strings.Trim(line, `",;`) // a spreadsheet's cell
+		}
 		isLabel := chatter.IsLabel(line)
 		if !isLabel && (!capitalised.MatchString(line) || asHeader(top[i]).column >= 0 || strings.ContainsAny(line, "=;\t")) {
 			break
 		}
 		sentence = sentence || chatter.IsSentence(line)
-		if isLabel && titles == i || asHeader(top[i+1]).column >= 0 || sentence && numbers[i+1] > numbers[i]+1 {
+		isSetOff := isLabel && titles == i || sentence && numbers[i+1] > numbers[i]+1
+		if asHeader(top[i+1]).column >= 0 || isSetOff && !chatter.IsSentence(top[i+1]) {
 			titles = i + 1
 		}
 	}
 	return titles
 }
 
-// mayBeHeader reports whether the first line is a sentence, or has headings such as "Server" or
-// "box,owner" above a name with a digit. Alone, "login" or "server" is a usual host.
+// mayBeHeader reports whether the first line is a sentence, or has headings such as "Server",
+// "server,client", or "box,owner" above a name with a digit. Alone, "login" or "server" is a usual host.
 func mayBeHeader(t hostTable, lines []string) bool {
 	first := strings.TrimSpace(lines[0])
-	if len(lines) == 1 || strings.ContainsAny(first, "=:#") {
+	switch isLikely := slices.ContainsFunc(t.headings, likelyHeading.MatchString); {
+	case len(lines) == 1 || strings.ContainsAny(first, "=:#"):
 		return false
+	case chatter.IsSentence(first):
+		return true
+	case strings.ContainsAny(first, "0123456789"):
+		return false
+	case len(t.headings) == 1:
+		return isLikely && capitalised.MatchString(first)
+	default:
+		return isLikely || strings.ContainsAny(lines[1], "0123456789")
 	}
-	return chatter.IsSentence(first) || !strings.ContainsAny(first, "0123456789") && strings.ContainsAny(lines[1], "0123456789") &&
-		(len(t.headings) > 1 || capitalised.MatchString(first) && likelyHeading.MatchString(first))
 }
 
 // hostLines yields the lines that say something, from a number on.

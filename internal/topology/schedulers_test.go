@@ -128,7 +128,7 @@ var schedulerCases = []struct{ text, want string }{
 	{"a 4 b 4", "unknown"},
 
 	{"ClusterName=x\nNodeName=default CPUs=4\nnodename = \"a, b\" Reason=\"x y\" # c\n#NodeName=old\nNodeName=n[1-2],\\\nz \\ # more\n CPUs=2\nNodeSet=s Nodes=q\nFrontendName=f\nDownNodes=a Reason=\"see NodeName=b\"", "a b n1 n2 z"},
-	{`NodeName=a\#1 Features=x#y`, "a#1"},
+	{`NodeName=a Features=x\#1 NodeHostname=b#y`, "a / note: NodeHostname differs for a: the hosts are b;…"},
 	{"NodeName=lx[1-2] NodeHostname=cpu[01-02]\nNodeName=a,b NodeHostname=\"a b\"", "lx1 lx2 a b / note: …lx1, lx2: the hosts are cpu01, cpu02; …key hosts"},
 	{"NodeName=a Arch=x86_64\n   CPUAlloc=0 CPUTot=4\n   NodeAddr=b NodeHostName=b\n   Reason=two [root@2027-01-04T09:00:00]\n          lines\n   Comment=c:\\\nNodeName=c", "a c / note: …the hosts are b;…"},
 	{"NodeName=a\n   CPUAlloc=0 CPUTot=4\nNode b not found", "error: line 3: …not KEY=VALUE…"},
