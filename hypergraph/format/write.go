@@ -74,7 +74,14 @@ func writeList(out *bufio.Writer, g *hypergraph.Graph) error {
 	}
 	var text strings.Builder
 	for c := range hypergraph.CommitteeID(g.NumCommittees()) {
-		writeRoster(&text, g, c, names, " ")
+		var line strings.Builder
+		writeRoster(&line, g, c, names, " ")
+		first, rest, _ := strings.Cut(line.String(), " ")
+		if isFiller(strings.TrimSpace(line.String())) { // as "2 hosts in cluster" is
+			text.WriteString(`"` + first + `" ` + rest)
+		} else {
+			text.WriteString(line.String())
+		}
 	}
 	// Names can make a first line look like a header, of a table or of hMETIS.
 	back, err := Read(strings.NewReader(text.String()), Options{})

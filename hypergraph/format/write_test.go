@@ -97,6 +97,11 @@ func TestAnotherFormatsMarkIsOnlyAName(t *testing.T) {
 	}
 }
 
+func TestALineThatAShellCouldHavePrintedIsQuoted(t *testing.T) {
+	text, _ := written(t, format.List, hypergraph.Committee{Members: []string{"2", "hosts", "in", "cluster"}})
+	expect(t, format.Options{}, [][2]string{{text, "list: 2,hosts,in,cluster"}})
+}
+
 func TestOnlyHIFHoldsANameThatReadingWouldChange(t *testing.T) {
 	for _, name := range []string{"n[1-2]", "n[", " n", "e\u0301", "a\u00a0b😀", "#N/A"} {
 		c := hypergraph.Committee{Members: []string{"x", name}}

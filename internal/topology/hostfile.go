@@ -39,7 +39,7 @@ func plainHosts(f File) (*Listing, error) {
 	if err := table.eachRow(f.Text, r.readLine); err != nil {
 		return nil, err
 	}
-	if r.mixed > 1 && r.mixed == r.lines {
+	if r.mixed > 1 && r.mixed == r.lines && r.found != nil {
 		return nil, onLine(r.found[0].number, fmt.Errorf(`%.80q is either several hosts, or a row of a table; write one host on each line, head its column "host", or %s`,
 			r.found[0].line, chatter.AwkRemedy))
 	}
@@ -63,7 +63,7 @@ func (r *hostFile) readLine(number int, line string) error {
 	}
 	r.lines++
 	isRangeList := strings.Contains(line, "[") && strings.Contains(line, ",")
-	if len(words) > 1 && !isRangeList && words[0][0] != '^' && hostrange.KindOf(words[0]) != hostrange.KindOf(words[1]) {
+	if len(words) > 1 && !isRangeList && hostrange.KindOf(words[0]) != hostrange.KindOf(words[1]) {
 		r.mixed++
 	}
 	if len(words) > 2 && r.Warnings == nil && chatter.IsSentence(line) {

@@ -85,6 +85,7 @@ var badHostFiles = []struct {
 	{"a\n192.0.2.1 gateway", 2, "two hosts"},
 	{"a\n@compute", 2, "not a host"},
 	{"host,note\na,\"one\nb,two", 2, "never closed"},
+	{"a\nme@, b", 2, "not a host"},
 }
 
 func TestABadHostFileIsRefusedWithLineAndCause(t *testing.T) {
