@@ -81,11 +81,14 @@ type headings struct {
 	members, names, attributes int // column names that no host would have
 	ambiguous, hostlike        int // like "primary"; like "node1"
 	others, othersWithDigit    int
+	indexed                    bool // some cell is like "host_a"
 }
 
 func headingsOf(w row) (h headings) {
 	for _, text := range w.texts() {
-		switch c := parseColumn(text); {
+		c := parseColumn(text)
+		h.indexed = h.indexed || c.indexed
+		switch {
 		case c.hostlike:
 			h.hostlike++
 		case c.ambiguous:
@@ -134,7 +137,7 @@ func (r *reader) firstRow(rows []row, separator byte) reading {
 	switch {
 	case slices.ContainsFunc(first.cells, cell.isLabel): // which is refused for that
 	case table && (namesColumns(first, separator) || overNumbers && above.kinds == hostrange.Word && h.ambiguous == 0),
-		!table && namesColumns(first, separator) && len(body) > 0 && below.kinds&hostrange.Word == 0:
+		!table && namesColumns(first, separator) && !h.indexed && len(body) > 0 && below.kinds&hostrange.Word == 0:
 		is = header
 	case namesColumns(first, separator), named > 1, overNumbers, len(body) > 0 && isCapitalised(first.texts()[0]) && !below.capitalised:
 		is = either

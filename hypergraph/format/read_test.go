@@ -326,6 +326,7 @@ func TestTwoReadingsNameTheOptionThatSettlesThem(t *testing.T) {
 		{"Links\nleft,right\nn1,n2", "--header yes", format.Options{Header: format.WithHeader}, "csv: n1,n2"},
 		{"node1,node2\nx,y", "--header yes", format.Options{Header: format.WithHeader}, "csv: x,y"},
 		{"hostA,hostB\nweb1,web2", "--header no", format.Options{Header: format.WithoutHeader}, "csv: hostA,hostB | web1,web2"},
+		{"node_a node_b\nweb1 web2", "--header no", format.Options{Header: format.WithoutHeader}, "list: node_a,node_b | web1,web2"},
 		{"server client\nweb db", "--header no", format.Options{Header: format.WithoutHeader}, "list: server,client | web,db"},
 		{"hub relay\n1 2\n2 3", "--header no", format.Options{Header: format.WithoutHeader}, "list: hub,relay | 1,2 | 2,3"},
 		{"Pairs to test\nn1 n2", "--header yes", format.Options{Header: format.WithHeader}, "list: n1,n2"},
