@@ -51,7 +51,7 @@ func (r *reader) checkSize(l layout) error {
 	if !hasBracket(r.text) && strings.Count(r.text, "\n") < hypergraph.MaxCommittees {
 		return nil
 	}
-	var total expansion
+	total := hostrange.Allowance{FileSize: len(r.text)}
 	rows := 0
 	for w := range r.rows(l.from, l.separator) {
 		rows++
@@ -63,7 +63,7 @@ func (r *reader) checkSize(l layout) error {
 				continue
 			}
 			for _, word := range hostrange.Split(field.text) {
-				if _, err := r.parse(&total, word); errors.Is(err, hypergraph.ErrTooLarge) {
+				if _, err := total.Parse(word); errors.Is(err, hypergraph.ErrTooLarge) {
 					return r.errorAt(w.at, "%w", err)
 				}
 			}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/text/chatter"
 	"github.com/convene-go/convene/internal/text/terminal"
 )
@@ -69,10 +68,11 @@ func (r *reader) savedError(at int, line string) error {
 	return r.errorAt(at, "%w", chatter.SavedError(line))
 }
 
-// explain replaces the fault of a line by its likely cause, if that is a failed command.
+// explain is [chatter.Explain] for the line at an offset.
 func (r *reader) explain(at int, err error) error {
-	if line, _, _ := strings.Cut(r.text[at:], "\n"); chatter.MayBeError(line) && !errors.Is(err, hypergraph.ErrTooLarge) {
-		return r.savedError(at, strings.TrimSpace(line))
+	line, _, _ := strings.Cut(r.text[at:], "\n")
+	if cause := chatter.Explain(line, err); !errors.Is(cause, err) {
+		return r.errorAt(at, "%w", cause)
 	}
 	return err
 }

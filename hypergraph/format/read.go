@@ -27,7 +27,7 @@ type reader struct {
 	named      map[string]struct{}
 	hosts      []string
 	pair       map[string]string
-	expanded   expansion
+	ranges     hostrange.Allowance
 	shards     memberships
 	hif        bool // a HIF document was read
 
@@ -50,6 +50,7 @@ func read(path string, opts Options, load func() (string, error)) (*Result, erro
 		pair:      map[string]string{},
 		named:     map[string]struct{}{},
 	}
+	r.ranges.FileSize = len(r.text)
 	if err := r.readAny(); err != nil {
 		if bad, ok := errors.AsType[*Error](err); ok {
 			bad.File = path
@@ -161,25 +162,11 @@ func (r *reader) expand(at int, names []string, pattern string) ([]string, error
 	if !hasBracket(pattern) {
 		return append(names, pattern), nil
 	}
-	p, err := r.parse(&r.expanded, pattern)
+	p, err := r.ranges.Parse(pattern)
 	if err != nil {
 		return nil, r.errorAt(at, "%w", err)
 	}
 	return p.Append(names), nil
-}
-
-// expansion is what a file's ranges stand for.
-type expansion struct{ names, bytes int }
-
-// parse adds a pattern to total. The allowance grows with the file, so the
-// cost of reading stays linear.
-func (r *reader) parse(total *expansion, pattern string) (hostrange.Pattern, error) {
-	p, err := hostrange.Parse(pattern)
-	total.names, total.bytes = total.names+p.Len(), total.bytes+p.Size()
-	if total.names > hostrange.MaxNames+len(r.text) || total.bytes-hostrange.MaxBytes > 8*len(r.text) {
-		err = fmt.Errorf("%w: together the ranges stand for more than %d names or %d MiB", hypergraph.ErrTooLarge, hostrange.MaxNames, hostrange.MaxBytes>>20)
-	}
-	return p, err
 }
 
 func hasBracket(s string) bool {

@@ -82,7 +82,7 @@ func (r *reader) review(l layout, last row) {
 	if strings.Count(last.line, " ") > 1 && !strings.ContainsAny(last.line, separators) && chatter.IsSentence(last.line) {
 		r.warnings.add(last.at, "took %.80q as names; if it is a remark, put # before it", last.line)
 	}
-	if !slices.ContainsFunc(l.body, row.isWide) && (r.committees > 1 || r.expanded.names > 1) {
+	if !slices.ContainsFunc(l.body, row.isWide) && (r.committees > 1 || r.ranges.Names() > 1) {
 		r.notes.add(nowhere, "took each line as a committee; for a list of hosts, use --format hosts")
 	}
 }

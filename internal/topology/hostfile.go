@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/text/chatter"
 	"github.com/convene-go/convene/internal/text/hostrange"
 )
@@ -15,7 +14,7 @@ import (
 type hostFile struct {
 	Listing
 	found, excluded []hostPattern
-	names, bytes    int // that the ranges may still stand for
+	ranges          hostrange.Allowance
 	lines, mixed    int // the latter begin with two kinds of name, as "node1 idle" does
 }
 
@@ -29,8 +28,7 @@ func plainHosts(f File) (*Listing, error) {
 	if !f.OfHosts && !f.hasSetting(mpiMark) {
 		return nil, nil
 	}
-	// The allowance grows with the file, so the cost of reading stays linear.
-	r := &hostFile{names: hostrange.MaxNames + len(f.Text), bytes: hostrange.MaxBytes + 8*len(f.Text)}
+	r := &hostFile{ranges: hostrange.Allowance{FileSize: len(f.Text)}}
 	f.Text = blankComments(f.Text)
 	table, err := r.readTop(f)
 	if err != nil {
@@ -44,14 +42,6 @@ func plainHosts(f File) (*Listing, error) {
 			r.found[0].line, chatter.AwkRemedy))
 	}
 	return r.expand()
-}
-
-// faultOf replaces the fault of a line by its likely cause, if that is a failed command.
-func faultOf(number int, line string, err error) error {
-	if chatter.MayBeError(line) && !errors.Is(err, hypergraph.ErrTooLarge) {
-		err = chatter.SavedError(line)
-	}
-	return onLine(number, err)
 }
 
 func (r *hostFile) readLine(number int, line string) error {
@@ -71,13 +61,10 @@ func (r *hostFile) readLine(number int, line string) error {
 	}
 	for _, word := range words {
 		word, excluded := strings.CutPrefix(word, "^")
-		p, err := hostrange.Parse(word)
-		r.names, r.bytes = r.names-p.Len(), r.bytes-p.Size()
+		p, err := r.ranges.Parse(word)
 		switch {
 		case err != nil:
 			return err
-		case r.names < 0 || r.bytes < 0:
-			return fmt.Errorf("%w: together the ranges stand for more than %d names or %d MiB", hypergraph.ErrTooLarge, hostrange.MaxNames, hostrange.MaxBytes>>20)
 		case excluded:
 			r.excluded = append(r.excluded, hostPattern{p, number, line})
 		default:
@@ -98,13 +85,12 @@ func (r *hostFile) expand() (*Listing, error) {
 		from := len(r.Hosts)
 		r.Hosts = p.AppendAsSlurm(r.Hosts)
 		if err := checkHost(r.Hosts[from]); err != nil { // the others differ only in digits
-			return nil, faultOf(p.number, p.line, err)
+			return nil, onLine(p.number, chatter.Explain(p.line, err))
 		}
 	}
 	r.Hosts = slices.DeleteFunc(r.Hosts, func(name string) bool { return excluded[name] })
 	if len(r.Hosts) == 0 {
 		return nil, errors.New("found no hosts; write one on each line, or a range such as node[01-16]")
 	}
-	listing := r.Listing // a pointer into r would keep its patterns alive
-	return &listing, nil
+	return &r.Listing, nil
 }

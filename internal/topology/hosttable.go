@@ -31,7 +31,8 @@ type hostTable struct {
 	column    int
 }
 
-// asHeader splits a line at the first kind of separator that it has. The column is -1 if no heading names it.
+// asHeader splits a line at a tab, semicolon, comma or |, whichever it has in that order, or else at spaces.
+// The column is -1 if no heading names it.
 func asHeader(line string) (t hostTable) {
 	t.separator, t.headings = ' ', strings.Fields(line)
 	for _, separator := range "|,;\t" {
@@ -185,7 +186,7 @@ func (t hostTable) eachRow(text string, visit func(number int, hosts string) err
 			err = visit(number, hosts)
 		}
 		if err != nil {
-			return faultOf(number, line, err)
+			return onLine(number, chatter.Explain(line, err))
 		}
 	}
 	if opened > 0 {

@@ -80,8 +80,7 @@ func (r *nodeSet) listing(remedy string) (*Listing, error) {
 	if len(r.Hosts) == 0 {
 		return nil, fmt.Errorf("no hosts are listed; %s", remedy)
 	}
-	listing := r.Listing // a pointer into r would keep its maps alive
-	return &listing, nil
+	return &r.Listing, nil
 }
 
 // title skips a line above a tool's output if it is a label or a sentence, and else refuses it.

@@ -3,9 +3,12 @@
 package chatter
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/convene-go/convene/hypergraph"
 )
 
 // MaxTitles is how many titles may stand above the data.
@@ -45,4 +48,12 @@ const maxLine = 1000
 // SavedError refuses a line that is a failed command's message.
 func SavedError(line string) error {
 	return fmt.Errorf("this is an error message, not data: %.160q; run the command again and save its output", strings.TrimSpace(line))
+}
+
+// Explain replaces the fault of a line by its likely cause, if that is a failed command.
+func Explain(line string, err error) error {
+	if MayBeError(line) && !errors.Is(err, hypergraph.ErrTooLarge) {
+		return SavedError(line)
+	}
+	return err
 }
