@@ -142,6 +142,7 @@ func TestListsAndTables(t *testing.T) {
 		{"('a', 'b'),\n['b', 'c']", ab},
 		{"api timeout\napi db", "list: api,timeout | api,db"},
 		{"error timeout", "list: error,timeout"},
+		{"error db:5432\nfatal-log db # note: x", "list: error,db:5432 | fatal-log,db"},
 		{"there is no name\nnot found", "list: there,is,no,name | not,found"},
 		{"State Treasury\nTreasury Defense", "list: State,Treasury | Treasury,Defense"},
 		{"\"k=v\" \"<x>\"\n\"[web]\"", "list: k=v,<x> | [web]"},
@@ -542,6 +543,13 @@ func TestMovingCopiesCountOnlyIfAskedFor(t *testing.T) {
 		{"1.a [1,0] [2,0]", "ceph: 1.a{pgid=1.a}{pool=1}=2,0,1"},
 		{"i 0 p RELOCATING 1 2kb 192.0.2.1 a -> 192.0.2.2 x b c", "elasticsearch: i/0{index=i}{shard=0}=a,b c"},
 	})
+}
+
+func TestLongCommentsMayPartAHeaderFromItsRows(t *testing.T) {
+	text := strings.Repeat("Saved: Monday\n", 5) + "server,client\n# " + strings.Repeat("x", 1<<20) + "\na,b"
+	if got := outcome(text, format.Options{}); got != "csv: a,b" {
+		t.Errorf("got %.200s", got)
+	}
 }
 
 func TestTheExtensionSettlesTwoReadings(t *testing.T) {

@@ -73,11 +73,12 @@ func (r *reader) rows(from int, separator byte) iter.Seq2[row, error] {
 // sampleRows is how many rows decide a table's layout.
 const sampleRows = 2000
 
-// sample returns copies of the first rows. It stops at one that cannot be read.
+// sample returns copies of the first rows. It stops at one that cannot be read, and however long
+// they are, it has room for titles, a header and a row.
 func (r *reader) sample(from int, separator byte) []row {
 	var rows []row
 	for w, err := range r.rows(from, separator) {
-		if err != nil || len(rows) == sampleRows || len(rows) > chatter.MaxTitles && w.at > from+4*headBytes {
+		if err != nil || len(rows) == sampleRows || len(rows) > chatter.MaxTitles+1 && w.at > from+4*headBytes {
 			break
 		}
 		w.cells = slices.Clone(w.cells)

@@ -48,7 +48,7 @@ func (r *hostFile) readLine(number int, line string) error {
 	words, err := hostLine(line)
 	if err != nil {
 		return err
-	} else if strings.ContainsAny(line, " KTU") && chatter.IsError(line) { // the first test only saves time
+	} else if chatter.IsError(line) {
 		return chatter.SavedError(line)
 	}
 	r.lines++

@@ -39,6 +39,7 @@ var hostFiles = [][2]string{
 	{"hostname,address,rack\na,192.0.2.1,r1\nb,192.0.2.2,r1", "a,b"},
 	{"me@a # spare\nme@b slots=4 # old\nme@c:~# cat hosts\nme@d ~ # ls", "a,b"},
 	{"Saved: Monday\nSpring hosts,,\n,,\nhost,note\na,\"one\ntwo\"\nhost,note\nb,19\" rack", "a,b"},
+	{"error-page:4\nfatal:2 user=me", "error-page,fatal"},
 	{"sep=;\nrack;host\nr1;a", "a"},
 }
 

@@ -25,7 +25,7 @@ func IsSentence(line string) bool { return sentence.MatchString(line) }
 // IsLabel reports whether a line begins like "Saved: Monday".
 func IsLabel(line string) bool { return label.MatchString(line) }
 
-var errorLine = regexp.MustCompile(`^((?i:error|fatal)\b.*:|\w*(Error|Exception):|\[?(\d{4}[-/]\d\d[-/]\d\d[T ]|[EFIW]\d{4} |(ERROR|WARN|INFO|DEBUG) +)\d\d:\d\d:\d\d\S* +\S|\[errno \d+\] |` +
+var errorLine = regexp.MustCompile(`^((?i:error|fatal)\b[\pL ]*:(\s|$)|\w*(Error|Exception):|\[?(\d{4}[-/]\d\d[-/]\d\d[T ]|[EFIW]\d{4} |(ERROR|WARN|INFO|DEBUG) +)\d\d:\d\d:\d\d\S* +\S|\[errno \d+\] |` +
 	`Connection (refused|timed out|reset by|closed by)|Permission denied|Host key verification failed|Broken pipe$|Segmentation fault|` +
 	`(Killed|Terminated|Unauthorized)$|(command terminated with exit code|exit status) \d+$|context deadline exceeded$|` +
 	`Killed by signal \d|No resources found|The connection to the server \S+ was refused)`)
