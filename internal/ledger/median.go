@@ -89,7 +89,7 @@ func (l *Ledger) findMedians() plan.Medians {
 			}
 		}
 		if values != nil {
-			medians[b.Number] = verdict.Compare(l.plan, values, verdict.NumberMargin).Usual
+			medians[b.Number] = verdict.Compare(l.plan, values, verdict.ScaleOf(l.plan, b.Number)).Usual
 		}
 	}
 	return medians

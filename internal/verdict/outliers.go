@@ -25,26 +25,6 @@ type Value struct {
 	X         float64
 }
 
-// Side says on which side of the usual values an outlier lies. It is empty for others.
-type Side string
-
-// The sides.
-const (
-	Low  Side = "low"
-	High Side = "high"
-)
-
-// Margin is the least distance of an outlier from the usual values.
-type Margin struct {
-	Share float64 // of those
-	Least float64
-}
-
-// NumberMargin is that of the numbers that jobs write.
-var NumberMargin = Margin{Share: 0.1}
-
-func (m Margin) at(usual float64) float64 { return max(m.Share*math.Abs(usual), m.Least) }
-
 // Spread is how the values of one number lie.
 type Spread struct {
 	Sides    []Side  // beside the values
@@ -54,7 +34,7 @@ type Spread struct {
 }
 
 // Compare finds the outliers among some values, of which there is at least one, and the members behind them.
-func Compare(p *plan.Plan, values []Value, margin Margin) Spread {
+func Compare(p *plan.Plan, values []Value, scale Scale) Spread {
 	s := Spread{Sides: make([]Side, len(values)), Suspects: map[Side][]Suspect{}}
 	usual := make([]int, len(values)) // indexes values, in ascending order of those
 	for i := range usual {
@@ -62,7 +42,7 @@ func Compare(p *plan.Plan, values []Value, margin Margin) Spread {
 	}
 	slices.SortFunc(usual, func(a, b int) int { return cmp.Compare(values[a].X, values[b].X) })
 	for range maxLevels {
-		found := lieApart(p, values, usual, margin)
+		found := lieApart(p, values, usual, scale)
 		if found == nil {
 			break
 		}
@@ -83,7 +63,7 @@ func Compare(p *plan.Plan, values []Value, margin Margin) Spread {
 	for k, x := range xs {
 		xs[k] = math.Abs(x - s.Usual)
 	}
-	far, odd := max(outlierSpread*Median(xs), margin.at(s.Usual)), map[Side][]int{}
+	far, odd := max(outlierSpread*Median(xs), scale.margin(s.Usual)), map[Side][]int{}
 	for _, i := range usual {
 		if x := values[i].X; x < s.Usual-far {
 			s.Sides[i], odd[Low] = Low, append(odd[Low], i)
@@ -116,12 +96,12 @@ type outlying struct {
 
 // lieApart looks for a leap in the sorted values, beyond which lie those of a few members and hardly
 // any others. In a small fleet those members are in half of the committees, and so would set the median.
-func lieApart(p *plan.Plan, values []Value, sorted []int, margin Margin) *outlying {
+func lieApart(p *plan.Plan, values []Value, sorted []int, scale Scale) *outlying {
 	x := func(k int) float64 { return values[sorted[k]].X }
 	width := func(k int) float64 { return (x(k) - x(k-1)) / (math.Abs(x(k)) + math.Abs(x(k-1))) }
 	var leaps []int
 	for k := 1; k < len(sorted) && len(sorted) >= fewestValues; k++ {
-		if x(k)-x(k-1) > min(margin.at(x(k)), margin.at(x(k-1))) {
+		if x(k)-x(k-1) > min(scale.margin(x(k)), scale.margin(x(k-1))) {
 			leaps = append(leaps, k)
 		}
 	}
@@ -129,7 +109,7 @@ func lieApart(p *plan.Plan, values []Value, sorted []int, margin Margin) *outlyi
 	for _, k := range leaps[:min(len(leaps), widestLeaps)] {
 		explain := func(side Side, apart, rest []int) *outlying {
 			leap, span := x(k)-x(k-1), values[rest[len(rest)-1]].X-values[rest[0]].X
-			if leap <= margin.at(values[rest[len(rest)/2]].X) {
+			if leap <= scale.margin(values[rest[len(rest)/2]].X) {
 				return nil
 			}
 			e := weighValues(p, values, sorted, apart)
@@ -142,6 +122,10 @@ func lieApart(p *plan.Plan, values []Value, sorted []int, margin Margin) *outlyi
 			suspects := slices.DeleteFunc(e.Suspects(), func(s Suspect) bool { return !s.Sure || s.Bad < s.Total })
 			for _, s := range suspects {
 				strays -= s.Bad
+			}
+			// One poor value among four members makes two of them look better than the rest.
+			if side != scale.Worse && len(rest) <= len(suspects)+strays {
+				return nil
 			}
 			// That all values between two groups differ from those inside is how a network is built.
 			if strays > odd/4 || slices.ContainsFunc(uplinks, func(u Uplink) bool { return u.Twins != nil }) {

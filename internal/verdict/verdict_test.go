@@ -177,7 +177,7 @@ func TestMembersThatLieApartDoNotSetWhatIsUsual(t *testing.T) {
 		for id := range hypergraph.CommitteeID(p.Graph.NumCommittees()) {
 			values = append(values, Value{id, c.rate(spelt(p, p.Graph.MembersOf(id))) * (1 + float64(id%5-2)/200)})
 		}
-		s := Compare(p, values, NumberMargin)
+		s := Compare(p, values, ScaleOf(p, "x"))
 		words := []string{fmt.Sprint(len(slices.DeleteFunc(s.Sides, func(side Side) bool { return side == "" })))}
 		for _, side := range []Side{Low, High} {
 			var members []hypergraph.MemberID
@@ -194,13 +194,49 @@ func TestMembersThatLieApartDoNotSetWhatIsUsual(t *testing.T) {
 	}
 }
 
+func TestTheWorseSideGoesByTheBoundOrElseTheName(t *testing.T) {
+	p := &plan.Plan{Expect: []plan.Bound{{Number: "latency", Relation: ">"}, {Number: "x", Relation: "<="}}}
+	for name, want := range map[string]Side{"latency": Low, "x": High, "Mbit/s": Low, "errors_per_s": High, "p99_ms": High, "items": "", "status": ""} {
+		if got := worseSide(p, name); got != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+}
+
+// A test that other load has disturbed, or one bad link, must not become what is usual.
+func TestAFewPoorValuesDoNotMakeTheOthersStandOut(t *testing.T) {
+	for _, fleet := range []struct{ members, slow string }{{"a b c d", ""}, {"a b c d e", "b"}, {"a b c d e f", "be"}} {
+		p := parse(t, "members: "+fleet.members+"\ncommittees: {permutations: 2}")
+		for _, poor := range [][]string{{"ac"}, {"ac", "ca"}, {"ac", "cd"}} {
+			for _, rate := range []float64{20, 37.4, 42} {
+				var values []Value
+				for id := range hypergraph.CommitteeID(p.Graph.NumCommittees()) {
+					v := Value{id, 48.5 + float64(id%3)/10}
+					if c := spelt(p, p.Graph.MembersOf(id)); strings.ContainsAny(c, fleet.slow) {
+						v.X = 10
+					} else if slices.Contains(poor, c) {
+						v.X = rate
+					}
+					values = append(values, v)
+				}
+				for _, name := range []string{"mbit_per_s", "x"} {
+					s := Compare(p, values, ScaleOf(p, name))
+					if slices.Contains(s.Sides, High) || s.Usual < 48 || len(s.Suspects[Low]) < len(fleet.slow) {
+						t.Errorf("%s among %s, with %v at %v: got %+v", name, fleet.members, poor, rate, s)
+					}
+				}
+			}
+		}
+	}
+}
+
 func TestASlowUplinkIsNotTakenForItsHosts(t *testing.T) {
 	p := parse(t, "members: a b c d e f g h i\ngroups: {rack: {sets: {r1: a b c, r2: d e f, r3: g h i}}}\ncommittees: {combinations: 2, across: rack}")
 	var values []Value
 	for c := range hypergraph.CommitteeID(p.Graph.NumCommittees()) {
 		values = append(values, Value{c, map[bool]float64{false: 50, true: 10}[strings.ContainsAny(spelt(p, p.Graph.MembersOf(c)), "def")]})
 	}
-	if s := Compare(p, values, NumberMargin); len(s.Uplinks) != 1 || s.Uplinks[0].Group != "r2" || len(s.Suspects[Low])+len(s.Suspects[High]) > 0 || s.Usual != 50 {
+	if s := Compare(p, values, ScaleOf(p, "x")); len(s.Uplinks) != 1 || s.Uplinks[0].Group != "r2" || len(s.Suspects[Low])+len(s.Suspects[High]) > 0 || s.Usual != 50 {
 		t.Errorf("got %+v", s)
 	}
 }

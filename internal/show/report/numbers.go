@@ -3,8 +3,6 @@ package report
 import (
 	"maps"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/convene-go/convene/hypergraph"
 	"github.com/convene-go/convene/internal/control"
@@ -99,11 +97,12 @@ func newNumber(p *plan.Plan, name string, readings []Reading) Number {
 	for i, s := range readings {
 		values[i], xs[i] = verdict.Value{Committee: s.ID, X: s.Value}, s.Value
 	}
+	scale := verdict.ScaleOf(p, name)
 	n := Number{
-		Name: name, Count: len(xs), Min: slices.Min(xs), Median: verdict.Median(xs), Max: slices.Max(xs), Expect: p.BoundsOf(name), Worse: worseSide(p, name),
+		Name: name, Count: len(xs), Min: slices.Min(xs), Median: verdict.Median(xs), Max: slices.Max(xs), Expect: p.BoundsOf(name), Worse: scale.Worse,
 		Outliers: []Reading{}, Suspects: []Outlier{}, Leaders: []Outlier{}, Silent: []Suspect{}, Readings: readings,
 	}
-	spread := verdict.Compare(p, values, verdict.NumberMargin)
+	spread := verdict.Compare(p, values, scale)
 	n.Uplinks = append([]verdict.Uplink{}, spread.Uplinks...)
 	for i, side := range spread.Sides {
 		if readings[i].Side = side; side != "" {
@@ -145,38 +144,8 @@ func (n *Number) findMissing(s *control.Snapshot, written []Reading) {
 	n.Missing, n.Silent = e.All().Wrong, e.Suspects()
 }
 
-// The words in a number's name that say which side is worse. The first list that has one decides.
-var sideWords = []struct {
-	worse Side
-	words []string
-}{
-	{High, []string{"latency", "errors", "retransmits", "loss"}},
-	{Low, []string{"per_s", "per_sec", "per_second", "bps", "kbps", "mbps", "gbps", "mbit", "gbit", "iops", "gflops", "tflops", "bandwidth", "throughput"}},
-	{High, []string{"seconds", "ms", "us", "ns"}},
-}
-
-// worseSide goes by the number's bounds, or else by its name. It returns "" if neither tells.
-func worseSide(p *plan.Plan, name string) Side {
-	bounded := func(relation string) bool {
-		return slices.ContainsFunc(p.Expect, func(b plan.Bound) bool { return b.Number == name && strings.HasPrefix(b.Relation, relation) })
-	}
-	switch floor, ceiling := bounded(">"), bounded("<"); {
-	case floor && !ceiling:
-		return Low
-	case ceiling && !floor:
-		return High
-	}
-	words := "_" + strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) }), "_") + "_"
-	for _, list := range sideWords {
-		if slices.ContainsFunc(list.words, func(word string) bool { return strings.Contains(words, "_"+word+"_") }) {
-			return list.worse
-		}
-	}
-	return ""
-}
-
-// timeMargin is wide, since starting a job takes a while that varies.
-var timeMargin = verdict.Margin{Share: 0.5, Least: 0.2}
+// timeScale has a wide margin, since starting a job takes a while that varies.
+var timeScale = verdict.Scale{Worse: High, Share: 0.5, Least: 0.2}
 
 // findSlow returns the members whose committees took far longer to succeed than the rest.
 func findSlow(s *control.Snapshot) []Suspect {
@@ -189,7 +158,7 @@ func findSlow(s *control.Snapshot) []Suspect {
 	if times == nil {
 		return []Suspect{}
 	}
-	slow := verdict.Compare(s.Plan, times, timeMargin).Suspects[High]
+	slow := verdict.Compare(s.Plan, times, timeScale).Suspects[High]
 	return slices.DeleteFunc(append([]Suspect{}, slow...), func(s Suspect) bool { return !s.Sure })
 }
 

@@ -227,15 +227,6 @@ func TestAHostThatIsSlowOnlyInTimeIsNamed(t *testing.T) {
 	}
 }
 
-func TestTheWorseSideGoesByTheBoundOrElseTheName(t *testing.T) {
-	p := &plan.Plan{Expect: []plan.Bound{{Number: "latency", Relation: ">"}, {Number: "x", Relation: "<="}}}
-	for name, want := range map[string]Side{"latency": Low, "x": High, "Mbit/s": Low, "errors_per_s": High, "p99_ms": High, "items": "", "status": ""} {
-		if got := worseSide(p, name); got != want {
-			t.Errorf("%s: got %q, want %q", name, got, want)
-		}
-	}
-}
-
 // The meeting has no common clock, and names the first of the worst.
 func TestOfTwoThatFailTheReportNamesTheOneThatTheProgressDid(t *testing.T) {
 	g, _ := hypergraph.Combinations(nine[:2], 2)
