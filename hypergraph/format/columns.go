@@ -62,8 +62,9 @@ func parseColumn(text string) column {
 	if len(text) > 64 || hasBracket(text) {
 		return column{}
 	}
-	ambiguous := ambiguousName.MatchString(snake(text))
-	switch m := columnName.FindStringSubmatch(snake(text)); {
+	name := snake(text)
+	ambiguous := ambiguousName.MatchString(name)
+	switch m := columnName.FindStringSubmatch(name); {
 	case m == nil:
 		return column{}
 	case m[2] != "":

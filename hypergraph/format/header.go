@@ -110,8 +110,7 @@ func headingsOf(w row) (h headings) {
 
 // namesColumns reports whether a row has only column names or, in a table, two that are no
 // attributes. One of them must be unambiguous.
-func namesColumns(w row, separator byte) bool {
-	h := headingsOf(w)
+func (h headings) namesColumns(separator byte) bool {
 	named := h.members + h.names + h.ambiguous + h.hostlike
 	return h.members+h.names > 0 && h.othersWithDigit == 0 &&
 		(h.others == 0 && (h.members > 0 || named > 1) || separator != anySeparator && named > 1)
@@ -133,13 +132,14 @@ func (r *reader) firstRow(rows []row, separator byte) reading {
 	h, above, below := headingsOf(first), censusOf(first), censusOf(body...)
 	named, unlike := h.members+h.names+h.ambiguous, len(body) > 0 && above.kinds&below.kinds == 0
 	overNumbers := unlike && below.kinds == hostrange.Number && first.isWide() && len(body) > 1
+	namesColumns := h.namesColumns(separator)
 	var is reading
 	switch {
 	case slices.ContainsFunc(first.cells, cell.isLabel): // which is refused for that
-	case table && (namesColumns(first, separator) || overNumbers && above.kinds == hostrange.Word && h.ambiguous == 0),
-		!table && namesColumns(first, separator) && !h.indexed && len(body) > 0 && below.kinds&hostrange.Word == 0:
+	case table && (namesColumns || overNumbers && above.kinds == hostrange.Word && h.ambiguous == 0),
+		!table && namesColumns && !h.indexed && len(body) > 0 && below.kinds&hostrange.Word == 0:
 		is = header
-	case namesColumns(first, separator), named > 1, overNumbers, len(body) > 0 && isCapitalised(first.texts()[0]) && !below.capitalised:
+	case namesColumns, named > 1, overNumbers, len(body) > 0 && isCapitalised(first.texts()[0]) && !below.capitalised:
 		is = either
 	case !table || !first.isWide() || h.othersWithDigit > 0 && !unlike:
 	case named > 0 && h.othersWithDigit == 0, h.hostlike > 1 && h.attributes > 0, unlike && above.kinds == hostrange.Word,

@@ -137,7 +137,7 @@ func (r *reader) layoutWith(from int, separator byte) (layout, error) {
 	}
 	if !r.written {
 		l.titles, l.body = cutTitles(l.body, separator, func(rows []row) bool {
-			return namesColumns(rows[0], separator) || r.Header == WithHeader && separator != anySeparator && r.firstRow(rows, separator) != committee
+			return headingsOf(rows[0]).namesColumns(separator) || r.Header == WithHeader && separator != anySeparator && r.firstRow(rows, separator) != committee
 		})
 	}
 	first := l.body[0]
@@ -153,7 +153,7 @@ func (r *reader) layoutWith(from int, separator byte) (layout, error) {
 		return l, nil
 	}
 	var columns []column
-	if !first.isSentence(separator) || first.isWide() && separator != anySeparator || namesColumns(first, separator) {
+	if !first.isSentence(separator) || first.isWide() && separator != anySeparator || headingsOf(first).namesColumns(separator) {
 		columns = columnsOf(first, l.body[1:]) // the words of a title name no columns
 	}
 	if is == either {
